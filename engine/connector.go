@@ -1,0 +1,67 @@
+package engine
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/apache/arrow/go/v17/arrow"
+)
+
+// A Source describes where rows come from. It holds no resources until a run opens it.
+type Source interface {
+	// Open returns the source's splits, at least one. The run closes them.
+	Open(ctx context.Context, options SourceOptions) ([]Split, error)
+}
+
+// SourceOptions is what a run tells its sources.
+type SourceOptions struct {
+	// BatchSize is the most rows that a batch may hold.
+	BatchSize int
+	Logger    *slog.Logger
+}
+
+// A Split is an ordered part of a source, such as one file. Each split has its own watermark.
+// Its methods are called from one goroutine at a time, and return promptly once ctx ends.
+type Split interface {
+	// Name identifies the split in messages.
+	Name() string
+	// Schema returns the columns, waiting for the first rows if it must. It returns io.EOF if the
+	// split is so empty that it has no columns. A column that has only held nulls may have the null type.
+	Schema(ctx context.Context) (*arrow.Schema, error)
+	// Next returns the next rows, or io.EOF after the last. A live split returns the rows it has
+	// rather than wait for a full batch.
+	Next(ctx context.Context) (Batch, error)
+	Close() error
+}
+
+// A Projector is a Split that can save work by not reading some columns.
+type Projector interface {
+	// Project is called between Schema and the first Next, with a flag for each column. A column
+	// that is not needed may then be delivered with the null type, in its usual place.
+	Project(needed []bool)
+}
+
+// A Batch is a run of rows from a Split.
+type Batch struct {
+	// Record is in Go memory, and the split neither changes nor releases it afterwards. It has the
+	// columns that Schema gave, but their types may widen: null to any type, and int64 to float64.
+	Record arrow.Record
+	// Lines holds the line on which each row starts. If it is nil, messages count rows instead.
+	Lines []int64
+}
+
+// A Sink describes where rows go. It holds no resources until a run opens it.
+type Sink interface {
+	// Open is called before the first row flows, and may refuse the schema.
+	Open(ctx context.Context, schema *arrow.Schema) (Writer, error)
+}
+
+// A Writer is an open Sink. Exactly one of Commit and Abort ends it.
+type Writer interface {
+	// Write delivers rows, whose types may widen as a Batch's do. The record must not be released.
+	Write(ctx context.Context, record arrow.Record) error
+	// Commit is called once the whole run has succeeded.
+	Commit() error
+	// Abort is called when the run has failed or was cancelled.
+	Abort()
+}

@@ -1,0 +1,117 @@
+// Package aggregate holds the contract between the engine and the code that aggregates, and its
+// implementations in Go.
+//
+// Most programs need only the built-ins, such as [Count], and [Of], which adapts a [Function].
+// The rest is for those who bring another language: the engine decides which accumulator and
+// when, and tells an [Instance] in [Step]s. Package aggregatetest checks an implementation.
+package aggregate
+
+import (
+	"context"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/window"
+)
+
+// A Runtime runs functions of one language. It must be comparable: the specs of a window whose
+// runtimes are equal open together, as one Instance.
+type Runtime interface {
+	// Open checks the plan and prepares its functions, before any row flows.
+	Open(ctx context.Context, plan Plan) (Instance, error)
+}
+
+// A Plan is the work of one Instance.
+type Plan struct {
+	Host *Host
+	// Args describes the argument columns of each step. From one step to the next a column's type
+	// may widen: null to any type, and int64 to float64.
+	Args *arrow.Schema
+	// Calls are the aggregates. Each has its own accumulator in every slot.
+	Calls []Call
+	// WindowFunction, if not nil, is the Function of a WindowSpec. The plan then has one call, whose
+	// result is the function's only input, or none, and the inputs are the rows added to the slot.
+	WindowFunction any
+	// Keys describes the key columns. It has no fields if the window has no key.
+	Keys *arrow.Schema
+	// Windows says what the windows' bounds mean. Only sessions merge.
+	Windows window.Kind
+	// Retracts is set if steps may retract rows. Open refuses a function that cannot, with an
+	// error that wraps ErrNoRetract.
+	Retracts bool
+	// Sole is set if the plan's one call is the window's only aggregate. If it is in the DataStream
+	// style, a null result then gives no row and does not reach the window function, as in PyFlink.
+	Sole bool
+	// Chained is set if other functions will read the results, so that a runtime can preserve
+	// more of them than a sink would need.
+	Chained bool
+	// SideOutputs names the window function's side outputs that the job reads.
+	SideOutputs []string
+}
+
+// A Call is one aggregate in a Plan.
+type Call struct {
+	// Name is the name of the result column, unique in the plan.
+	Name string
+	// Function is the value given to NewSpec.
+	Function any
+	// Columns are the arguments, as positions in Plan.Args.
+	Columns []int
+}
+
+// An Instance keeps accumulators, in slots, and applies steps to them. One goroutine calls its
+// methods, and they take effect in the order called; another may wait for the results.
+type Instance interface {
+	// Schema describes the results: a column for each call, or the one column "result" if there is
+	// a window function. Types may widen when the arguments' do.
+	Schema() *arrow.Schema
+	// SideSchema describes one of Plan.SideOutputs: the one column "result".
+	SideSchema(name string) *arrow.Schema
+	// Apply starts a step and may return before it is done. It blocks while too much is in flight.
+	Apply(ctx context.Context, step *Step) Pending
+	// Snapshot serialises the given slots and all per-key state, and changes nothing.
+	Snapshot(ctx context.Context, slots []Slot) (Snapshot, error)
+	// Restore loads a snapshot into empty slots, which need not be the ones it was taken from.
+	Restore(ctx context.Context, slots []Slot, snapshot Snapshot) error
+	// Close calls the functions' own close methods and frees everything. If ctx has ended, it
+	// waits for nothing.
+	Close(ctx context.Context) error
+}
+
+// Pending waits for the results of a step. Each is called once, in the order of the steps.
+// A failure in a user's function is an *Error. It abandons the rest of that step, but later steps
+// still work on slots that it did not touch.
+type Pending func(ctx context.Context) (Results, error)
+
+// Done returns the Pending of a step that has already finished.
+func Done(results Results, err error) Pending {
+	return func(context.Context) (Results, error) { return results, err }
+}
+
+// Results is what a step emitted. Values are captured at the moment of their emit.
+type Results struct {
+	// Main has one row for each emit, unless Plan.Sole or a window function says otherwise.
+	Main Rows
+	// Side holds the rows of those Plan.SideOutputs that got any.
+	Side map[string]Rows
+}
+
+// Rows are results in the order of their firings. The zero value has no rows.
+type Rows struct {
+	// Record is in Go memory and is never released.
+	Record arrow.Record
+	// Firings gives, for each row, the position in Step.Firings of the emit that made it.
+	Firings []uint32
+}
+
+// A Snapshot is an Instance's state, in bytes that only its runtime reads.
+type Snapshot struct {
+	// Accumulators holds, under each call's name, a blob for each slot; an empty one if the slot
+	// has no accumulator. Restore leaves a call that it does not find here empty.
+	Accumulators map[string][][]byte
+	// Windows holds a blob for each slot with the window function's rows and per-window state.
+	// It is nil if there is no window function.
+	Windows [][]byte
+	// Keys holds the window function's per-key state, by Firing.Key.
+	Keys map[string][]byte
+}

@@ -1,0 +1,171 @@
+// Package timetext reads times as people and programs spell them, and writes them in RFC 3339.
+package timetext
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// A Parser reads times. The zero value is ready to use, and it is safe for concurrent use.
+type Parser struct {
+	// Zone applies to times that carry none. Nil means UTC.
+	Zone *time.Location
+	// Layout is empty to accept any unambiguous spelling. Otherwise it is DayFirst, MonthFirst,
+	// a strptime format such as "%d/%m/%Y %H:%M", or a Go layout.
+	Layout string
+}
+
+// These layouts accept any spelling, and say how to read a date such as 03/04/2024.
+const (
+	DayFirst   = "day-first"
+	MonthFirst = "month-first"
+)
+
+var (
+	errSpelling = errors.New("describe its spelling with --time-format, such as '%d/%m/%Y %H:%M'")
+	errOrder    = errors.New("the order of day and month is unclear; settle it with --time-format " +
+		DayFirst + ", " + MonthFirst + " or a pattern such as '%d/%m/%Y %H:%M'")
+	errRange = errors.New("there is no such date or time of day")
+)
+
+// Parse reads one time. It does not read bare numbers, unless Layout describes them.
+func (p Parser) Parse(text string) (time.Time, error) {
+	t, err := p.parse(strings.TrimSpace(text))
+	switch {
+	case err == nil:
+		return t, nil
+	case p.Layout != "":
+		return t, fmt.Errorf("cannot read %.80q as a time with --time-format %q: %w", text, p.Layout, err)
+	default:
+		return t, fmt.Errorf("cannot read %.80q as a time: %w", text, err)
+	}
+}
+
+func (p Parser) parse(text string) (time.Time, error) {
+	zone := p.Zone
+	if zone == nil {
+		zone = time.UTC
+	}
+	s := scanner{rest: text}
+	switch {
+	case p.Layout == "" || p.Layout == DayFirst || p.Layout == MonthFirst:
+		if !s.anySpelling() {
+			return time.Time{}, errSpelling
+		}
+		if err := s.settleOrder(p.Layout); err != nil {
+			return time.Time{}, err
+		}
+	case strings.Contains(p.Layout, "%"):
+		if err := s.strptime(p.Layout); err != nil {
+			return time.Time{}, err
+		}
+	default:
+		return parseGoLayout(p.Layout, text, zone)
+	}
+	return s.time(zone)
+}
+
+// Order returns DayFirst or MonthFirst if text is a date that can only be read that way, else "".
+func Order(text string) string {
+	s := scanner{rest: strings.TrimSpace(text)}
+	if !s.anySpelling() || s.unordered == 0 || s.shortYear {
+		return ""
+	}
+	return s.evidentOrder()
+}
+
+// parts is a time as it was spelt.
+type parts struct {
+	year, month, day            int
+	hour, minute, second, nanos int
+	// unordered is the separator of a date that ends in its year. Until the order is settled, day
+	// holds its first number and month its second.
+	unordered    byte
+	shortYear    bool
+	hasOffset    bool
+	offset       int // seconds east of UTC
+	abbreviation string
+}
+
+func (p *parts) evidentOrder() string {
+	switch {
+	case p.day > 12 && p.month <= 12:
+		return DayFirst
+	case p.month > 12 && p.day <= 12:
+		return MonthFirst
+	}
+	return ""
+}
+
+func (p *parts) settleOrder(order string) error {
+	if p.unordered == 0 {
+		return nil
+	}
+	if order == "" {
+		switch {
+		case p.unordered == '.' && p.month <= 12: // wherever dots are usual, the day comes first
+			order = DayFirst
+		case p.shortYear || p.unordered == '.':
+			return errOrder
+		default:
+			order = p.evidentOrder()
+		}
+	}
+	if order == "" && p.day != p.month && p.day <= 12 {
+		return errOrder
+	}
+	if order == MonthFirst {
+		p.day, p.month = p.month, p.day
+	}
+	return nil
+}
+
+func (p *parts) valid() bool {
+	if p.month < 1 || p.month > 12 || p.day < 1 || p.minute > 59 || p.second > 60 {
+		return false
+	}
+	if p.hour > 24 || p.hour == 24 && p.minute+p.second+p.nanos > 0 {
+		return false
+	}
+	return p.day <= 28 || time.Date(p.year, time.Month(p.month), p.day, 0, 0, 0, 0, time.UTC).Day() == p.day
+}
+
+func (p *parts) time(zone *time.Location) (time.Time, error) {
+	if !p.valid() {
+		return time.Time{}, errRange
+	}
+	if !p.hasOffset && p.abbreviation == "" {
+		return time.Date(p.year, time.Month(p.month), p.day, p.hour, p.minute, p.second, p.nanos, zone), nil
+	}
+	t := time.Date(p.year, time.Month(p.month), p.day, p.hour, p.minute, p.second-p.offset, p.nanos, time.UTC)
+	if p.hasOffset {
+		return t, nil
+	}
+	const layout = "2006-01-02 15:04:05.999999999 "
+	t, err := parseGoLayout(layout+"MST", t.Format(layout)+p.abbreviation, zone)
+	if err != nil {
+		return t, unknownZone(p.abbreviation)
+	}
+	return t, nil
+}
+
+func parseGoLayout(layout, text string, zone *time.Location) (time.Time, error) {
+	t, err := time.ParseInLocation(layout, text, zone)
+	if err != nil {
+		return t, errMismatch
+	}
+	// Go makes up a zone for an abbreviation that it cannot find, and reads the time as UTC.
+	name, _ := t.Zone()
+	madeUp := t.Location() != zone && name != "" && !isUTC(name)
+	if madeUp && !strings.Contains(layout, "-07") && !strings.Contains(layout, "Z07") {
+		return time.Time{}, unknownZone(name)
+	}
+	return t, nil
+}
+
+func unknownZone(name string) error {
+	return fmt.Errorf("the zone %.20q could stand for several offsets; name the place that uses it "+
+		"with --time-zone, such as America/Los_Angeles for PST", name)
+}

@@ -1,0 +1,204 @@
+package columns
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/bitutil"
+	"github.com/apache/arrow/go/v17/arrow/memory"
+
+	"github.com/transom/transom/internal/dynamic"
+)
+
+// A Ref is a column, or a field nested in one, that a user has named.
+type Ref struct {
+	// Field has the name that results show, and the type that the schema promised.
+	Field arrow.Field
+	// Column is the position of the top-level column.
+	Column int
+
+	structPath []int
+	jsonPath   []string
+	// required makes an absent JSON field an error. It is set when the name was only assumed to be
+	// a field, so that a misspelt one does not read as nulls.
+	required bool
+}
+
+// RowError is a fault in one row of a batch. The stage that knows the batch adds where it came from.
+type RowError struct {
+	Row int
+	Err error
+}
+
+func (e *RowError) Error() string { return e.Err.Error() }
+func (e *RowError) Unwrap() error { return e.Err }
+
+// Find resolves a name: a column, a dotted path into one, or a field of the only column.
+// Where nothing matches exactly, letter case and surrounding spaces are ignored.
+func Find(schema *arrow.Schema, name string) (Ref, error) {
+	fields := schema.Fields()
+	for cut := len(name); cut > 0; cut = strings.LastIndexByte(name[:cut], '.') {
+		column, err := index(fields, name[:cut])
+		if err != nil {
+			return Ref{}, err
+		}
+		if column < 0 {
+			continue
+		}
+		if cut == len(name) {
+			return Ref{Field: Field(fields[column].Name, fields[column].Type), Column: column}, nil
+		}
+		if hasFields(fields[column].Type) {
+			return descend(Ref{Field: Field(name, fields[column].Type), Column: column}, name[cut+1:])
+		}
+	}
+	if len(fields) == 1 && hasFields(fields[0].Type) {
+		return descend(Ref{Field: Field(name, fields[0].Type), required: true}, name)
+	}
+	return Ref{}, unknown(name, fields)
+}
+
+func hasFields(dataType arrow.DataType) bool {
+	return dynamic.Is(dataType) || dataType.ID() == arrow.STRUCT
+}
+
+func descend(ref Ref, path string) (Ref, error) {
+	parts := strings.Split(path, ".")
+	for i, part := range parts {
+		if dynamic.Is(ref.Field.Type) {
+			ref.jsonPath = parts[i:]
+			break
+		}
+		parent, ok := ref.Field.Type.(*arrow.StructType)
+		if !ok {
+			return Ref{}, fmt.Errorf("unknown column %q: a value of type %s has no field %q", ref.Field.Name, ref.Field.Type, part)
+		}
+		child, err := index(parent.Fields(), part)
+		if err != nil {
+			return Ref{}, err
+		}
+		if child < 0 {
+			return Ref{}, unknown(ref.Field.Name, parent.Fields())
+		}
+		ref.structPath = append(ref.structPath, child)
+		ref.Field.Type = parent.Field(child).Type
+	}
+	return ref, nil
+}
+
+// index returns the position of the field called name, or -1. A tuple's field f0 also answers to 0.
+func index(fields []arrow.Field, name string) (int, error) {
+	exact := func(field string) bool { return field == name }
+	loose := func(field string) bool { return strings.EqualFold(strings.TrimSpace(field), strings.TrimSpace(name)) }
+	positional := func(field string) bool {
+		_, err := strconv.Atoi(name)
+		return err == nil && field == "f"+name
+	}
+	for _, matches := range []func(string) bool{exact, loose, positional} {
+		found := -1
+		for i, field := range fields {
+			if !matches(field.Name) {
+				continue
+			}
+			if found >= 0 {
+				return -1, fmt.Errorf("the name %q fits two columns, %q and %q: rename one", name, fields[found].Name, field.Name)
+			}
+			found = i
+		}
+		if found >= 0 {
+			return found, nil
+		}
+	}
+	return -1, nil
+}
+
+func unknown(name string, fields []arrow.Field) error {
+	names := make([]string, len(fields))
+	for i, field := range fields {
+		names[i] = strconv.Quote(field.Name)
+	}
+	return fmt.Errorf("unknown column %q: the columns are %s", name, strings.Join(names, ", "))
+}
+
+// Get returns the column from a record. A fault in a row is a *RowError.
+func (r Ref) Get(record arrow.Record) (arrow.Array, error) {
+	column := record.Column(r.Column)
+	if column.DataType().ID() == arrow.NULL {
+		return column, nil
+	}
+	for _, child := range r.structPath {
+		column = StructField(column.(*array.Struct), child)
+	}
+	if r.jsonPath != nil {
+		return extract(column.(*dynamic.Array), r.jsonPath, r.required)
+	}
+	return column, nil
+}
+
+// StructField returns a field of a struct column, null wherever the struct is.
+func StructField(parent *array.Struct, child int) arrow.Array {
+	field := parent.Field(child)
+	if parent.NullN() == 0 || field.DataType().ID() == arrow.NULL {
+		return field
+	}
+	data := field.Data()
+	valid := make([]byte, bitutil.BytesForBits(int64(data.Offset()+data.Len())))
+	for row := range data.Len() {
+		bitutil.SetBitTo(valid, data.Offset()+row, parent.IsValid(row) && field.IsValid(row))
+	}
+	buffers := append([]*memory.Buffer{memory.NewBufferBytes(valid)}, data.Buffers()[1:]...)
+	return array.MakeFromData(array.NewData(data.DataType(), data.Len(), buffers, data.Children(), array.UnknownNullCount, data.Offset()))
+}
+
+// Refs are several named columns.
+type Refs []Ref
+
+// FindAll resolves names. If names is nil, it gives every column.
+func FindAll(schema *arrow.Schema, names []string) (Refs, error) {
+	var refs Refs
+	if names == nil {
+		for i, field := range schema.Fields() {
+			refs = append(refs, Ref{Field: Field(field.Name, field.Type), Column: i})
+		}
+	}
+	for _, name := range names {
+		ref, err := Find(schema, name)
+		if err != nil {
+			return nil, err
+		}
+		refs = append(refs, ref)
+	}
+	return refs, nil
+}
+
+// Schema describes the columns.
+func (r Refs) Schema() *arrow.Schema {
+	fields := make([]arrow.Field, len(r))
+	for i, ref := range r {
+		fields[i] = ref.Field
+	}
+	return arrow.NewSchema(fields, nil)
+}
+
+// Get returns the columns from a record. A fault in a row is a *RowError.
+func (r Refs) Get(record arrow.Record) (arrow.Record, error) {
+	names, arrays := make([]string, len(r)), make([]arrow.Array, len(r))
+	for i, ref := range r {
+		var err error
+		if arrays[i], err = ref.Get(record); err != nil {
+			return nil, err
+		}
+		names[i] = ref.Field.Name
+	}
+	return Record(names, arrays, int(record.NumRows())), nil
+}
+
+// Mark sets the flag of each top-level column that the refs read.
+func (r Refs) Mark(needed []bool) {
+	for _, ref := range r {
+		needed[ref.Column] = true
+	}
+}

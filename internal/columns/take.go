@@ -1,0 +1,100 @@
+package columns
+
+import (
+	"context"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/compute"
+	"github.com/apache/arrow/go/v17/arrow/memory"
+
+	"github.com/transom/transom/internal/dynamic"
+)
+
+// Take returns the given rows of a column, in the given order.
+func Take(column arrow.Array, rows []uint32) (arrow.Array, error) {
+	if len(rows) == 0 {
+		return array.NewSlice(column, 0, 0), nil
+	}
+	if consecutive(rows) {
+		return array.NewSlice(column, int64(rows[0]), int64(rows[0])+int64(len(rows))), nil
+	}
+	switch typed := column.(type) {
+	case *array.Null:
+		return array.NewNull(len(rows)), nil
+	case *dynamic.Array:
+		cells, err := Take(typed.Storage(), rows)
+		if err != nil {
+			return nil, err
+		}
+		return dynamic.Wrap(cells), nil
+	}
+	if arrow.IsNested(column.DataType().ID()) {
+		return takeBySlices(column, rows)
+	}
+	indices := fixedWidth(arrow.PrimitiveTypes.Uint32, len(rows), arrow.Uint32Traits.CastToBytes(rows))
+	return compute.TakeArray(context.Background(), column, indices)
+}
+
+// takeBySlices serves nested types, since Arrow's kernel lacks maps and unregistered extensions.
+func takeBySlices(column arrow.Array, rows []uint32) (arrow.Array, error) {
+	var slices []arrow.Array
+	for first := 0; first < len(rows); {
+		end := first + 1
+		for end < len(rows) && rows[end] == rows[end-1]+1 {
+			end++
+		}
+		slices = append(slices, array.NewSlice(column, int64(rows[first]), int64(rows[end-1])+1))
+		first = end
+	}
+	return Concatenate(slices)
+}
+
+// Concatenate copies columns of one type into one.
+func Concatenate(parts []arrow.Array) (arrow.Array, error) {
+	if !dynamic.Is(parts[0].DataType()) {
+		return array.Concatenate(parts, memory.DefaultAllocator)
+	}
+	storage := make([]arrow.Array, len(parts))
+	for i, part := range parts {
+		storage[i] = part.(*dynamic.Array).Storage()
+	}
+	cells, err := Concatenate(storage)
+	if err != nil {
+		return nil, err
+	}
+	return dynamic.Wrap(cells), nil
+}
+
+// TakeRecord returns the given rows of a record, in the given order.
+func TakeRecord(record arrow.Record, rows []uint32) (arrow.Record, error) {
+	arrays := make([]arrow.Array, record.NumCols())
+	for i, column := range record.Columns() {
+		var err error
+		if arrays[i], err = Take(column, rows); err != nil {
+			return nil, err
+		}
+	}
+	return array.NewRecord(record.Schema(), arrays, int64(len(rows))), nil
+}
+
+// Gather returns the given elements of a slice, or nil for a nil slice.
+func Gather[T any](values []T, rows []uint32) []T {
+	if values == nil {
+		return nil
+	}
+	gathered := make([]T, len(rows))
+	for i, row := range rows {
+		gathered[i] = values[row]
+	}
+	return gathered
+}
+
+func consecutive(rows []uint32) bool {
+	for i, row := range rows {
+		if row != rows[0]+uint32(i) {
+			return false
+		}
+	}
+	return true
+}

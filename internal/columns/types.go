@@ -1,0 +1,139 @@
+// Package columns finds, converts and rearranges the Arrow columns that pass between stages.
+package columns
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/compute"
+	"github.com/apache/arrow/go/v17/arrow/memory"
+
+	"github.com/transom/transom/internal/dynamic"
+)
+
+// Timestamp is the type of the times that the engine writes.
+var Timestamp arrow.DataType = &arrow.TimestampType{Unit: arrow.Millisecond, TimeZone: "UTC"}
+
+// Field returns a nullable field.
+func Field(name string, dataType arrow.DataType) arrow.Field {
+	return arrow.Field{Name: name, Type: dataType, Nullable: true}
+}
+
+// Names lists a schema's columns.
+func Names(schema *arrow.Schema) []string {
+	names := make([]string, schema.NumFields())
+	for i := range names {
+		names[i] = schema.Field(i).Name
+	}
+	return names
+}
+
+// Record names arrays of the given length. There may be none.
+func Record(names []string, arrays []arrow.Array, rows int) arrow.Record {
+	fields := make([]arrow.Field, len(arrays))
+	for i, column := range arrays {
+		fields[i] = Field(names[i], column.DataType())
+	}
+	return array.NewRecord(arrow.NewSchema(fields, nil), arrays, int64(rows))
+}
+
+// IsNull reports whether a cell is null. Arrow's own method says no for a column of the null type.
+func IsNull(column arrow.Array, row int) bool {
+	return column.IsNull(row) || column.DataType().ID() == arrow.NULL
+}
+
+// Wider returns the type that can hold the values of both, or nil if there is none.
+func Wider(a, b arrow.DataType) arrow.DataType {
+	switch {
+	case arrow.TypeEqual(a, b), b.ID() == arrow.NULL, a.ID() == arrow.FLOAT64 && b.ID() == arrow.INT64:
+		return a
+	case a.ID() == arrow.NULL, a.ID() == arrow.INT64 && b.ID() == arrow.FLOAT64:
+		return b
+	}
+	return nil
+}
+
+// Widen converts a column to a type that Wider gave. It refuses to round an integer.
+func Widen(column arrow.Array, to arrow.DataType) (arrow.Array, error) {
+	switch {
+	case arrow.TypeEqual(column.DataType(), to):
+		return column, nil
+	case column.DataType().ID() == arrow.NULL:
+		return Nulls(to, column.Len()), nil
+	}
+	return compute.CastArray(context.Background(), column, compute.SafeCastOptions(to))
+}
+
+// Nulls returns a column of nulls.
+func Nulls(dataType arrow.DataType, rows int) arrow.Array {
+	if dynamic.Is(dataType) {
+		return dynamic.Wrap(Nulls(arrow.BinaryTypes.Binary, rows))
+	}
+	builder := array.NewBuilder(memory.DefaultAllocator, dataType)
+	builder.AppendNulls(rows)
+	return builder.NewArray()
+}
+
+// Times returns epoch milliseconds as a column of the Timestamp type, sharing their memory.
+func Times(times []int64) arrow.Array {
+	return fixedWidth(Timestamp, len(times), arrow.Int64Traits.CastToBytes(times))
+}
+
+func fixedWidth(dataType arrow.DataType, rows int, values []byte) arrow.Array {
+	return array.MakeFromData(array.NewData(dataType, rows, []*memory.Buffer{nil, memory.NewBufferBytes(values)}, nil, 0, 0))
+}
+
+// Adopt copies a caller's column into Go memory, so that the caller may release it, and gives text
+// and dictionaries their plain types.
+func Adopt(column arrow.Array) (arrow.Array, error) {
+	switch typed := column.(type) {
+	case *array.Dictionary:
+		values, err := Adopt(typed.Dictionary())
+		if err != nil {
+			return nil, err
+		}
+		return compute.TakeArray(context.Background(), values, typed.Indices())
+	case *array.LargeString:
+		return plainStrings(column, typed.Value), nil
+	case *array.StringView:
+		return plainStrings(column, typed.Value), nil
+	case array.ExtensionArray:
+		if !dynamic.Is(typed.DataType()) {
+			return Adopt(typed.Storage())
+		}
+	}
+	adopted, err := Concatenate([]arrow.Array{column})
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the type %s: %w", column.DataType(), err)
+	}
+	return adopted, nil
+}
+
+// AdoptedType returns the type that Adopt gives a column.
+func AdoptedType(dataType arrow.DataType) arrow.DataType {
+	switch typed := dataType.(type) {
+	case *arrow.DictionaryType:
+		return AdoptedType(typed.ValueType)
+	case *arrow.LargeStringType, *arrow.StringViewType:
+		return arrow.BinaryTypes.String
+	case arrow.ExtensionType:
+		if !dynamic.Is(typed) {
+			return AdoptedType(typed.StorageType())
+		}
+	}
+	return dataType
+}
+
+func plainStrings(column arrow.Array, value func(int) string) arrow.Array {
+	builder := array.NewStringBuilder(memory.DefaultAllocator)
+	for row := range column.Len() {
+		if column.IsNull(row) {
+			builder.AppendNull()
+		} else {
+			builder.Append(value(row))
+		}
+	}
+	return builder.NewArray()
+}

@@ -1,0 +1,141 @@
+// Package flow holds what passes between the stages of a running pipeline.
+package flow
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/internal/columns"
+)
+
+// A Batch is a run of rows and the watermarks among them. Stages share its memory, so none changes it.
+type Batch struct {
+	// Record is nil if there are no rows.
+	Record arrow.Record
+	// Keys holds the rows' keys, once the stream has a key.
+	Keys arrow.Record
+	// Times holds the rows' event times, once the stream has them.
+	Times  []int64
+	Marks  []Mark
+	Origin Origin
+	// Silence, in a batch with no rows, is how long the split has kept the source waiting.
+	Silence time.Duration
+}
+
+// A Mark says that the watermark advances to Time after the batch's first Row rows.
+type Mark struct {
+	Row  int
+	Time int64
+}
+
+// Origin says where a batch's rows came from.
+type Origin struct {
+	// Split is empty for rows that a window made.
+	Split string
+	// Positions holds each row's line or number. If it is nil, rows are numbered on from First.
+	Positions []int64
+	First     int64
+	// Lines is set if the positions are lines.
+	Lines bool
+}
+
+func (o Origin) position(row int) int64 {
+	if o.Positions == nil {
+		return o.First + int64(row)
+	}
+	return o.Positions[row]
+}
+
+// Describe returns a row's place, as in "readings.csv, line 7".
+func (o Origin) Describe(row int) string {
+	switch {
+	case o.Split == "":
+		return "a window's result"
+	case o.Lines:
+		return fmt.Sprintf("%s, line %d", o.Split, o.position(row))
+	default:
+		return fmt.Sprintf("%s, row %d", o.Split, o.position(row))
+	}
+}
+
+// Locate adds the row's place to a *columns.RowError, and returns any other error as it is.
+func (o Origin) Locate(err error) error {
+	if fault, ok := errors.AsType[*columns.RowError](err); ok {
+		return fmt.Errorf("%s: %w", o.Describe(fault.Row), fault.Err)
+	}
+	return err
+}
+
+// Len returns the number of rows.
+func (b Batch) Len() int {
+	if b.Record == nil {
+		return 0
+	}
+	return int(b.Record.NumRows())
+}
+
+// Slice returns the rows [from, to) of a batch that has no marks.
+func (b Batch) Slice(from, to int) Batch {
+	if from == 0 && to == b.Len() {
+		return b
+	}
+	b.Record = b.Record.NewSlice(int64(from), int64(to))
+	if b.Keys != nil {
+		b.Keys = b.Keys.NewSlice(int64(from), int64(to))
+	}
+	if b.Times != nil {
+		b.Times = b.Times[from:to]
+	}
+	if b.Origin.Positions != nil {
+		b.Origin.Positions = b.Origin.Positions[from:to]
+	}
+	b.Origin.First += int64(from)
+	return b
+}
+
+// Take returns the given rows, which are in order and may repeat, with every mark in its place.
+func (b Batch) Take(rows []uint32) (Batch, error) {
+	if len(rows) == 0 {
+		return b.Replace(nil, nil)
+	}
+	record, err := columns.TakeRecord(b.Record, rows)
+	if err != nil {
+		return Batch{}, err
+	}
+	return b.Replace(record, rows)
+}
+
+// Replace returns new rows in place of the batch's. Each has the key, time and origin of its parent.
+func (b Batch) Replace(record arrow.Record, parents []uint32) (Batch, error) {
+	out := Batch{Marks: MoveMarks(b.Marks, parents)}
+	if len(parents) == 0 {
+		return out, nil
+	}
+	out.Record, out.Times, out.Origin = record, columns.Gather(b.Times, parents), b.Origin
+	out.Origin.Positions = make([]int64, len(parents))
+	for i, parent := range parents {
+		out.Origin.Positions[i] = b.Origin.position(int(parent))
+	}
+	var err error
+	if b.Keys != nil {
+		out.Keys, err = columns.TakeRecord(b.Keys, parents)
+	}
+	return out, err
+}
+
+// MoveMarks places marks among new rows, given each one's parent, in order.
+func MoveMarks(marks []Mark, parents []uint32) []Mark {
+	moved := slices.Clone(marks)
+	row := 0
+	for i, mark := range moved {
+		for row < len(parents) && int(parents[row]) < mark.Row {
+			row++
+		}
+		moved[i].Row = row
+	}
+	return moved
+}

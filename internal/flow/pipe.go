@@ -1,0 +1,92 @@
+package flow
+
+import (
+	"context"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// inFlight is how many pieces of work a stage may have started and not yet collected.
+const inFlight = 4
+
+// Input is the batches that reach a stage. It is closed only when the stream has ended well.
+type Input <-chan Batch
+
+// Next waits for a batch. It reports false at the end of the stream, and on an error.
+func (in Input) Next(ctx context.Context) (Batch, bool, error) {
+	select {
+	case batch, ok := <-in:
+		return batch, ok, nil
+	case <-ctx.Done():
+		return Batch{}, false, context.Cause(ctx)
+	}
+}
+
+// Each calls handle for every batch.
+func (in Input) Each(ctx context.Context, handle func(Batch) error) error {
+	for {
+		batch, ok, err := in.Next(ctx)
+		if !ok {
+			return err
+		}
+		if err := handle(batch); err != nil {
+			return err
+		}
+	}
+}
+
+// Output is the inputs of the stages that follow. It is empty if there are none.
+type Output []chan Batch
+
+// Send gives a batch to each of them, and waits while one is full.
+func (out Output) Send(ctx context.Context, batch Batch) error {
+	for _, consumer := range out {
+		if err := Send(ctx, consumer, batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Full reports whether Send would have to wait.
+func (out Output) Full() bool {
+	for _, consumer := range out {
+		if len(consumer) == cap(consumer) {
+			return true
+		}
+	}
+	return false
+}
+
+// Send puts a value in a channel, unless ctx ends first.
+func Send[T any](ctx context.Context, to chan<- T, value T) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	select {
+	case to <- value:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// Overlap runs a stage as two goroutines, so that it starts on more work while it waits for
+// results. Whatever start hands on, collect gets in order. Both have ended when it returns.
+func Overlap[T any](ctx context.Context, start func(ctx context.Context, handOn func(T) error) error, collect func(context.Context, T) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	started := make(chan T, inFlight)
+	group.Go(func() error {
+		defer close(started)
+		return start(ctx, func(work T) error { return Send(ctx, started, work) })
+	})
+	group.Go(func() error {
+		for work := range started {
+			if err := collect(ctx, work); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return group.Wait()
+}

@@ -1,0 +1,155 @@
+package window
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+)
+
+// MaxOverlap is the most windows that one row may belong to.
+const MaxOverlap = 100_000
+
+// An Assigner decides which windows a row belongs to.
+type Assigner interface {
+	// Kind says what the windows' bounds mean.
+	Kind() Kind
+	// Validate reports a mistake in the assigner's settings. The engine calls it before Assign.
+	Validate() error
+	// Assign appends the windows of the row at a position, latest start first. The position is the
+	// row's time or, for count windows, the number of rows that its key has had before it.
+	Assign(windows []Window, position int64) []Window
+	// Disjoint reports whether all the positions in a window belong to that window alone.
+	Disjoint() bool
+}
+
+// An Option adjusts tumbling, sliding or cumulate windows.
+type Option func(*grid)
+
+// Offset shifts the windows' starts, which are otherwise multiples of their spacing from the epoch.
+func Offset(d time.Duration) Option { return func(g *grid) { g.offset = d } }
+
+// grid is a series of evenly spaced starts.
+type grid struct {
+	spacing, offset time.Duration
+}
+
+func newGrid(spacing time.Duration, options []Option) grid {
+	g := grid{spacing: spacing}
+	for _, option := range options {
+		option(&g)
+	}
+	return g
+}
+
+// floor returns the last start at or before t.
+func (g grid) floor(t int64) int64 {
+	return t - modulo(t-g.offset.Milliseconds(), g.spacing.Milliseconds())
+}
+
+func modulo(a, b int64) int64 {
+	r := a % b
+	if r < 0 {
+		return r + b
+	}
+	return r
+}
+
+// Tumbling returns windows of one size, each starting where the last one ends.
+func Tumbling(size time.Duration, options ...Option) Assigner {
+	return Sliding(size, size, options...)
+}
+
+// Sliding returns windows of one size that start every slide. If the slide is the greater, rows
+// between windows belong to none.
+func Sliding(size, slide time.Duration, options ...Option) Assigner {
+	return sliding{size, newGrid(slide, options)}
+}
+
+type sliding struct {
+	size time.Duration
+	grid
+}
+
+func (sliding) Kind() Kind       { return KindTime }
+func (s sliding) Disjoint() bool { return s.size <= s.spacing }
+
+func (s sliding) Validate() error {
+	if err := cmp.Or(checkSpan("window size", s.size), checkSpan("window slide", s.spacing), checkWhole("window offset", s.offset)); err != nil {
+		return err
+	}
+	return checkOverlap(int64((s.size-1)/s.spacing) + 1)
+}
+
+func (s sliding) Assign(windows []Window, t int64) []Window {
+	size, slide := s.size.Milliseconds(), s.spacing.Milliseconds()
+	for start := s.floor(t); start > t-size; start -= slide {
+		windows = append(windows, Window{start, start + size})
+	}
+	return windows
+}
+
+// Cumulate returns windows that share a start and grow by step until they reach size, when the
+// next series starts.
+func Cumulate(size, step time.Duration, options ...Option) Assigner {
+	return cumulate{step, newGrid(size, options)}
+}
+
+type cumulate struct {
+	step time.Duration
+	grid
+}
+
+func (cumulate) Kind() Kind     { return KindTime }
+func (cumulate) Disjoint() bool { return false }
+
+func (c cumulate) Validate() error {
+	if err := cmp.Or(checkSpan("window size", c.spacing), checkSpan("window step", c.step), checkWhole("window offset", c.offset)); err != nil {
+		return err
+	}
+	if c.spacing%c.step != 0 {
+		return fmt.Errorf("a cumulate window's size (%s) must be a multiple of its step (%s)", c.spacing, c.step)
+	}
+	return checkOverlap(int64(c.spacing / c.step))
+}
+
+func (c cumulate) Assign(windows []Window, t int64) []Window {
+	start, step := c.floor(t), c.step.Milliseconds()
+	for end := t - (t-start)%step + step; end <= start+c.spacing.Milliseconds(); end += step {
+		windows = append(windows, Window{start, end})
+	}
+	return windows
+}
+
+// Global returns one window for each key. It never ends, so only a trigger fires it.
+func Global() Assigner { return global{} }
+
+type global struct{}
+
+func (global) Kind() Kind      { return KindGlobal }
+func (global) Validate() error { return nil }
+func (global) Disjoint() bool  { return true }
+
+func (global) Assign(windows []Window, _ int64) []Window {
+	return append(windows, Window{MinTime, MaxTime})
+}
+
+func checkSpan(what string, d time.Duration) error {
+	if d <= 0 {
+		return fmt.Errorf("the %s must be greater than zero, not %s", what, d)
+	}
+	return checkWhole(what, d)
+}
+
+func checkWhole(what string, d time.Duration) error {
+	if d%time.Millisecond != 0 {
+		return fmt.Errorf("the %s must be a whole number of milliseconds, not %s", what, d)
+	}
+	return nil
+}
+
+func checkOverlap(windows int64) error {
+	if windows > MaxOverlap {
+		return fmt.Errorf("each row would belong to %d windows and the limit is %d: use a longer slide or step", windows, MaxOverlap)
+	}
+	return nil
+}

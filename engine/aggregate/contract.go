@@ -39,6 +39,14 @@ type Plan struct {
 	// Retracts is set if steps may retract rows. Open refuses a function that cannot, with an
 	// error that wraps ErrNoRetract.
 	Retracts bool
+	// Merges is set if Open should refuse a function that has no merge method, rather than wait
+	// for two sessions to meet.
+	Merges bool
+	// Durable is set if the run takes snapshots, so that Open refuses state that it cannot save.
+	Durable bool
+	// Shard numbers the instance among the Shards that share the operator's keys. Shards is 0 or 1
+	// if there is only one.
+	Shard, Shards int
 	// Sole is set if the plan's one call is the window's only aggregate. If it is in the DataStream
 	// style, a null result then gives no row and does not reach the window function, as in PyFlink.
 	Sole bool
@@ -67,9 +75,13 @@ type Instance interface {
 	Schema() *arrow.Schema
 	// SideSchema describes one of Plan.SideOutputs: the one column "result".
 	SideSchema(name string) *arrow.Schema
+	// OrderFree reports whether every call has declared that merging partial accumulators, of rows
+	// in any order, gives the same result as adding the rows.
+	OrderFree() bool
 	// Apply starts a step and may return before it is done. It blocks while too much is in flight.
 	Apply(ctx context.Context, step *Step) Pending
-	// Snapshot serialises the given slots and all per-key state, and changes nothing.
+	// Snapshot serialises the given slots and, if the plan is durable, the per-key state that has
+	// changed since the last snapshot. It changes no result.
 	Snapshot(ctx context.Context, slots []Slot) (Snapshot, error)
 	// Restore loads a snapshot into empty slots, which need not be the ones it was taken from.
 	Restore(ctx context.Context, slots []Slot, snapshot Snapshot) error
@@ -112,6 +124,6 @@ type Snapshot struct {
 	// Windows holds a blob for each slot with the window function's rows and per-window state.
 	// It is nil if there is no window function.
 	Windows [][]byte
-	// Keys holds the window function's per-key state, by Firing.Key.
+	// Keys holds the window function's per-key state, by Firing.Key. An empty blob says that a key has none.
 	Keys map[string][]byte
 }

@@ -33,8 +33,10 @@ const (
 	// OpFree drops everything in the slot. If there is a window function, its clear method runs
 	// first, for firing operand.
 	OpFree
-	// OpCreate gives the slot new accumulators.
-	OpCreate
+	// OpReset gives the slot empty accumulators, by the function's reset method if it has one.
+	OpReset
+	// OpMergeCopy merges a copy of slot operand into the slot. Only an Instance that is order-free gets it.
+	OpMergeCopy
 )
 
 // A Run is a series of operations of one kind.
@@ -101,6 +103,17 @@ func (s *Step) Runs() iter.Seq[Run] {
 			}
 		}
 	}
+}
+
+// Emits returns the firing of each OpEmit, in order.
+func (s *Step) Emits() []uint32 {
+	var firings []uint32
+	for run := range s.Runs() {
+		if run.Op == OpEmit {
+			firings = append(firings, run.Operands...)
+		}
+	}
+	return firings
 }
 
 // WithArgs returns the same operations on other argument columns.

@@ -39,6 +39,63 @@ func Record(names []string, arrays []arrow.Array, rows int) arrow.Record {
 	return array.NewRecord(arrow.NewSchema(fields, nil), arrays, int64(rows))
 }
 
+// Value names the column of values that are not structs.
+const Value = "value"
+
+// Spread gives a struct column's fields as columns, and any other column the name Value.
+func Spread(values arrow.Array) arrow.Record {
+	parent, ok := values.(*array.Struct)
+	if !ok {
+		return Record([]string{Value}, []arrow.Array{values}, values.Len())
+	}
+	fields := make([]arrow.Array, parent.NumField())
+	for i := range fields {
+		fields[i] = StructField(parent, i)
+	}
+	return Record(Names(SpreadSchema(values.DataType())), fields, values.Len())
+}
+
+// SpreadSchema describes what Spread gives.
+func SpreadSchema(values arrow.DataType) *arrow.Schema {
+	if parent, ok := values.(*arrow.StructType); ok {
+		return arrow.NewSchema(parent.Fields(), nil)
+	}
+	return arrow.NewSchema([]arrow.Field{Field(Value, values)}, nil)
+}
+
+// Join puts records of the same length side by side. It passes over nil ones.
+func Join(rows int, records ...arrow.Record) arrow.Record {
+	var names []string
+	var arrays []arrow.Array
+	for _, record := range records {
+		if record != nil {
+			names, arrays = append(names, Names(record.Schema())...), append(arrays, record.Columns()...)
+		}
+	}
+	return Record(names, arrays, rows)
+}
+
+// Select returns the columns at the given positions, or nil for a nil record.
+func Select(record arrow.Record, positions []int) arrow.Record {
+	if record == nil {
+		return nil
+	}
+	arrays := make([]arrow.Array, len(positions))
+	for i, position := range positions {
+		arrays[i] = record.Column(position)
+	}
+	return Record(Names(SelectSchema(record.Schema(), positions)), arrays, int(record.NumRows()))
+}
+
+// SelectSchema describes what Select gives.
+func SelectSchema(schema *arrow.Schema, positions []int) *arrow.Schema {
+	fields := make([]arrow.Field, len(positions))
+	for i, position := range positions {
+		fields[i] = schema.Field(position)
+	}
+	return arrow.NewSchema(fields, nil)
+}
+
 // IsNull reports whether a cell is null. Arrow's own method says no for a column of the null type.
 func IsNull(column arrow.Array, row int) bool {
 	return column.IsNull(row) || column.DataType().ID() == arrow.NULL

@@ -84,11 +84,11 @@ func numberEncoder(column arrow.Array) encoder {
 	case *array.Uint64:
 		return unsigned(column.Uint64Values())
 	case *array.Float16:
-		return func(dst []byte, row int) []byte { return appendFloat(dst, float64(column.Value(row).Float32()), 32) }
+		return func(dst []byte, row int) []byte { return AppendFloat(dst, float64(column.Value(row).Float32()), 32) }
 	case *array.Float32:
-		return func(dst []byte, row int) []byte { return appendFloat(dst, float64(column.Value(row)), 32) }
+		return func(dst []byte, row int) []byte { return AppendFloat(dst, float64(column.Value(row)), 32) }
 	case *array.Float64:
-		return func(dst []byte, row int) []byte { return appendFloat(dst, column.Value(row), 64) }
+		return func(dst []byte, row int) []byte { return AppendFloat(dst, column.Value(row), 64) }
 	case *array.Decimal128:
 		scale := column.DataType().(arrow.DecimalType).GetScale()
 		return func(dst []byte, row int) []byte { return appendDecimal(dst, column.Value(row).BigInt(), int(scale)) }
@@ -113,7 +113,8 @@ func AppendString(dst []byte, text string) []byte {
 	return dst
 }
 
-func appendFloat(dst []byte, value float64, bits int) []byte {
+// AppendFloat appends a float of 32 or 64 bits so that it reads back as one. NaN and the infinities are strings.
+func AppendFloat(dst []byte, value float64, bits int) []byte {
 	switch size := math.Abs(value); {
 	case math.IsNaN(value):
 		return append(dst, `"NaN"`...)

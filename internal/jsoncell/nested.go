@@ -51,15 +51,23 @@ func sequence(column array.ListLike, opening, closing byte, element encoder) enc
 func structEncoder(column *array.Struct) encoder {
 	fields := column.DataType().(*arrow.StructType).Fields()
 	columns := make([]arrow.Array, len(fields))
-	tuple := len(fields) > 0
-	for i, field := range fields {
+	for i := range fields {
 		columns[i] = column.Field(i)
-		tuple = tuple && field.Name == "f"+strconv.Itoa(i)
 	}
-	if tuple {
+	if IsTuple(fields) {
 		return members(columns, '[', ']', func(dst []byte, _ int) []byte { return dst })
 	}
 	return Object(fields, columns)
+}
+
+// IsTuple reports whether a struct's fields are named f0, f1 and so on.
+func IsTuple(fields []arrow.Field) bool {
+	for i, field := range fields {
+		if field.Name != "f"+strconv.Itoa(i) {
+			return false
+		}
+	}
+	return len(fields) > 0
 }
 
 // Object returns a function that appends one row of columns as a JSON object.

@@ -1,0 +1,274 @@
+package aggregate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/dynamic"
+	"github.com/transom/transom/internal/gocodec"
+	"github.com/transom/transom/internal/gomap"
+	"github.com/transom/transom/window"
+)
+
+const resultColumn = "result"
+
+// A Context describes one firing to a window function. It is valid during the call.
+type Context struct {
+	Window    window.Window
+	Watermark int64
+	Timing    window.Timing
+	// Now is the run's clock.
+	Now time.Time
+
+	firing uint32
+	key    string
+	slot   Slot
+	state  *stateStore
+	sides  map[string]*sideRows
+	err    error
+}
+
+type sideRows struct {
+	values  *gomap.Builder[any]
+	firings []uint32
+}
+
+// Output sends a value to a side output. It does nothing if the job does not read that output.
+func (c *Context) Output(name string, value any) {
+	if side := c.sides[name]; side != nil {
+		c.err = errors.Join(c.err, side.values.Append(value))
+		side.firings = append(side.firings, c.firing)
+	}
+}
+
+// A WindowOption adjusts a Go window function. A State is one.
+type WindowOption interface{ adjust(*windowSettings) }
+
+type windowSettings struct {
+	states  []stateDescriptor
+	onClear func(*Context) error
+}
+
+type clearOption func(*Context) error
+
+func (o clearOption) adjust(s *windowSettings) { s.onClear = o }
+
+// OnClear gives the function to call when a window can fire no more.
+func OnClear(cleared func(c *Context) error) WindowOption { return clearOption(cleared) }
+
+// Process describes a window function, which turns a firing into any number of rows. Its inputs are
+// the result of the window's aggregates or, with no aggregate, the window's rows. K is the type of
+// the key column, a struct for several, or struct{} for none. List the State it uses in options.
+func Process[K, In, Out any](process func(key K, c *Context, inputs []In) ([]Out, error), options ...WindowOption) WindowSpec {
+	name := runtime.FuncForPC(reflect.ValueOf(process).Pointer()).Name()
+	f := &processFunction[K, In, Out]{process: process, label: name[strings.LastIndex(name, "/")+1:]}
+	for _, option := range options {
+		option.adjust(&f.windowSettings)
+	}
+	return NewWindowSpec(f, f)
+}
+
+// A processFunction is its own Runtime, so its plans have no calls.
+type processFunction[K, In, Out any] struct {
+	windowSettings
+	label   string
+	process func(K, *Context, []In) ([]Out, error)
+}
+
+func (f *processFunction[K, In, Out]) String() string { return f.label }
+
+func (f *processFunction[K, In, Out]) Open(_ context.Context, plan Plan) (Instance, error) {
+	p := &processInstance[K, In, Out]{processFunction: f, plan: plan, rows: map[Slot][]In{}}
+	var errs [4]error
+	p.state, errs[0] = newStateStore(f.states, plan)
+	p.keys, errs[1] = gomap.NewReader[K](plan.Keys, true)
+	p.inputs, errs[2] = gomap.NewReader[In](plan.Args, false)
+	p.results, errs[3] = gomap.NewBuilder[Out]()
+	for i, part := range []string{"state", "key", "input", "result"} {
+		if errs[i] != nil {
+			return nil, fmt.Errorf("%s: its %s: %w", f.label, part, errs[i])
+		}
+	}
+	return p, nil
+}
+
+type processInstance[K, In, Out any] struct {
+	*processFunction[K, In, Out]
+	plan    Plan
+	keys    *gomap.Reader[K]
+	inputs  *gomap.Reader[In]
+	results *gomap.Builder[Out]
+	rows    map[Slot][]In
+	state   *stateStore
+}
+
+func resultSchema(t arrow.DataType) *arrow.Schema {
+	return arrow.NewSchema([]arrow.Field{columns.Field(resultColumn, t)}, nil)
+}
+
+func resultRows(values arrow.Array, firings []uint32) Rows {
+	return Rows{columns.Record([]string{resultColumn}, []arrow.Array{values}, len(firings)), firings}
+}
+
+func (p *processInstance[K, In, Out]) Schema() *arrow.Schema { return resultSchema(p.results.Type()) }
+func (p *processInstance[K, In, Out]) SideSchema(string) *arrow.Schema {
+	return resultSchema(dynamic.Type)
+}
+func (p *processInstance[K, In, Out]) OrderFree() bool             { return false }
+func (p *processInstance[K, In, Out]) Close(context.Context) error { return nil }
+
+// processStep is one step in progress.
+type processStep[K, In, Out any] struct {
+	*processInstance[K, In, Out]
+	step      *Step
+	context   Context
+	readKey   func(int) (*K, error)
+	readInput func(int) (*In, error)
+	emitted   []uint32
+}
+
+func (p *processInstance[K, In, Out]) Apply(_ context.Context, step *Step) Pending {
+	s := processStep[K, In, Out]{processInstance: p, step: step}
+	s.context = Context{Now: p.plan.Host.Now(), state: p.state, sides: map[string]*sideRows{}}
+	for _, name := range p.plan.SideOutputs {
+		values, _ := gomap.NewBuilder[any]() // any always has a column type
+		s.context.sides[name] = &sideRows{values: values}
+	}
+	if step.Args() != nil {
+		s.readInput = p.inputs.Bind(step.Args())
+	}
+	if step.Keys() != nil {
+		s.readKey = p.keys.Bind(step.Keys())
+	}
+	if err := guard(p.label, s.run); err != nil {
+		p.results.Reset()
+		return Done(Results{}, err)
+	}
+	p.state.sweep(s.context.Now)
+	results := Results{Main: resultRows(p.results.NewArray(), s.emitted), Side: map[string]Rows{}}
+	for name, side := range s.context.sides {
+		results.Side[name] = resultRows(side.values.NewArray(), side.firings)
+	}
+	return Done(results, nil)
+}
+
+func (s *processStep[K, In, Out]) run(at *place) error {
+	for run := range s.step.Runs() {
+		for i, slot := range run.Slots {
+			at.position = run.First + i
+			if err := errors.Join(s.operate(run.Op, slot, run.Operands[i]), s.context.err); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *processStep[K, In, Out]) operate(op Op, slot Slot, operand uint32) (err error) {
+	switch op {
+	case OpAdd:
+		input, err := s.readInput(int(operand))
+		if err != nil {
+			return err
+		}
+		s.rows[slot] = append(s.rows[slot], *input)
+	case OpMerge:
+		s.rows[slot] = append(s.rows[slot], s.rows[operand]...)
+		delete(s.rows, operand)
+	case OpEmit:
+		return s.fire(slot, operand)
+	case OpFree:
+		if s.onClear != nil {
+			err = s.onClear(s.contextOf(slot, operand))
+		}
+		delete(s.state.windows, slot)
+		fallthrough
+	case OpClear, OpReset:
+		delete(s.rows, slot)
+	default:
+		return errUnknownOp
+	}
+	return err
+}
+
+func (s *processStep[K, In, Out]) contextOf(slot Slot, operand uint32) *Context {
+	c, firing := &s.context, s.step.Firings()[operand]
+	c.Window, c.Watermark, c.Timing = firing.Window, firing.Watermark, firing.Timing
+	c.firing, c.key, c.slot = operand, firing.Key, slot
+	return c
+}
+
+func (s *processStep[K, In, Out]) fire(slot Slot, firing uint32) error {
+	if len(s.rows[slot]) == 0 {
+		return nil
+	}
+	key, err := s.readKey(int(firing))
+	if err != nil {
+		return err
+	}
+	outputs, err := s.process(*key, s.contextOf(slot, firing), append([]In{}, s.rows[slot]...))
+	for _, output := range outputs {
+		err = errors.Join(err, s.results.Append(output))
+		s.emitted = append(s.emitted, firing)
+	}
+	return err
+}
+
+// savedWindow is a slot's part of a snapshot.
+type savedWindow struct {
+	rows  []byte
+	state []byte
+}
+
+var savedWindowCodec, _ = gocodec.New[savedWindow]()
+
+func (p *processInstance[K, In, Out]) Snapshot(_ context.Context, slots []Slot) (snapshot Snapshot, err error) {
+	rowsCodec, rowsErr := gocodec.New[[]In]()
+	snapshot.Windows = make([][]byte, len(slots))
+	for i, slot := range slots {
+		var saved savedWindow
+		var errs [4]error
+		if rows := p.rows[slot]; len(rows) > 0 {
+			if errs[0] = rowsErr; rowsErr == nil {
+				saved.rows, errs[1] = rowsCodec.Save(&rows)
+			}
+		}
+		saved.state, errs[2] = p.state.save(p.state.windows[slot])
+		snapshot.Windows[i], errs[3] = savedWindowCodec.Save(&saved)
+		if err := errors.Join(errs[:]...); err != nil {
+			return Snapshot{}, fmt.Errorf("%s: %w", p.label, err)
+		}
+	}
+	snapshot.Keys, err = p.state.saveChangedKeys()
+	return snapshot, err
+}
+
+func (p *processInstance[K, In, Out]) Restore(_ context.Context, slots []Slot, snapshot Snapshot) error {
+	rowsCodec, _ := gocodec.New[[]In]() // rows were saved only if there is one
+	for i, blob := range snapshot.Windows {
+		saved, err := savedWindowCodec.Load(blob)
+		if err == nil && saved.rows != nil {
+			p.rows[slots[i]], err = rowsCodec.Load(saved.rows)
+		}
+		if err == nil {
+			err = loadScope(p.state, p.state.windows, slots[i], saved.state)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", p.label, err)
+		}
+	}
+	for key, blob := range snapshot.Keys {
+		if err := loadScope(p.state, p.state.keys, key, blob); err != nil {
+			return fmt.Errorf("%s: %w", p.label, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,162 @@
+package aggregate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/panics"
+)
+
+// goRuntime runs the built-ins and every Function.
+type goRuntime struct{}
+
+// A goFunction is the Function of a Spec whose runtime is goRuntime.
+type goFunction struct {
+	label     string
+	orderFree bool
+	open      func(plan Plan, args *arrow.Schema) (accumulators, error)
+}
+
+// String returns the function's name in messages.
+func (f *goFunction) String() string { return f.label }
+
+// accumulators is the state of one call.
+type accumulators interface {
+	resultType() arrow.DataType
+	// apply keeps at pointing to the operation that is running, in case it fails.
+	apply(step *Step, args arrow.Record, at *place) (results arrow.Array, err error)
+	// omitsNulls reports whether the function is in the DataStream style.
+	omitsNulls() bool
+	save(slot Slot) ([]byte, error)
+	load(slot Slot, blob []byte) error
+}
+
+// place is where a Go function is at work.
+type place struct {
+	method   string
+	position int
+}
+
+// guard turns an error or a panic in a user's function into an *Error.
+func guard(function string, work func(at *place) error) (err error) {
+	at := place{position: -1}
+	defer func() {
+		failure := &Error{Function: function, Method: at.method, Position: at.position, Err: err}
+		if panicked := recover(); panicked != nil {
+			failure.Err, failure.Traceback = panics.Error(panicked), string(debug.Stack())
+		}
+		if failure.Err != nil {
+			err = failure
+		}
+	}()
+	return work(&at)
+}
+
+func (goRuntime) Open(_ context.Context, plan Plan) (Instance, error) {
+	instance := &goInstance{sole: plan.Sole}
+	for _, call := range plan.Calls {
+		function := call.Function.(*goFunction)
+		state, err := function.open(plan, columns.SelectSchema(plan.Args, call.Columns))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", function.label, err)
+		}
+		instance.calls = append(instance.calls, goCall{call, function, state})
+	}
+	return instance, nil
+}
+
+type goCall struct {
+	Call
+	function *goFunction
+	accumulators
+}
+
+type goInstance struct {
+	calls []goCall
+	sole  bool
+}
+
+func (g *goInstance) Schema() *arrow.Schema {
+	fields := make([]arrow.Field, len(g.calls))
+	for i, call := range g.calls {
+		fields[i] = columns.Field(call.Name, call.resultType())
+	}
+	return arrow.NewSchema(fields, nil)
+}
+
+func (*goInstance) SideSchema(string) *arrow.Schema { return nil }
+func (*goInstance) Close(context.Context) error     { return nil }
+
+func (g *goInstance) OrderFree() bool {
+	return !slices.ContainsFunc(g.calls, func(call goCall) bool { return !call.function.orderFree })
+}
+
+func (g *goInstance) Apply(_ context.Context, step *Step) Pending {
+	names, results := make([]string, len(g.calls)), make([]arrow.Array, len(g.calls))
+	for i, call := range g.calls {
+		names[i] = call.Name
+		if err := guard(call.function.label, func(at *place) (err error) {
+			results[i], err = call.apply(step, columns.Select(step.Args(), call.Columns), at)
+			return err
+		}); err != nil {
+			return Done(Results{}, err)
+		}
+	}
+	firings := step.Emits()
+	if len(firings) == 0 {
+		return Done(Results{}, nil)
+	}
+	rows := Rows{columns.Record(names, results, len(firings)), firings}
+	if g.sole && g.calls[0].omitsNulls() && results[0].NullN() > 0 {
+		return withoutNulls(rows)
+	}
+	return Done(Results{Main: rows}, nil)
+}
+
+func withoutNulls(rows Rows) Pending {
+	var kept []uint32
+	for row := range rows.Firings {
+		if rows.Record.Column(0).IsValid(row) {
+			kept = append(kept, uint32(row))
+		}
+	}
+	record, err := columns.TakeRecord(rows.Record, kept)
+	return Done(Results{Main: Rows{record, columns.Gather(rows.Firings, kept)}}, err)
+}
+
+func (g *goInstance) Snapshot(_ context.Context, slots []Slot) (Snapshot, error) {
+	snapshot := Snapshot{Accumulators: map[string][][]byte{}}
+	for _, call := range g.calls {
+		blobs := make([][]byte, len(slots))
+		for i, slot := range slots {
+			var err error
+			if blobs[i], err = call.save(slot); err != nil {
+				return Snapshot{}, fmt.Errorf("%s: %w", call.function.label, err)
+			}
+		}
+		snapshot.Accumulators[call.Name] = blobs
+	}
+	return snapshot, nil
+}
+
+func (g *goInstance) Restore(_ context.Context, slots []Slot, snapshot Snapshot) error {
+	for _, call := range g.calls {
+		for i, blob := range snapshot.Accumulators[call.Name] {
+			if len(blob) == 0 {
+				continue
+			}
+			if err := call.load(slots[i], blob); err != nil {
+				return fmt.Errorf("%s: %w", call.function.label, err)
+			}
+		}
+	}
+	return nil
+}
+
+var errUnknownOp = errors.New("this runtime does not know the operation")

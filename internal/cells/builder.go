@@ -1,0 +1,158 @@
+package cells
+
+import (
+	"encoding/binary"
+	"math"
+	"reflect"
+	"unsafe"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/memory"
+
+	"github.com/transom/transom/internal/columns"
+)
+
+// A Builder makes records from encoded rows.
+type Builder struct {
+	names    []string
+	builders []array.Builder
+	decoders []Decoder
+	rows     int
+}
+
+// NewBuilder returns a builder of rows that were encoded with the schema's types, or narrower ones.
+func NewBuilder(schema *arrow.Schema) *Builder {
+	b := &Builder{names: columns.Names(schema)}
+	for _, field := range schema.Fields() {
+		builder := array.NewBuilder(memory.DefaultAllocator, field.Type)
+		b.builders, b.decoders = append(b.builders, builder), append(b.decoders, NewDecoder(builder))
+	}
+	return b
+}
+
+// Append adds the row at the start of encoded, and returns what follows it.
+func (b *Builder) Append(encoded string) string {
+	src := unsafe.Slice(unsafe.StringData(encoded), len(encoded))
+	for _, decode := range b.decoders {
+		src = decode(src)
+	}
+	b.rows++
+	return encoded[len(encoded)-len(src):]
+}
+
+// Len returns the number of rows since the last NewRecord.
+func (b *Builder) Len() int { return b.rows }
+
+// NewRecord returns the rows so far, and starts a new record.
+func (b *Builder) NewRecord() arrow.Record {
+	arrays := make([]arrow.Array, len(b.builders))
+	for i, builder := range b.builders {
+		arrays[i] = builder.NewArray()
+	}
+	rows := b.rows
+	b.rows = 0
+	return columns.Record(b.names, arrays, rows)
+}
+
+// A Decoder appends the cell at the start of src to its builder, and returns what follows it.
+type Decoder func(src []byte) []byte
+
+// NewDecoder returns the decoder for a builder.
+func NewDecoder(builder array.Builder) Decoder {
+	decode := valueDecoder(builder)
+	return func(src []byte) []byte {
+		if src[0] == tagNull {
+			builder.AppendNull()
+			return src[1:]
+		}
+		return decode(src)
+	}
+}
+
+func valueDecoder(builder array.Builder) Decoder {
+	switch b := builder.(type) {
+	case *array.Int64Builder:
+		return intDecoder(b.Append)
+	case *array.BooleanBuilder:
+		return intDecoder(func(value int64) { b.Append(value != 0) })
+	case *array.Float64Builder:
+		whole := intDecoder(func(value int64) { b.Append(float64(value)) })
+		return func(src []byte) []byte {
+			if src[0] == tagInt {
+				return whole(src)
+			}
+			b.Append(math.Float64frombits(binary.LittleEndian.Uint64(src[1:])))
+			return src[9:]
+		}
+	case *array.StringBuilder:
+		return bytesDecoder(b.BinaryBuilder.Append)
+	case *array.LargeStringBuilder:
+		return bytesDecoder(b.BinaryBuilder.Append)
+	case interface{ Append([]byte) }:
+		return bytesDecoder(b.Append)
+	case *array.ExtensionBuilder:
+		return valueDecoder(b.Builder)
+	case *array.MapBuilder:
+		key, item := NewDecoder(b.KeyBuilder()), NewDecoder(b.ItemBuilder())
+		entry := sequenceDecoder(func(bool) {}, key, item)
+		return sequenceDecoder(b.Append, entry)
+	case array.ListLikeBuilder:
+		return sequenceDecoder(b.Append, NewDecoder(b.ValueBuilder()))
+	case *array.StructBuilder:
+		fields := make([]Decoder, b.NumField())
+		for i := range fields {
+			fields[i] = NewDecoder(b.FieldBuilder(i))
+		}
+		return sequenceDecoder(b.Append, fields...)
+	}
+	if fixedWidth(builder.Type()) > 0 {
+		return rawDecoder(builder)
+	}
+	// The text is Arrow's own spelling of a value of this type, so it reads back.
+	return bytesDecoder(func(text []byte) { _ = builder.AppendValueFromString(string(text)) })
+}
+
+// rawDecoder serves fixed-width types, whose builders share no method to append bytes.
+func rawDecoder(builder array.Builder) Decoder {
+	add := reflect.ValueOf(builder).MethodByName("Append")
+	value := reflect.New(add.Type().In(0))
+	raw := unsafe.Slice((*byte)(value.UnsafePointer()), value.Type().Elem().Size())
+	if b, ok := builder.(*array.TimestampBuilder); ok {
+		return bytesDecoder(func(src []byte) { b.Append(arrow.Timestamp(binary.LittleEndian.Uint64(src))) })
+	}
+	return bytesDecoder(func(src []byte) {
+		copy(raw, src)
+		add.Call([]reflect.Value{value.Elem()})
+	})
+}
+
+func intDecoder(add func(int64)) Decoder {
+	return func(src []byte) []byte {
+		value, size := binary.Varint(src[1:])
+		add(value)
+		return src[1+size:]
+	}
+}
+
+func bytesDecoder(add func([]byte)) Decoder {
+	return func(src []byte) []byte {
+		length, size := binary.Uvarint(src[1:])
+		src = src[1+size:]
+		add(src[:length])
+		return src[length:]
+	}
+}
+
+// sequenceDecoder gives the elements to the decoders in turn.
+func sequenceDecoder(begin func(valid bool), decoders ...Decoder) Decoder {
+	return func(src []byte) []byte {
+		count, size := binary.Uvarint(src[1:])
+		src = src[1+size:]
+		begin(true)
+		for i := range int(count) {
+			src = decoders[i%len(decoders)](src)
+		}
+		return src
+	}
+}

@@ -153,3 +153,24 @@ func checkOverlap(windows int64) error {
 	}
 	return nil
 }
+
+// A Paned assigner has overlapping windows that are made of shared pieces, the panes.
+type Paned interface {
+	// Pane returns the span around t whose times all belong to the same windows.
+	Pane(t int64) Window
+}
+
+func (s sliding) Pane(t int64) Window {
+	size, slide := s.size.Milliseconds(), s.spacing.Milliseconds()
+	// Between two starts lies at most one end.
+	start := s.floor(t)
+	if end := start + size%slide; t >= end {
+		return Window{end, start + slide}
+	}
+	return Window{start, start + size%slide}
+}
+
+func (c cumulate) Pane(t int64) Window {
+	start := grid{c.step, c.offset}.floor(t)
+	return Window{start, start + c.step.Milliseconds()}
+}

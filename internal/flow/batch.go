@@ -22,9 +22,34 @@ type Batch struct {
 	Times  []int64
 	Marks  []Mark
 	Origin Origin
-	// Silence, in a batch with no rows, is how long the split has kept the source waiting.
+	// Changes says what each row of a changelog does. It is nil if all are inserts.
+	Changes []Change
+	// Silence, in a batch with no rows, is how long every split has kept the source waiting.
 	Silence time.Duration
+	// Split numbers the batch's split, until the splits are merged. Last marks its final batch.
+	Split int
+	Last  bool
 }
+
+// A Change is what a row does to a table.
+type Change uint8
+
+// The changes.
+const (
+	Insert Change = iota
+	UpdateBefore
+	UpdateAfter
+	Delete
+)
+
+// String returns "+I", "-U", "+U" or "-D".
+func (c Change) String() string { return [...]string{"+I", "-U", "+U", "-D"}[c] }
+
+// Retracts reports whether the row takes back an earlier one.
+func (c Change) Retracts() bool { return c == UpdateBefore || c == Delete }
+
+// Signals returns an empty batch that tells the stages downstream what b told this one, marks apart.
+func (b Batch) Signals() Batch { return Batch{Silence: b.Silence, Split: b.Split, Last: b.Last} }
 
 // A Mark says that the watermark advances to Time after the batch's first Row rows.
 type Mark struct {
@@ -43,7 +68,8 @@ type Origin struct {
 	Lines bool
 }
 
-func (o Origin) position(row int) int64 {
+// Position returns a row's line or number.
+func (o Origin) Position(row int) int64 {
 	if o.Positions == nil {
 		return o.First + int64(row)
 	}
@@ -56,9 +82,9 @@ func (o Origin) Describe(row int) string {
 	case o.Split == "":
 		return "a window's result"
 	case o.Lines:
-		return fmt.Sprintf("%s, line %d", o.Split, o.position(row))
+		return fmt.Sprintf("%s, line %d", o.Split, o.Position(row))
 	default:
-		return fmt.Sprintf("%s, row %d", o.Split, o.position(row))
+		return fmt.Sprintf("%s, row %d", o.Split, o.Position(row))
 	}
 }
 
@@ -111,14 +137,15 @@ func (b Batch) Take(rows []uint32) (Batch, error) {
 
 // Replace returns new rows in place of the batch's. Each has the key, time and origin of its parent.
 func (b Batch) Replace(record arrow.Record, parents []uint32) (Batch, error) {
-	out := Batch{Marks: MoveMarks(b.Marks, parents)}
+	out := b.Signals()
+	out.Marks, out.Changes = MoveMarks(b.Marks, parents), columns.Gather(b.Changes, parents)
 	if len(parents) == 0 {
 		return out, nil
 	}
 	out.Record, out.Times, out.Origin = record, columns.Gather(b.Times, parents), b.Origin
 	out.Origin.Positions = make([]int64, len(parents))
 	for i, parent := range parents {
-		out.Origin.Positions[i] = b.Origin.position(int(parent))
+		out.Origin.Positions[i] = b.Origin.Position(int(parent))
 	}
 	var err error
 	if b.Keys != nil {

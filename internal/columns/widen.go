@@ -1,0 +1,70 @@
+package columns
+
+import (
+	"fmt"
+
+	"github.com/apache/arrow/go/v17/arrow"
+)
+
+// WiderSchema returns a with each type widened to hold that of the same column in b.
+func WiderSchema(a, b *arrow.Schema) (*arrow.Schema, error) {
+	fields := a.Fields()
+	for i, field := range fields {
+		if fields[i].Type = Wider(field.Type, b.Field(i).Type); fields[i].Type == nil {
+			return nil, fmt.Errorf("the column %q holds %s here and %s before; say which with --schema", field.Name, b.Field(i).Type, field.Type)
+		}
+	}
+	return arrow.NewSchema(fields, nil), nil
+}
+
+// WidenRecord converts a record to a schema that WiderSchema gave.
+func WidenRecord(record arrow.Record, to *arrow.Schema) (arrow.Record, error) {
+	arrays := make([]arrow.Array, record.NumCols())
+	for i, column := range record.Columns() {
+		var err error
+		if arrays[i], err = Widen(column, to.Field(i).Type); err != nil {
+			return nil, fmt.Errorf("the column %q holds both fractions and integers that a float would round; read it as text with --schema: %w", to.Field(i).Name, err)
+		}
+	}
+	return Record(Names(to), arrays, int(record.NumRows())), nil
+}
+
+// A Widener keeps the types of a series of records from narrowing. The zero value is ready to use.
+type Widener struct{ widest *arrow.Schema }
+
+// Widen converts a record, which may be nil, to the widest types so far.
+func (w *Widener) Widen(record arrow.Record) (_ arrow.Record, err error) {
+	if record == nil {
+		return nil, nil
+	}
+	if w.widest == nil {
+		w.widest = record.Schema()
+	}
+	if w.widest, err = WiderSchema(w.widest, record.Schema()); err != nil {
+		return nil, err
+	}
+	return WidenRecord(record, w.widest)
+}
+
+// ConcatenateRecords copies one or more records into one, with the widest of their types.
+func ConcatenateRecords(records []arrow.Record) (_ arrow.Record, err error) {
+	schema, rows := records[0].Schema(), 0
+	for _, record := range records {
+		if schema, err = WiderSchema(schema, record.Schema()); err != nil {
+			return nil, err
+		}
+		rows += int(record.NumRows())
+	}
+	arrays, parts := make([]arrow.Array, schema.NumFields()), make([]arrow.Array, len(records))
+	for i, field := range schema.Fields() {
+		for j, record := range records {
+			if parts[j], err = Widen(record.Column(i), field.Type); err != nil {
+				return nil, err
+			}
+		}
+		if arrays[i], err = Concatenate(parts); err != nil {
+			return nil, err
+		}
+	}
+	return Record(Names(schema), arrays, rows), nil
+}

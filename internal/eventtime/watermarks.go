@@ -1,0 +1,139 @@
+package eventtime
+
+import (
+	"time"
+
+	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/window"
+)
+
+// Policy says how the watermark advances.
+type Policy struct {
+	// Bound is the disorder allowed, in milliseconds.
+	Bound int64
+	// AtEnd holds the watermark back until the input ends.
+	AtEnd bool
+	// Idle is how long a split may be silent before it stops counting. Zero is for ever.
+	Idle time.Duration
+	// Processing gives each row the time of the clock.
+	Processing bool
+}
+
+// Ticks reports whether the watermark can advance with no row.
+func (p Policy) Ticks() bool { return p.Idle > 0 || p.Processing }
+
+// Watermarks follows each split's watermark, and the least of them.
+type Watermarks struct {
+	Policy
+	now    func() time.Time
+	splits []splitClock
+	// Current never goes back.
+	Current int64
+	// Disorder is the furthest that a row has been behind the greatest time of its split.
+	Disorder int64
+	// quietFrom is Current as it was when every split fell idle, if quiet.
+	quietFrom int64
+	quiet     bool
+}
+
+type splitClock struct {
+	window.Watermark
+	silence time.Duration
+	ended   bool
+}
+
+// NewWatermarks returns the watermarks of splits that have had no row.
+func NewWatermarks(policy Policy, splits int, now func() time.Time) *Watermarks {
+	w := &Watermarks{Policy: policy, now: now, splits: make([]splitClock, splits), Current: window.MinTime}
+	for i := range w.splits {
+		w.splits[i].Watermark = window.NewWatermark(policy.Bound)
+	}
+	return w
+}
+
+// Greatest returns the greatest time that a split has had.
+func (w *Watermarks) Greatest(split int) int64 { return w.splits[split].Greatest }
+
+func (w *Watermarks) idle(s splitClock) bool { return w.Idle > 0 && s.silence >= w.Idle }
+
+// least returns the least watermark among the splits that count, leaving one out.
+func (w *Watermarks) least(except int) (watermark int64, counted bool) {
+	watermark = window.MaxTime
+	for i, s := range w.splits {
+		if i != except && !s.ended && !w.idle(s) {
+			watermark, counted = min(watermark, s.Time()), true
+		}
+	}
+	return watermark, counted
+}
+
+// Stamp returns a split's batch with its marks, in place of any that it had.
+func (w *Watermarks) Stamp(split int, batch flow.Batch) flow.Batch {
+	if w.Processing {
+		batch.Marks, batch.Times = w.Idled(), make([]int64, batch.Len())
+		for row := range batch.Times {
+			batch.Times[row] = w.Current + 1
+		}
+		return batch
+	}
+	s := &w.splits[split]
+	s.silence, w.quiet, batch.Marks = 0, false, nil
+	others, _ := w.least(split)
+	for row, t := range batch.Times {
+		if !s.Observe(t) {
+			w.Disorder = max(w.Disorder, s.Greatest-t)
+		} else if next := min(s.Time(), others); next > w.Current && !w.AtEnd {
+			w.Current, batch.Marks = next, append(batch.Marks, flow.Mark{Row: row + 1, Time: next})
+		}
+	}
+	return batch
+}
+
+// Silent notes how long a split has kept the source waiting.
+func (w *Watermarks) Silent(split int, silence time.Duration) { w.splits[split].silence = silence }
+
+// End notes that a split has no more rows.
+func (w *Watermarks) End(split int) { w.splits[split].ended = true }
+
+// Idled returns the mark, if any, that follows from the clock and from the calls to Silent and End.
+func (w *Watermarks) Idled() []flow.Mark {
+	next, counted := w.least(-1)
+	switch {
+	case w.Processing:
+		next = w.now().UnixMilli() - 1
+	case w.AtEnd:
+		return nil
+	case !counted:
+		next = w.drift()
+	}
+	if next <= w.Current {
+		return nil
+	}
+	w.Current = next
+	return []flow.Mark{{Time: next}}
+}
+
+// drift advances the watermark by the time for which every open split has been idle.
+func (w *Watermarks) drift() int64 {
+	shortest := time.Duration(-1)
+	for _, s := range w.splits {
+		if !s.ended && (shortest < 0 || s.silence < shortest) {
+			shortest = s.silence
+		}
+	}
+	if !w.quiet {
+		w.quiet, w.quietFrom = true, w.Current
+		// Splits that fall idle at one tick never took turns as the least.
+		for _, s := range w.splits {
+			if w.quietFrom == window.MinTime {
+				w.quietFrom = s.Time()
+			} else if w.Current == window.MinTime && s.Time() != window.MinTime {
+				w.quietFrom = min(w.quietFrom, s.Time())
+			}
+		}
+	}
+	if shortest < 0 || w.quietFrom == window.MinTime {
+		return w.Current
+	}
+	return w.quietFrom + (shortest - w.Idle).Milliseconds()
+}

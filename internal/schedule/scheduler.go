@@ -1,0 +1,301 @@
+// Package schedule decides which accumulator each row goes to and when each window fires. It turns
+// batches into steps, and never sees a result.
+package schedule
+
+import (
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/engine/aggregate"
+	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/keys"
+	"github.com/transom/transom/window"
+)
+
+// Config describes a window operator.
+type Config struct {
+	Assigner window.Assigner
+	// Trigger is nil for the window's own.
+	Trigger window.Trigger
+	// Lateness is in milliseconds.
+	Lateness int64
+	// Keys is nil if the window has no key.
+	Keys *arrow.Schema
+	// OrderFree allows overlapping windows to share panes.
+	OrderFree bool
+	// WindowFunction is set if a function must hear of each window that is dropped.
+	WindowFunction bool
+	Shards         int
+}
+
+// A Scheduler holds the live windows of one operator.
+type Scheduler struct {
+	Config
+	kind window.Kind
+	// panes is nil unless windows share them.
+	panes     window.Paned
+	watermark int64
+
+	table    *keys.Table
+	keys     []keyState
+	slots    *keys.Slots
+	groups   []group               // by slot
+	triggers []window.TriggerState // by slot, if there is a Trigger
+	timers   timers
+	created  uint64
+	out      stepWriter
+
+	// Scratch space.
+	ids      []keys.ID
+	assigned []window.Window
+	context  window.TriggerContext
+}
+
+// none is the absence of a slot.
+const none = ^aggregate.Slot(0)
+
+// A group is one window, or one pane, of one key.
+type group struct {
+	window.Window
+	// queued is the due time of the group's entry among the timers, if isQueued.
+	// For a pane it is the last millisecond of its last window.
+	queued int64
+	// order ranks groups by their first rows.
+	order       uint64
+	key         keys.ID
+	left, right aggregate.Slot
+	// next guesses the slot of the window that Assign gives after this one.
+	next                                  aggregate.Slot
+	live, filled, fired, isQueued, isPane bool
+}
+
+type keyState struct {
+	// A row within open needs nothing but adding to the slot recent.
+	open   window.Window
+	recent aggregate.Slot
+	// windows and panes are the roots of trees, once used is set.
+	windows, panes aggregate.Slot
+	// slots counts the key's slots that are not yet recycled.
+	slots int32
+	// rows counts the key's rows, for count windows.
+	rows int64
+	used bool
+}
+
+// New returns a scheduler with no windows.
+func New(config Config) *Scheduler {
+	s := &Scheduler{
+		Config: config, kind: config.Assigner.Kind(), watermark: window.MinTime,
+		table: keys.NewTable(config.Keys), slots: keys.NewSlots(config.Shards),
+	}
+	s.out.interleaved = config.WindowFunction
+	if config.OrderFree && config.Trigger == nil && config.Lateness == 0 && !config.Assigner.Disjoint() {
+		s.panes, _ = config.Assigner.(window.Paned)
+	}
+	return s
+}
+
+// Input is a batch, with the columns that the operator reads from it.
+type Input struct {
+	flow.Batch
+	Args arrow.Record
+	// Gaps holds each row's session gap, if the rows bring their own.
+	Gaps []int64
+}
+
+// Outcome says what became of the rows that joined no window.
+type Outcome struct {
+	Late []uint32
+	// Between counts the rows that fell between windows.
+	Between int
+}
+
+// Schedule turns a batch into one or more steps, and gives each to send.
+func (s *Scheduler) Schedule(in Input, send func(Step) error) (outcome Outcome, err error) {
+	s.slots.Recycle(s.recycle)
+	s.out.in, s.out.send = in, send
+	if s.ids = s.ids[:0]; in.Len() > 0 {
+		s.ids = s.table.Lookup(s.ids, in.Keys, in.Len())
+		s.keys = keys.Grow(s.keys, s.table.Span())
+	}
+	if in.Times == nil {
+		in.Times = make([]int64, in.Len())
+	}
+	from := 0
+	for _, mark := range in.Marks {
+		if err := s.addRows(&in, from, mark.Row, &outcome); err != nil {
+			return outcome, err
+		}
+		if err := s.advance(mark.Time); err != nil {
+			return outcome, err
+		}
+		from = mark.Row
+	}
+	if err := s.addRows(&in, from, in.Len(), &outcome); err != nil {
+		return outcome, err
+	}
+	if outcome.Between > 0 || outcome.Late != nil {
+		for _, id := range s.ids {
+			s.forgetIfUnused(id)
+		}
+	}
+	return outcome, s.flush()
+}
+
+// Acknowledge notes that the oldest step has succeeded. Another goroutine may call it.
+func (s *Scheduler) Acknowledge() { s.slots.Acknowledge() }
+
+// Describe returns the key and window of a slot that an unacknowledged step has used.
+func (s *Scheduler) Describe(slot aggregate.Slot) (key, window string) {
+	g := s.groups[slot]
+	return s.table.Describe(g.key), s.kind.Describe(g.Window)
+}
+
+func (s *Scheduler) addRows(in *Input, from, to int, outcome *Outcome) error {
+	for row := from; row < to; row++ {
+		id, time := s.ids[row], in.Times[row]
+		if key := &s.keys[id]; key.open.Start <= time && time < key.open.End {
+			s.out.ops.Append(aggregate.OpAdd, key.recent, uint32(row))
+			continue
+		}
+		switch joined := s.place(arrival{id, uint32(row), time}, in.Gaps); {
+		case joined:
+		case s.kind.Timed() && saturatingAdd(time, s.Lateness) <= s.watermark:
+			outcome.Late = append(outcome.Late, uint32(row))
+		default:
+			outcome.Between++
+		}
+		if err := s.flushIfFull(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// An arrival is a row on its way into its windows.
+type arrival struct {
+	key  keys.ID
+	row  uint32
+	time int64
+}
+
+// place reports whether the row joined any window.
+func (s *Scheduler) place(a arrival, gaps []int64) bool {
+	if key := &s.keys[a.key]; !key.used {
+		*key = keyState{recent: none, windows: none, panes: none, used: true}
+	}
+	switch {
+	case s.panes != nil:
+		return s.placeInPane(a)
+	case s.kind == window.KindCount:
+		return s.placeByCount(a)
+	case s.kind == window.KindSession:
+		s.assigned = s.Assigner.Assign(s.assigned[:0], a.time)
+		if gaps != nil {
+			s.assigned[0].End += gaps[a.row]
+		}
+		return s.placeInSession(a, s.assigned[0])
+	}
+	s.assigned = s.Assigner.Assign(s.assigned[:0], a.time)
+	previous := none
+	for _, w := range s.assigned {
+		if !s.dropped(w) {
+			previous = s.follow(a.key, previous, w)
+			s.join(previous, a)
+		}
+	}
+	if previous != none && s.Trigger == nil && s.Assigner.Disjoint() && !s.groups[previous].fired {
+		s.keys[a.key].open = s.groups[previous].Window
+	}
+	return previous != none
+}
+
+func (s *Scheduler) placeByCount(a arrival) bool {
+	size, position := s.Assigner.(interface{ Size() int64 }).Size(), s.keys[a.key].rows
+	s.keys[a.key].rows++
+	s.assigned = s.Assigner.Assign(s.assigned[:0], position)
+	previous := none
+	for _, w := range s.assigned {
+		previous = s.follow(a.key, previous, w)
+		s.out.ops.Append(aggregate.OpAdd, previous, a.row)
+		// A count window has no timer, so queued is free to count its rows.
+		if s.groups[previous].queued++; s.groups[previous].queued == size {
+			s.finish(previous, true, window.OnTime, a.time)
+		}
+	}
+	return previous != none
+}
+
+// follow finds or creates the group of a window, given the slot of the one assigned before it.
+func (s *Scheduler) follow(id keys.ID, previous aggregate.Slot, w window.Window) aggregate.Slot {
+	key := &s.keys[id]
+	slot := key.recent
+	if previous != none {
+		slot = s.groups[previous].next
+	}
+	if slot != none && s.groups[slot].live && s.groups[slot].key == id && s.groups[slot].Window == w && !s.groups[slot].isPane {
+		return slot
+	}
+	if slot = s.find(key.windows, w); slot == none {
+		slot = s.create(id, w)
+		key.windows = s.insert(key.windows, slot)
+	}
+	if previous != none {
+		s.groups[previous].next = slot
+	} else {
+		key.recent, key.open = slot, window.Window{}
+	}
+	return slot
+}
+
+func (s *Scheduler) create(id keys.ID, w window.Window) aggregate.Slot {
+	slot := s.slots.Take(s.table.Identity(id))
+	s.groups = keys.Grow(s.groups, int(slot)+1)
+	s.created++
+	s.groups[slot] = group{Window: w, order: s.created, key: id, left: none, right: none, next: none, live: true}
+	if s.Trigger != nil {
+		s.triggers = keys.Grow(s.triggers, int(slot)+1)
+		s.triggers[slot] = window.TriggerState{}
+	}
+	s.keys[id].slots++
+	return slot
+}
+
+// retire takes a group out of use. The caller has taken it out of its tree.
+func (s *Scheduler) retire(slot aggregate.Slot) {
+	s.close(slot)
+	s.groups[slot].live = false
+	s.slots.Free(slot)
+}
+
+// close sends a group's further rows the long way.
+func (s *Scheduler) close(slot aggregate.Slot) {
+	if key := &s.keys[s.groups[slot].key]; key.recent == slot {
+		key.open = window.Window{}
+	}
+}
+
+func (s *Scheduler) recycle(slot aggregate.Slot) {
+	id := s.groups[slot].key
+	s.keys[id].slots--
+	s.forgetIfUnused(id)
+}
+
+func (s *Scheduler) forgetIfUnused(id keys.ID) {
+	if key := &s.keys[id]; key.slots == 0 && key.rows == 0 {
+		*key = keyState{}
+		s.table.Remove(id)
+	}
+}
+
+func (s *Scheduler) dropped(w window.Window) bool {
+	return s.kind.Timed() && s.dropTime(w) <= s.watermark
+}
+
+func (s *Scheduler) dropTime(w window.Window) int64 { return saturatingAdd(w.Last(), s.Lateness) }
+
+func saturatingAdd(time, span int64) int64 {
+	if time > window.MaxTime-span {
+		return window.MaxTime
+	}
+	return time + span
+}

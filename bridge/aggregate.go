@@ -1,0 +1,173 @@
+package bridge
+
+import (
+	"context"
+	"time"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/bridge/internal/columns"
+	"github.com/transom/transom/bridge/internal/exchange"
+	"github.com/transom/transom/engine/aggregate"
+	"github.com/transom/transom/internal/dynamic"
+	"github.com/transom/transom/proto/workerpb"
+)
+
+const resultColumn = "result"
+
+var sideSchema = arrow.NewSchema([]arrow.Field{{Name: resultColumn, Type: dynamic.Type, Nullable: true}}, nil)
+
+type aggregateRuntime struct{ python *Python }
+
+func (r aggregateRuntime) Open(ctx context.Context, plan aggregate.Plan) (aggregate.Instance, error) {
+	w, err := r.python.worker(ctx, plan.Host)
+	if err != nil {
+		return nil, err
+	}
+	open, err := w.describePlan(plan)
+	if err != nil {
+		return nil, err
+	}
+	names, producers := []string{resultColumn}, []any{plan.WindowFunction}
+	if plan.WindowFunction == nil {
+		names, producers = nil, nil
+		for _, call := range plan.Calls {
+			names, producers = append(names, call.Name), append(producers, call.Function)
+		}
+	}
+	stream, types, err := w.open(ctx, &workerpb.Request{Kind: &workerpb.Request_OpenAggregate{OpenAggregate: open}}, producers)
+	if err != nil {
+		return nil, err
+	}
+	fields := make([]arrow.Field, len(names))
+	for i, name := range names {
+		fields[i] = arrow.Field{Name: name, Type: types[i], Nullable: true}
+	}
+	return &aggregateInstance{
+		stream: stream, schema: arrow.NewSchema(fields, nil), now: plan.Host.Now, windowed: plan.WindowFunction != nil,
+	}, nil
+}
+
+func (w *worker) describePlan(plan aggregate.Plan) (*workerpb.OpenAggregate, error) {
+	open := &workerpb.OpenAggregate{
+		Code:        w.code(),
+		Windows:     workerpb.OpenAggregate_Windows(plan.Windows),
+		Keyed:       plan.Keys != nil && plan.Keys.NumFields() > 0,
+		Retracts:    plan.Retracts,
+		Sole:        plan.Sole,
+		Chained:     plan.Chained,
+		SideOutputs: plan.SideOutputs,
+	}
+	var err error
+	if open.Args, err = columns.EncodeSchema(plan.Args); err != nil {
+		return nil, err
+	}
+	for _, call := range plan.Calls {
+		described := &workerpb.Call{Name: call.Name}
+		if described.Function, err = w.describe(call.Function, open.Code); err != nil {
+			return nil, err
+		}
+		described.Reduce = call.Function.(*function).reduce
+		for _, column := range call.Columns {
+			described.Columns = append(described.Columns, uint32(column))
+		}
+		open.Calls = append(open.Calls, described)
+	}
+	if plan.WindowFunction != nil {
+		if open.WindowFunction, err = w.describe(plan.WindowFunction, open.Code); err != nil {
+			return nil, err
+		}
+	}
+	return open, nil
+}
+
+type aggregateInstance struct {
+	stream   *exchange.Stream
+	schema   *arrow.Schema
+	now      func() time.Time
+	windowed bool // there is a window function
+}
+
+func (a *aggregateInstance) Schema() *arrow.Schema { return a.schema }
+
+func (a *aggregateInstance) SideSchema(string) *arrow.Schema { return sideSchema }
+
+func (a *aggregateInstance) Apply(ctx context.Context, step *aggregate.Step) aggregate.Pending {
+	encoded, err := encodeStep(step)
+	if err == nil && a.windowed {
+		encoded.Now = a.now().UnixMilli()
+		encoded.Firings, err = encodeFirings(step)
+	}
+	if err != nil {
+		return aggregate.Done(aggregate.Results{}, err)
+	}
+	wait := a.stream.Send(ctx, &workerpb.Request{Kind: &workerpb.Request_Step{Step: encoded}})
+	return func(ctx context.Context) (aggregate.Results, error) {
+		reply, err := wait(ctx)
+		if err != nil {
+			return aggregate.Results{}, err
+		}
+		return a.decodeResults(reply)
+	}
+}
+
+func (a *aggregateInstance) decodeResults(reply *workerpb.Reply) (results aggregate.Results, err error) {
+	if results.Main, err = decodeRows(reply.Main, a.schema); err != nil {
+		return aggregate.Results{}, err
+	}
+	if len(reply.Side) > 0 {
+		results.Side = make(map[string]aggregate.Rows, len(reply.Side))
+	}
+	for name, rows := range reply.Side {
+		if results.Side[name], err = decodeRows(rows, sideSchema); err != nil {
+			return aggregate.Results{}, err
+		}
+	}
+	return results, nil
+}
+
+func decodeRows(rows *workerpb.Rows, schema *arrow.Schema) (aggregate.Rows, error) {
+	if rows == nil {
+		return aggregate.Rows{}, nil
+	}
+	record, err := columns.Decode(rows.Record, schema)
+	return aggregate.Rows{Record: record, Firings: arrow.Uint32Traits.CastFromBytes(rows.Origins)}, err
+}
+
+func (a *aggregateInstance) Snapshot(ctx context.Context, slots []aggregate.Slot) (aggregate.Snapshot, error) {
+	take := &workerpb.TakeSnapshot{Slots: slots}
+	reply, err := a.stream.Send(ctx, &workerpb.Request{Kind: &workerpb.Request_TakeSnapshot{TakeSnapshot: take}})(ctx)
+	if err != nil {
+		return aggregate.Snapshot{}, err
+	}
+	snapshot := aggregate.Snapshot{Accumulators: map[string][][]byte{}}
+	for name, blobs := range reply.Snapshot.GetAccumulators() {
+		snapshot.Accumulators[name] = blobs.Blobs
+	}
+	if a.windowed {
+		snapshot.Windows = append([][]byte{}, reply.Snapshot.GetWindows().GetBlobs()...)
+		snapshot.Keys = map[string][]byte{}
+	}
+	for _, key := range reply.Snapshot.GetKeys() {
+		snapshot.Keys[string(key.KeyId)] = key.State
+	}
+	return snapshot, nil
+}
+
+func (a *aggregateInstance) Restore(ctx context.Context, slots []aggregate.Slot, snapshot aggregate.Snapshot) error {
+	encoded := &workerpb.Snapshot{
+		Accumulators: map[string]*workerpb.Snapshot_Blobs{},
+		Windows:      &workerpb.Snapshot_Blobs{Blobs: snapshot.Windows},
+	}
+	for name, blobs := range snapshot.Accumulators {
+		encoded.Accumulators[name] = &workerpb.Snapshot_Blobs{Blobs: blobs}
+	}
+	for key, state := range snapshot.Keys {
+		encoded.Keys = append(encoded.Keys, &workerpb.Snapshot_KeyState{KeyId: []byte(key), State: state})
+	}
+	restore := &workerpb.Restore{Slots: slots, Snapshot: encoded}
+	_, err := a.stream.Send(ctx, &workerpb.Request{Kind: &workerpb.Request_Restore{Restore: restore}})(ctx)
+	return err
+}
+
+func (a *aggregateInstance) Close(ctx context.Context) error { return a.stream.Close(ctx) }

@@ -1,0 +1,95 @@
+// Package columns carries Arrow records to and from the worker, as IPC streams.
+package columns
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/ipc"
+	"github.com/apache/arrow/go/v17/arrow/memory"
+)
+
+// Encode writes a record. One that is nil or has no columns is no bytes.
+func Encode(record arrow.Record) ([]byte, error) {
+	if record == nil || record.NumCols() == 0 {
+		return nil, nil
+	}
+	schema := wireSchema(record.Schema())
+	return write(schema, retypeRecord(record, schema))
+}
+
+// EncodeSchema writes a schema, which may be nil, with no record.
+func EncodeSchema(schema *arrow.Schema) ([]byte, error) {
+	if schema == nil || schema.NumFields() == 0 {
+		return nil, nil
+	}
+	return write(wireSchema(schema), nil)
+}
+
+// EncodeType writes a schema of one column.
+func EncodeType(t arrow.DataType) ([]byte, error) {
+	return EncodeSchema(arrow.NewSchema([]arrow.Field{{Type: t}}, nil))
+}
+
+func write(schema *arrow.Schema, record arrow.Record) ([]byte, error) {
+	var buffer bytes.Buffer
+	writer := ipc.NewWriter(&buffer, ipc.WithSchema(schema), ipc.WithAllocator(memory.DefaultAllocator))
+	var err error
+	if record != nil {
+		err = writer.Write(record)
+	}
+	if err == nil {
+		err = writer.Close()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot send columns to Python: %w", err)
+	}
+	return buffer.Bytes(), nil
+}
+
+// Decode reads a record from the worker, whose columns have the layout of schema's.
+func Decode(data []byte, schema *arrow.Schema) (arrow.Record, error) {
+	reader, err := ipc.NewReader(bytes.NewReader(data))
+	var record arrow.Record
+	if err == nil {
+		record, err = reader.Read()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read results from Python: %w", err)
+	}
+	return retypeRecord(record, schema), nil
+}
+
+// DecodeType reads the type of a schema's first column.
+func DecodeType(data []byte) (arrow.DataType, error) {
+	reader, err := ipc.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	return reader.Schema().Field(0).Type, nil
+}
+
+func retypeRecord(record arrow.Record, schema *arrow.Schema) arrow.Record {
+	arrays := make([]arrow.Array, record.NumCols())
+	for i, column := range record.Columns() {
+		arrays[i] = array.MakeFromData(retype(column.Data(), schema.Field(i).Type))
+	}
+	return array.NewRecord(schema, arrays, record.NumRows())
+}
+
+// retype gives the same buffers another type with the same layout.
+func retype(data arrow.ArrayData, t arrow.DataType) arrow.ArrayData {
+	if t.ID() == arrow.DICTIONARY {
+		return data
+	}
+	children := data.Children()
+	if nested, ok := t.(arrow.NestedType); ok {
+		children = make([]arrow.ArrayData, nested.NumFields())
+		for i, field := range nested.Fields() {
+			children[i] = retype(data.Children()[i], field.Type)
+		}
+	}
+	return array.NewData(t, data.Len(), data.Buffers(), children, data.NullN(), data.Offset())
+}

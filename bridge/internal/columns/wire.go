@@ -1,0 +1,53 @@
+package columns
+
+import (
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/internal/dynamic"
+)
+
+var dynamicMark = arrow.NewMetadata([]string{"transom"}, []string{"dynamic"})
+
+func wireSchema(schema *arrow.Schema) *arrow.Schema {
+	return arrow.NewSchema(wireFields(schema.Fields()), nil)
+}
+
+func wireFields(fields []arrow.Field) []arrow.Field {
+	wire := make([]arrow.Field, len(fields))
+	for i, field := range fields {
+		wire[i] = wireField(field)
+	}
+	return wire
+}
+
+// wireField replaces extension types with their storage, and marks the fields that were dynamic.
+// All other metadata is dropped: the worker unpickles marked cells, so a mark must never come from
+// an input file.
+func wireField(field arrow.Field) arrow.Field {
+	wire := arrow.Field{Name: field.Name, Type: wireType(field.Type), Nullable: true}
+	if dynamic.Is(field.Type) {
+		wire.Metadata = dynamicMark
+	}
+	return wire
+}
+
+func wireType(t arrow.DataType) arrow.DataType {
+	switch t := t.(type) {
+	case arrow.ExtensionType:
+		return wireType(t.StorageType())
+	case *arrow.StructType:
+		return arrow.StructOf(wireFields(t.Fields())...)
+	case *arrow.MapType:
+		key, item := wireField(t.KeyField()), wireField(t.ItemField())
+		return arrow.MapOfWithMetadata(key.Type, key.Metadata, item.Type, item.Metadata)
+	case *arrow.ListType:
+		return arrow.ListOfField(wireField(t.ElemField()))
+	case *arrow.LargeListType:
+		return arrow.LargeListOfField(wireField(t.ElemField()))
+	case *arrow.FixedSizeListType:
+		return arrow.FixedSizeListOfField(t.Len(), wireField(t.ElemField()))
+	default:
+		// The worker looks for marks only inside the types above.
+		return t
+	}
+}

@@ -1,0 +1,124 @@
+// Package interpreter finds a Python that can run the worker, or makes one, and starts the worker in it.
+package interpreter
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/transom/transom/bridge/internal/process"
+)
+
+const chooseAnother = "install Python 3.9 or later, or set TRANSOM_PYTHON to the path of one"
+
+// Config says which Python to use, and how.
+type Config struct {
+	// Path is the interpreter. If it is empty, TRANSOM_PYTHON or python3 is.
+	Path string
+	// Managed allows a virtual environment for missing packages, and for Requirements.
+	Managed      bool
+	Requirements []string
+	// Env adds to the host's environment.
+	Env    []string
+	Logger *slog.Logger
+}
+
+// A greeting is what boot.py says of the interpreter that runs it.
+type greeting struct {
+	// Ready is set if the worker is serving. Otherwise it exits.
+	Ready   bool
+	TooOld  bool `json:"too_old"`
+	Version string
+	// Needs lists the worker's packages, as for pip, and Missing those that are absent or unusable.
+	Needs, Missing []string
+	// Reason says why a package that is present is unusable.
+	Reason     string
+	Executable string
+	Sites      []string
+	HasPip     bool `json:"has_pip"`
+}
+
+// Start returns a worker that is ready to serve.
+func Start(ctx context.Context, config Config) (*process.Worker, error) {
+	name := cmp.Or(config.Path, os.Getenv("TRANSOM_PYTHON"), "python3")
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return nil, fmt.Errorf("cannot run Python as %q (%w): %s", name, errors.Unwrap(err), chooseAnother)
+	}
+	// Only pip can tell whether requirements are met, so with any the interpreter only describes itself.
+	worker, base, err := boot(ctx, config, path, len(config.Requirements) == 0)
+	switch {
+	case worker != nil || err != nil:
+		return worker, err
+	case base.TooOld:
+		return nil, fmt.Errorf("%s is Python %s, which is too old: %s", path, base.Version, chooseAnother)
+	case !config.Managed:
+		return nil, fmt.Errorf("%s; run: %s -m pip install '%s' (or use bridge.ManagedEnv)",
+			base.lack(), base.Executable, strings.Join(base.Missing, "' '"))
+	}
+	env, err := ensureEnvironment(ctx, config, base)
+	if err != nil {
+		return nil, err
+	}
+	worker, managed, err := boot(ctx, config, env.python(), true)
+	if worker == nil && err == nil {
+		err = fmt.Errorf("%s; delete %s to have it set up again", managed.lack(), env.dir)
+	}
+	return worker, err
+}
+
+func (g greeting) lack() string {
+	text := fmt.Sprintf("%s lacks packages that Transom needs (%s)", g.Executable, strings.Join(g.Missing, ", "))
+	if g.Reason != "" {
+		text += ": " + g.Reason
+	}
+	return text
+}
+
+// boot runs boot.py, and returns the worker if it became one.
+func boot(ctx context.Context, config Config, python string, serve bool) (*process.Worker, greeting, error) {
+	var said greeting
+	group, err := process.NewGroup()
+	if err != nil {
+		return nil, said, err
+	}
+	source, err := unpackSource(group.Dir())
+	if err != nil {
+		return nil, said, errors.Join(err, group.Close())
+	}
+	mode := "describe"
+	if serve {
+		mode = "serve"
+	}
+	command := exec.Command(python, "-u", filepath.Join(source, "transom", "_worker", "boot.py"), mode)
+	command.Env = slices.Concat(
+		[]string{"GRPC_VERBOSITY=ERROR"},
+		os.Environ(),
+		// A fixed seed makes sets iterate in the same order in every run.
+		[]string{"PYTHONHASHSEED=0", "PYTHONIOENCODING=utf-8:backslashreplace", "GRPC_ENABLE_FORK_SUPPORT=0"},
+		config.Env,
+	)
+	worker, err := process.StartWorker(group, command, config.Logger)
+	if err != nil {
+		return nil, said, fmt.Errorf("cannot run Python (%w): %s", err, chooseAnother)
+	}
+	line, err := worker.Greeting(ctx)
+	if err == nil {
+		err = json.Unmarshal(line, &said)
+	}
+	if err != nil && ctx.Err() == nil {
+		err = fmt.Errorf("cannot start %s (%w): %s", python, err, chooseAnother)
+	}
+	if err != nil || !said.Ready {
+		return nil, said, errors.Join(err, worker.Close())
+	}
+	return worker, said, nil
+}

@@ -1,0 +1,93 @@
+// Package bridge runs Python functions in a pipeline: aggregates, window functions and row
+// functions, written for Transom or for PyFlink.
+//
+//	py := bridge.New(bridge.ManagedEnv())
+//	stream.Aggregate(py.Aggregate("udafs.py:Average").On("temp").As("avg"))
+//
+// A target is "file.py:name" or "package.module:name". It names a class, a function that makes an
+// instance, or a ready instance; where it makes sense, a plain function too.
+//
+// Each run starts one worker process for each [Python] and ends it before it returns. What the
+// user's code prints goes to the run's logger. Workers need a Unix system.
+package bridge
+
+import "io/fs"
+
+// Python says how to run Python code. It holds no process, and any number of runs can share it.
+type Python struct {
+	interpreter  string
+	managed      bool
+	requirements []string
+	mode         LoadMode
+	importPath   []string
+	env          []string
+	files        fs.FS
+}
+
+// An Option configures a [Python].
+type Option func(*Python)
+
+// New returns a configuration. Mistakes in it are reported when a run opens its first function.
+func New(options ...Option) *Python {
+	python := &Python{mode: LoadAuto}
+	for _, option := range options {
+		option(python)
+	}
+	return python
+}
+
+// Interpreter chooses the Python to run, version 3.9 or later. The default is the environment
+// variable TRANSOM_PYTHON, or else python3 on the path.
+func Interpreter(path string) Option {
+	return func(p *Python) { p.interpreter = path }
+}
+
+// ManagedEnv lets Transom download the packages that the worker needs, if the interpreter lacks
+// them. They go into a virtual environment in the user's cache folder, which is made once and also
+// sees the interpreter's own packages. Nothing is installed anywhere else.
+func ManagedEnv() Option {
+	return func(p *Python) { p.managed = true }
+}
+
+// Requirements adds packages, written as for pip, to the managed environment. It implies [ManagedEnv].
+func Requirements(packages ...string) Option {
+	return func(p *Python) {
+		p.managed = true
+		p.requirements = append(p.requirements, packages...)
+	}
+}
+
+// A LoadMode says how much of a Python file is run to get a function from it.
+type LoadMode string
+
+// The load modes.
+const (
+	// LoadAuto imports a file whole, unless that would start its Flink job, fail on an import or
+	// leave the target out of reach. It is the default.
+	LoadAuto LoadMode = "auto"
+	// LoadWhole imports a file as Python would.
+	LoadWhole LoadMode = "whole"
+	// LoadPartial runs only the statements that the targets need.
+	LoadPartial LoadMode = "partial"
+)
+
+// Load sets the load mode.
+func Load(mode LoadMode) Option {
+	return func(p *Python) { p.mode = mode }
+}
+
+// ImportPath adds folders in which Python looks for modules, ahead of the usual ones.
+func ImportPath(dirs ...string) Option {
+	return func(p *Python) { p.importPath = append(p.importPath, dirs...) }
+}
+
+// Env adds variables, each as "NAME=value", to the environment that the worker inherits.
+func Env(variables ...string) Option {
+	return func(p *Python) { p.env = append(p.env, variables...) }
+}
+
+// FS supplies Python files from inside the program, usually an embed.FS. A target's file is looked
+// for there before the disk, and its root is on the import path.
+func FS(files fs.FS) Option {
+	return func(p *Python) { p.files = files }
+}

@@ -1,0 +1,87 @@
+package bridge
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/bridge/internal/columns"
+	"github.com/transom/transom/engine/aggregate"
+	"github.com/transom/transom/proto/workerpb"
+)
+
+// longRun is the number of adds from which the worker's loop for adds alone repays setting it up.
+const longRun = 64
+
+// encodeStep puts a step's operations and arguments in the worker's terms.
+func encodeStep(step *aggregate.Step) (*workerpb.Step, error) {
+	encoded := &workerpb.Step{}
+	var mixed *workerpb.Stretch
+	rows := make([]uint32, 0, step.Len())
+	for run := range step.Runs() {
+		encoded.SlotCount = max(encoded.SlotCount, slices.Max(run.Slots)+1)
+		switch run.Op {
+		case aggregate.OpAdd, aggregate.OpRetract:
+			rows = append(rows, run.Operands...)
+		case aggregate.OpMerge, aggregate.OpMergeCopy:
+			encoded.SlotCount = max(encoded.SlotCount, slices.Max(run.Operands)+1)
+		case aggregate.OpEmit, aggregate.OpClear, aggregate.OpFree, aggregate.OpReset:
+		default:
+			return nil, fmt.Errorf("the Python worker does not know operation %d", run.Op)
+		}
+		if run.Op == aggregate.OpAdd && len(run.Slots) >= longRun {
+			encoded.Stretches, mixed = append(encoded.Stretches, &workerpb.Stretch{Slots: packed(run.Slots)}), nil
+			continue
+		}
+		if mixed == nil {
+			mixed = &workerpb.Stretch{}
+			encoded.Stretches = append(encoded.Stretches, mixed)
+		}
+		mixed.Slots = append(mixed.Slots, packed(run.Slots)...)
+		mixed.Operands = append(mixed.Operands, packed(run.Operands)...)
+		for range run.Slots {
+			mixed.Ops = append(mixed.Ops, byte(run.Op))
+		}
+	}
+	if len(rows) == 0 {
+		return encoded, nil
+	}
+	if countsUp(rows) {
+		encoded.FirstRow = rows[0]
+	} else {
+		encoded.Rows = packed(rows)
+	}
+	var err error
+	encoded.Args, err = columns.Encode(step.Args())
+	return encoded, err
+}
+
+func countsUp(rows []uint32) bool {
+	for i, row := range rows {
+		if row != rows[0]+uint32(i) {
+			return false
+		}
+	}
+	return true
+}
+
+func packed(values []uint32) []byte { return arrow.Uint32Traits.CastToBytes(values) }
+
+// encodeFirings gives what a window function needs to know of a step's firings.
+func encodeFirings(step *aggregate.Step) (*workerpb.Firings, error) {
+	encoded := &workerpb.Firings{}
+	if len(step.Firings()) == 0 {
+		return encoded, nil
+	}
+	for _, firing := range step.Firings() {
+		encoded.KeyIds = append(encoded.KeyIds, []byte(firing.Key))
+		encoded.Starts = append(encoded.Starts, firing.Window.Start)
+		encoded.Ends = append(encoded.Ends, firing.Window.End)
+		encoded.Watermarks = append(encoded.Watermarks, firing.Watermark)
+		encoded.Timings = append(encoded.Timings, byte(firing.Timing))
+	}
+	var err error
+	encoded.Keys, err = columns.Encode(step.Keys())
+	return encoded, err
+}

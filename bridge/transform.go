@@ -1,0 +1,74 @@
+package bridge
+
+import (
+	"context"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/bridge/internal/columns"
+	"github.com/transom/transom/bridge/internal/exchange"
+	"github.com/transom/transom/engine/transform"
+	"github.com/transom/transom/proto/workerpb"
+)
+
+type transformRuntime struct{ python *Python }
+
+func (r transformRuntime) Open(ctx context.Context, plan transform.Plan) (transform.Instance, error) {
+	w, err := r.python.worker(ctx, plan.Host)
+	if err != nil {
+		return nil, err
+	}
+	open := &workerpb.OpenTransform{Code: w.code(), Role: plan.Role.String()}
+	if open.Function, err = w.describe(plan.Function, open.Code); err != nil {
+		return nil, err
+	}
+	if open.Args, err = columns.EncodeSchema(plan.Args); err != nil {
+		return nil, err
+	}
+	stream, types, err := w.open(ctx, &workerpb.Request{Kind: &workerpb.Request_OpenTransform{OpenTransform: open}}, []any{plan.Function})
+	if err != nil {
+		return nil, err
+	}
+	result := arrow.Field{Name: resultColumn, Type: types[0], Nullable: true}
+	if plan.Role == transform.Filter {
+		result.Type = arrow.FixedWidthTypes.Boolean
+	}
+	return &transformInstance{stream: stream, role: plan.Role, schema: arrow.NewSchema([]arrow.Field{result}, nil)}, nil
+}
+
+type transformInstance struct {
+	stream *exchange.Stream
+	role   transform.Role
+	schema *arrow.Schema
+}
+
+func (t *transformInstance) Type() arrow.DataType { return t.schema.Field(0).Type }
+
+func (t *transformInstance) Apply(ctx context.Context, args arrow.Record, times []int64) transform.Pending {
+	encoded, err := columns.Encode(args)
+	if err != nil {
+		return func(context.Context) (transform.Results, error) { return transform.Results{}, err }
+	}
+	batch := &workerpb.Batch{Args: encoded, RowCount: uint32(args.NumRows())}
+	if t.role == transform.Time {
+		batch.Times = times
+	}
+	wait := t.stream.Send(ctx, &workerpb.Request{Kind: &workerpb.Request_Batch{Batch: batch}})
+	return func(ctx context.Context) (transform.Results, error) {
+		reply, err := wait(ctx)
+		if err != nil {
+			return transform.Results{}, err
+		}
+		rows, err := decodeRows(reply.Main, t.schema)
+		if err != nil {
+			return transform.Results{}, err
+		}
+		results := transform.Results{Values: rows.Record.Column(0)}
+		if t.role == transform.FlatMap {
+			results.Parents = append([]uint32{}, rows.Firings...)
+		}
+		return results, nil
+	}
+}
+
+func (t *transformInstance) Close(ctx context.Context) error { return t.stream.Close(ctx) }

@@ -1,0 +1,291 @@
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Frame(_message.Message):
+    __slots__ = ("data", "more")
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    MORE_FIELD_NUMBER: _ClassVar[int]
+    data: bytes
+    more: bool
+    def __init__(self, data: _Optional[bytes] = ..., more: bool = ...) -> None: ...
+
+class Request(_message.Message):
+    __slots__ = ("open_aggregate", "open_transform", "step", "batch", "take_snapshot", "restore", "close", "exit")
+    OPEN_AGGREGATE_FIELD_NUMBER: _ClassVar[int]
+    OPEN_TRANSFORM_FIELD_NUMBER: _ClassVar[int]
+    STEP_FIELD_NUMBER: _ClassVar[int]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    TAKE_SNAPSHOT_FIELD_NUMBER: _ClassVar[int]
+    RESTORE_FIELD_NUMBER: _ClassVar[int]
+    CLOSE_FIELD_NUMBER: _ClassVar[int]
+    EXIT_FIELD_NUMBER: _ClassVar[int]
+    open_aggregate: OpenAggregate
+    open_transform: OpenTransform
+    step: Step
+    batch: Batch
+    take_snapshot: TakeSnapshot
+    restore: Restore
+    close: Close
+    exit: Exit
+    def __init__(self, open_aggregate: _Optional[_Union[OpenAggregate, _Mapping]] = ..., open_transform: _Optional[_Union[OpenTransform, _Mapping]] = ..., step: _Optional[_Union[Step, _Mapping]] = ..., batch: _Optional[_Union[Batch, _Mapping]] = ..., take_snapshot: _Optional[_Union[TakeSnapshot, _Mapping]] = ..., restore: _Optional[_Union[Restore, _Mapping]] = ..., close: _Optional[_Union[Close, _Mapping]] = ..., exit: _Optional[_Union[Exit, _Mapping]] = ...) -> None: ...
+
+class Reply(_message.Message):
+    __slots__ = ("notices", "failure", "types", "main", "side", "snapshot")
+    class SideEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Rows
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Rows, _Mapping]] = ...) -> None: ...
+    NOTICES_FIELD_NUMBER: _ClassVar[int]
+    FAILURE_FIELD_NUMBER: _ClassVar[int]
+    TYPES_FIELD_NUMBER: _ClassVar[int]
+    MAIN_FIELD_NUMBER: _ClassVar[int]
+    SIDE_FIELD_NUMBER: _ClassVar[int]
+    SNAPSHOT_FIELD_NUMBER: _ClassVar[int]
+    notices: _containers.RepeatedCompositeFieldContainer[Notice]
+    failure: Failure
+    types: _containers.RepeatedCompositeFieldContainer[ResultType]
+    main: Rows
+    side: _containers.MessageMap[str, Rows]
+    snapshot: Snapshot
+    def __init__(self, notices: _Optional[_Iterable[_Union[Notice, _Mapping]]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., types: _Optional[_Iterable[_Union[ResultType, _Mapping]]] = ..., main: _Optional[_Union[Rows, _Mapping]] = ..., side: _Optional[_Mapping[str, Rows]] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ...) -> None: ...
+
+class Code(_message.Message):
+    __slots__ = ("targets", "mode", "import_path")
+    TARGETS_FIELD_NUMBER: _ClassVar[int]
+    MODE_FIELD_NUMBER: _ClassVar[int]
+    IMPORT_PATH_FIELD_NUMBER: _ClassVar[int]
+    targets: _containers.RepeatedScalarFieldContainer[str]
+    mode: str
+    import_path: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, targets: _Optional[_Iterable[str]] = ..., mode: _Optional[str] = ..., import_path: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Function(_message.Message):
+    __slots__ = ("label", "target", "arguments", "output_type", "value")
+    LABEL_FIELD_NUMBER: _ClassVar[int]
+    TARGET_FIELD_NUMBER: _ClassVar[int]
+    ARGUMENTS_FIELD_NUMBER: _ClassVar[int]
+    OUTPUT_TYPE_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    label: str
+    target: str
+    arguments: bytes
+    output_type: bytes
+    value: str
+    def __init__(self, label: _Optional[str] = ..., target: _Optional[str] = ..., arguments: _Optional[bytes] = ..., output_type: _Optional[bytes] = ..., value: _Optional[str] = ...) -> None: ...
+
+class Call(_message.Message):
+    __slots__ = ("name", "function", "columns", "reduce")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    FUNCTION_FIELD_NUMBER: _ClassVar[int]
+    COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    REDUCE_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    function: Function
+    columns: _containers.RepeatedScalarFieldContainer[int]
+    reduce: bool
+    def __init__(self, name: _Optional[str] = ..., function: _Optional[_Union[Function, _Mapping]] = ..., columns: _Optional[_Iterable[int]] = ..., reduce: bool = ...) -> None: ...
+
+class OpenAggregate(_message.Message):
+    __slots__ = ("code", "args", "calls", "window_function", "windows", "keyed", "retracts", "sole", "chained", "side_outputs")
+    class Windows(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        TIME: _ClassVar[OpenAggregate.Windows]
+        SESSION: _ClassVar[OpenAggregate.Windows]
+        COUNT: _ClassVar[OpenAggregate.Windows]
+        GLOBAL: _ClassVar[OpenAggregate.Windows]
+    TIME: OpenAggregate.Windows
+    SESSION: OpenAggregate.Windows
+    COUNT: OpenAggregate.Windows
+    GLOBAL: OpenAggregate.Windows
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    ARGS_FIELD_NUMBER: _ClassVar[int]
+    CALLS_FIELD_NUMBER: _ClassVar[int]
+    WINDOW_FUNCTION_FIELD_NUMBER: _ClassVar[int]
+    WINDOWS_FIELD_NUMBER: _ClassVar[int]
+    KEYED_FIELD_NUMBER: _ClassVar[int]
+    RETRACTS_FIELD_NUMBER: _ClassVar[int]
+    SOLE_FIELD_NUMBER: _ClassVar[int]
+    CHAINED_FIELD_NUMBER: _ClassVar[int]
+    SIDE_OUTPUTS_FIELD_NUMBER: _ClassVar[int]
+    code: Code
+    args: bytes
+    calls: _containers.RepeatedCompositeFieldContainer[Call]
+    window_function: Function
+    windows: OpenAggregate.Windows
+    keyed: bool
+    retracts: bool
+    sole: bool
+    chained: bool
+    side_outputs: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, code: _Optional[_Union[Code, _Mapping]] = ..., args: _Optional[bytes] = ..., calls: _Optional[_Iterable[_Union[Call, _Mapping]]] = ..., window_function: _Optional[_Union[Function, _Mapping]] = ..., windows: _Optional[_Union[OpenAggregate.Windows, str]] = ..., keyed: bool = ..., retracts: bool = ..., sole: bool = ..., chained: bool = ..., side_outputs: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class OpenTransform(_message.Message):
+    __slots__ = ("code", "args", "function", "role")
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    ARGS_FIELD_NUMBER: _ClassVar[int]
+    FUNCTION_FIELD_NUMBER: _ClassVar[int]
+    ROLE_FIELD_NUMBER: _ClassVar[int]
+    code: Code
+    args: bytes
+    function: Function
+    role: str
+    def __init__(self, code: _Optional[_Union[Code, _Mapping]] = ..., args: _Optional[bytes] = ..., function: _Optional[_Union[Function, _Mapping]] = ..., role: _Optional[str] = ...) -> None: ...
+
+class ResultType(_message.Message):
+    __slots__ = ("declared",)
+    DECLARED_FIELD_NUMBER: _ClassVar[int]
+    declared: bytes
+    def __init__(self, declared: _Optional[bytes] = ...) -> None: ...
+
+class Step(_message.Message):
+    __slots__ = ("args", "rows", "first_row", "stretches", "slot_count", "firings", "now")
+    ARGS_FIELD_NUMBER: _ClassVar[int]
+    ROWS_FIELD_NUMBER: _ClassVar[int]
+    FIRST_ROW_FIELD_NUMBER: _ClassVar[int]
+    STRETCHES_FIELD_NUMBER: _ClassVar[int]
+    SLOT_COUNT_FIELD_NUMBER: _ClassVar[int]
+    FIRINGS_FIELD_NUMBER: _ClassVar[int]
+    NOW_FIELD_NUMBER: _ClassVar[int]
+    args: bytes
+    rows: bytes
+    first_row: int
+    stretches: _containers.RepeatedCompositeFieldContainer[Stretch]
+    slot_count: int
+    firings: Firings
+    now: int
+    def __init__(self, args: _Optional[bytes] = ..., rows: _Optional[bytes] = ..., first_row: _Optional[int] = ..., stretches: _Optional[_Iterable[_Union[Stretch, _Mapping]]] = ..., slot_count: _Optional[int] = ..., firings: _Optional[_Union[Firings, _Mapping]] = ..., now: _Optional[int] = ...) -> None: ...
+
+class Stretch(_message.Message):
+    __slots__ = ("slots", "ops", "operands")
+    SLOTS_FIELD_NUMBER: _ClassVar[int]
+    OPS_FIELD_NUMBER: _ClassVar[int]
+    OPERANDS_FIELD_NUMBER: _ClassVar[int]
+    slots: bytes
+    ops: bytes
+    operands: bytes
+    def __init__(self, slots: _Optional[bytes] = ..., ops: _Optional[bytes] = ..., operands: _Optional[bytes] = ...) -> None: ...
+
+class Firings(_message.Message):
+    __slots__ = ("key_ids", "keys", "starts", "ends", "watermarks", "timings")
+    KEY_IDS_FIELD_NUMBER: _ClassVar[int]
+    KEYS_FIELD_NUMBER: _ClassVar[int]
+    STARTS_FIELD_NUMBER: _ClassVar[int]
+    ENDS_FIELD_NUMBER: _ClassVar[int]
+    WATERMARKS_FIELD_NUMBER: _ClassVar[int]
+    TIMINGS_FIELD_NUMBER: _ClassVar[int]
+    key_ids: _containers.RepeatedScalarFieldContainer[bytes]
+    keys: bytes
+    starts: _containers.RepeatedScalarFieldContainer[int]
+    ends: _containers.RepeatedScalarFieldContainer[int]
+    watermarks: _containers.RepeatedScalarFieldContainer[int]
+    timings: bytes
+    def __init__(self, key_ids: _Optional[_Iterable[bytes]] = ..., keys: _Optional[bytes] = ..., starts: _Optional[_Iterable[int]] = ..., ends: _Optional[_Iterable[int]] = ..., watermarks: _Optional[_Iterable[int]] = ..., timings: _Optional[bytes] = ...) -> None: ...
+
+class Batch(_message.Message):
+    __slots__ = ("args", "row_count", "times")
+    ARGS_FIELD_NUMBER: _ClassVar[int]
+    ROW_COUNT_FIELD_NUMBER: _ClassVar[int]
+    TIMES_FIELD_NUMBER: _ClassVar[int]
+    args: bytes
+    row_count: int
+    times: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, args: _Optional[bytes] = ..., row_count: _Optional[int] = ..., times: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class Rows(_message.Message):
+    __slots__ = ("record", "origins")
+    RECORD_FIELD_NUMBER: _ClassVar[int]
+    ORIGINS_FIELD_NUMBER: _ClassVar[int]
+    record: bytes
+    origins: bytes
+    def __init__(self, record: _Optional[bytes] = ..., origins: _Optional[bytes] = ...) -> None: ...
+
+class TakeSnapshot(_message.Message):
+    __slots__ = ("slots",)
+    SLOTS_FIELD_NUMBER: _ClassVar[int]
+    slots: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, slots: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class Restore(_message.Message):
+    __slots__ = ("slots", "snapshot")
+    SLOTS_FIELD_NUMBER: _ClassVar[int]
+    SNAPSHOT_FIELD_NUMBER: _ClassVar[int]
+    slots: _containers.RepeatedScalarFieldContainer[int]
+    snapshot: Snapshot
+    def __init__(self, slots: _Optional[_Iterable[int]] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ...) -> None: ...
+
+class Snapshot(_message.Message):
+    __slots__ = ("accumulators", "windows", "keys")
+    class Blobs(_message.Message):
+        __slots__ = ("blobs",)
+        BLOBS_FIELD_NUMBER: _ClassVar[int]
+        blobs: _containers.RepeatedScalarFieldContainer[bytes]
+        def __init__(self, blobs: _Optional[_Iterable[bytes]] = ...) -> None: ...
+    class KeyState(_message.Message):
+        __slots__ = ("key_id", "state")
+        KEY_ID_FIELD_NUMBER: _ClassVar[int]
+        STATE_FIELD_NUMBER: _ClassVar[int]
+        key_id: bytes
+        state: bytes
+        def __init__(self, key_id: _Optional[bytes] = ..., state: _Optional[bytes] = ...) -> None: ...
+    class AccumulatorsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Snapshot.Blobs
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Snapshot.Blobs, _Mapping]] = ...) -> None: ...
+    ACCUMULATORS_FIELD_NUMBER: _ClassVar[int]
+    WINDOWS_FIELD_NUMBER: _ClassVar[int]
+    KEYS_FIELD_NUMBER: _ClassVar[int]
+    accumulators: _containers.MessageMap[str, Snapshot.Blobs]
+    windows: Snapshot.Blobs
+    keys: _containers.RepeatedCompositeFieldContainer[Snapshot.KeyState]
+    def __init__(self, accumulators: _Optional[_Mapping[str, Snapshot.Blobs]] = ..., windows: _Optional[_Union[Snapshot.Blobs, _Mapping]] = ..., keys: _Optional[_Iterable[_Union[Snapshot.KeyState, _Mapping]]] = ...) -> None: ...
+
+class Close(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class Exit(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class Notice(_message.Message):
+    __slots__ = ("level", "text")
+    LEVEL_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    level: int
+    text: str
+    def __init__(self, level: _Optional[int] = ..., text: _Optional[str] = ...) -> None: ...
+
+class Failure(_message.Message):
+    __slots__ = ("kind", "function", "method", "message", "traceback", "position")
+    class Kind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        RAISED: _ClassVar[Failure.Kind]
+        REFUSED: _ClassVar[Failure.Kind]
+        NO_RETRACT: _ClassVar[Failure.Kind]
+    RAISED: Failure.Kind
+    REFUSED: Failure.Kind
+    NO_RETRACT: Failure.Kind
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    FUNCTION_FIELD_NUMBER: _ClassVar[int]
+    METHOD_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    TRACEBACK_FIELD_NUMBER: _ClassVar[int]
+    POSITION_FIELD_NUMBER: _ClassVar[int]
+    kind: Failure.Kind
+    function: str
+    method: str
+    message: str
+    traceback: str
+    position: int
+    def __init__(self, kind: _Optional[_Union[Failure.Kind, str]] = ..., function: _Optional[str] = ..., method: _Optional[str] = ..., message: _Optional[str] = ..., traceback: _Optional[str] = ..., position: _Optional[int] = ...) -> None: ...

@@ -17,11 +17,16 @@ type Source interface {
 type SourceOptions struct {
 	// BatchSize is the most rows that a batch may hold.
 	BatchSize int
-	Logger    *slog.Logger
+	// Rejects is set if a row that cannot be read goes in Batch.Rejected, and is not an error.
+	Rejects bool
+	Logger  *slog.Logger
 }
 
 // A Split is an ordered part of a source, such as one file. Each split has its own watermark.
 // Its methods are called from one goroutine at a time, and return promptly once ctx ends.
+//
+// A split that may keep the run waiting, such as a channel, has a method Live() bool that returns
+// true. The other splits then go on without it.
 type Split interface {
 	// Name identifies the split in messages.
 	Name() string
@@ -48,6 +53,15 @@ type Batch struct {
 	Record arrow.Record
 	// Lines holds the line on which each row starts. If it is nil, messages count rows instead.
 	Lines []int64
+	// Rejected holds the rows that could not be read, among or before these. Record may then be nil.
+	Rejected []Rejection
+}
+
+// A Rejection is a row that could not be read.
+type Rejection struct {
+	Line   int64
+	Text   string
+	Reason error
 }
 
 // A Sink describes where rows go. It holds no resources until a run opens it.

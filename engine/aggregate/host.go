@@ -14,6 +14,8 @@ type Host struct {
 	Logger *slog.Logger
 	// Now is the run's clock, for processing time and for the expiry of state.
 	Now func() time.Time
+	// Spend adds to the time that the run's profile shows for a task.
+	Spend func(task string, spent time.Duration)
 	// Functions lists the function of every spec in the run, so that a runtime can load its own together.
 	Functions []any
 
@@ -22,40 +24,39 @@ type Host struct {
 }
 
 type sharedResource struct {
-	key      any
-	resource io.Closer
+	key any
+	get func() (io.Closer, error)
 }
 
-// NewHost returns a host with the default logger and the wall clock.
+// NewHost returns a host with the default logger and the wall clock, which keeps no profile.
 func NewHost(functions ...any) *Host {
-	return &Host{Logger: slog.Default(), Now: time.Now, Functions: functions}
+	return &Host{Logger: slog.Default(), Now: time.Now, Spend: func(string, time.Duration) {}, Functions: functions}
 }
 
 // Share returns the run's resource for key, such as a worker process, and opens it on first use.
 func (h *Host) Share(key any, open func() (io.Closer, error)) (io.Closer, error) {
 	h.mutex.Lock()
-	defer h.mutex.Unlock()
-	for _, shared := range h.shared {
-		if shared.key == key {
-			return shared.resource, nil
-		}
+	at := slices.IndexFunc(h.shared, func(shared sharedResource) bool { return shared.key == key })
+	if at < 0 {
+		at, h.shared = len(h.shared), append(h.shared, sharedResource{key, sync.OnceValues(open)})
 	}
-	resource, err := open()
-	if err != nil {
-		return nil, err
-	}
-	h.shared = append(h.shared, sharedResource{key, resource})
-	return resource, nil
+	get := h.shared[at].get
+	h.mutex.Unlock()
+	return get()
 }
 
 // Close closes the shared resources. The run calls it after it has closed every instance.
 func (h *Host) Close() error {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	var err error
-	for _, shared := range slices.Backward(h.shared) {
-		err = errors.Join(err, shared.resource.Close())
+	errs := make([]error, len(h.shared))
+	var closing sync.WaitGroup
+	for i, shared := range h.shared {
+		if resource, err := shared.get(); err == nil {
+			closing.Go(func() { errs[i] = resource.Close() })
+		}
 	}
+	closing.Wait()
 	h.shared = nil
-	return err
+	return errors.Join(errs...)
 }

@@ -64,6 +64,10 @@ type Plan struct {
 	Role     Role
 	// Args describes the argument columns. Their types may widen, as in an aggregate.Plan.
 	Args *arrow.Schema
+	// Rejects is set if a failure on one row is reported in Results.Failures, and the rest go on.
+	Rejects bool
+	// Shard numbers the instance among the Shards that take batches in turn.
+	Shard, Shards int
 }
 
 // An Instance is an open function. One goroutine calls it, and another may wait for the results.
@@ -87,4 +91,7 @@ type Results struct {
 	Values arrow.Array
 	// Parents gives, for each value of a flat map, the row that made it. Other roles leave it nil.
 	Parents []uint32
+	// Failures has an error for each row that failed, in order, if the plan rejects. Such a row's
+	// value is null; a flat map gives it none.
+	Failures []*aggregate.Error
 }

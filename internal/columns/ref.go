@@ -61,6 +61,12 @@ func Find(schema *arrow.Schema, name string) (Ref, error) {
 	return Ref{}, unknown(name, fields)
 }
 
+// Index returns the position of the top-level column that Find would give for name, or -1.
+func Index(schema *arrow.Schema, name string) int {
+	at, _ := index(schema.Fields(), name) // it is -1 on an error too
+	return at
+}
+
 func hasFields(dataType arrow.DataType) bool {
 	return dynamic.Is(dataType) || dataType.ID() == arrow.STRUCT
 }

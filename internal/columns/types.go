@@ -3,7 +3,6 @@ package columns
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -140,57 +139,4 @@ func Times(times []int64) arrow.Array {
 
 func fixedWidth(dataType arrow.DataType, rows int, values []byte) arrow.Array {
 	return array.MakeFromData(array.NewData(dataType, rows, []*memory.Buffer{nil, memory.NewBufferBytes(values)}, nil, 0, 0))
-}
-
-// Adopt copies a caller's column into Go memory, so that the caller may release it, and gives text
-// and dictionaries their plain types.
-func Adopt(column arrow.Array) (arrow.Array, error) {
-	switch typed := column.(type) {
-	case *array.Dictionary:
-		values, err := Adopt(typed.Dictionary())
-		if err != nil {
-			return nil, err
-		}
-		return compute.TakeArray(context.Background(), values, typed.Indices())
-	case *array.LargeString:
-		return plainStrings(column, typed.Value), nil
-	case *array.StringView:
-		return plainStrings(column, typed.Value), nil
-	case array.ExtensionArray:
-		if !dynamic.Is(typed.DataType()) {
-			return Adopt(typed.Storage())
-		}
-	}
-	adopted, err := Concatenate([]arrow.Array{column})
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the type %s: %w", column.DataType(), err)
-	}
-	return adopted, nil
-}
-
-// AdoptedType returns the type that Adopt gives a column.
-func AdoptedType(dataType arrow.DataType) arrow.DataType {
-	switch typed := dataType.(type) {
-	case *arrow.DictionaryType:
-		return AdoptedType(typed.ValueType)
-	case *arrow.LargeStringType, *arrow.StringViewType:
-		return arrow.BinaryTypes.String
-	case arrow.ExtensionType:
-		if !dynamic.Is(typed) {
-			return AdoptedType(typed.StorageType())
-		}
-	}
-	return dataType
-}
-
-func plainStrings(column arrow.Array, value func(int) string) arrow.Array {
-	builder := array.NewStringBuilder(memory.DefaultAllocator)
-	for row := range column.Len() {
-		if column.IsNull(row) {
-			builder.AppendNull()
-		} else {
-			builder.Append(value(row))
-		}
-	}
-	return builder.NewArray()
 }

@@ -36,8 +36,8 @@ func CanRead(t arrow.DataType) bool {
 	return kind != scalar.Bool && kind != scalar.Opaque
 }
 
-// Read fails with a *columns.RowError. The times may share the column's memory.
-func (r Reader) Read(column arrow.Array) ([]int64, error) {
+// Read returns the times, which may share the column's memory, and the faults of unreadable rows.
+func (r Reader) Read(column arrow.Array) (times []int64, faults []*columns.RowError) {
 	if whole, ok := column.(*array.Int64); ok && r.Unit == time.Millisecond && column.NullN() == 0 && inRange(whole.Int64Values()) {
 		return whole.Int64Values(), nil
 	}
@@ -47,17 +47,17 @@ func (r Reader) Read(column arrow.Array) ([]int64, error) {
 	var previous scalar.Value
 	for row := range times {
 		value := read(row)
-		if row > 0 && value == previous {
+		if value.Kind != scalar.Null && value == previous {
 			times[row] = times[row-1]
 			continue
 		}
 		var err error
 		if times[row], err = r.readValue(value, local); err != nil {
-			return nil, &columns.RowError{Row: row, Err: err}
+			faults, value = append(faults, &columns.RowError{Row: row, Err: err}), scalar.Value{}
 		}
 		previous = value
 	}
-	return times, nil
+	return times, faults
 }
 
 func inRange(times []int64) bool {

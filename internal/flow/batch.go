@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/jsoncell"
 )
 
 // A Batch is a run of rows and the watermarks among them. Stages share its memory, so none changes it.
@@ -29,6 +30,17 @@ type Batch struct {
 	// Split numbers the batch's split, until the splits are merged. Last marks its final batch.
 	Split int
 	Last  bool
+	// Rejected holds the rows that were passed over, on their way to the rejected output.
+	Rejected []Rejection
+}
+
+// A Rejection is a row that could not be read, or that a function failed on.
+type Rejection struct {
+	Split    string
+	Position int64
+	Reason   string
+	// Row is the row's text, or its values as JSON.
+	Row string
 }
 
 // A Change is what a row does to a table.
@@ -49,7 +61,21 @@ func (c Change) String() string { return [...]string{"+I", "-U", "+U", "-D"}[c] 
 func (c Change) Retracts() bool { return c == UpdateBefore || c == Delete }
 
 // Signals returns an empty batch that tells the stages downstream what b told this one, marks apart.
-func (b Batch) Signals() Batch { return Batch{Silence: b.Silence, Split: b.Split, Last: b.Last} }
+func (b Batch) Signals() Batch {
+	return Batch{Silence: b.Silence, Split: b.Split, Last: b.Last, Rejected: b.Rejected}
+}
+
+// Empty reports whether the batch has nothing to tell.
+func (b Batch) Empty() bool {
+	return b.Len() == 0 && len(b.Marks) == 0 && b.Silence == 0 && len(b.Rejected) == 0
+}
+
+// Reject returns the batch with a note that one of its rows is passed over. The caller drops the row.
+func (b Batch) Reject(row int, reason error) Batch {
+	text := jsoncell.Object(b.Record.Schema().Fields(), b.Record.Columns())(nil, row)
+	b.Rejected = append(b.Rejected, Rejection{b.Origin.Split, b.Origin.Position(row), reason.Error(), string(text)})
+	return b
+}
 
 // A Mark says that the watermark advances to Time after the batch's first Row rows.
 type Mark struct {

@@ -38,24 +38,15 @@ func (in Input) Each(ctx context.Context, handle func(Batch) error) error {
 // Output is the inputs of the stages that follow. It is empty if there are none.
 type Output []chan Batch
 
-// Send gives a batch to each of them, and waits while one is full.
+// Send gives a batch to each of them, and waits while one is full. Only the first gets its rejections.
 func (out Output) Send(ctx context.Context, batch Batch) error {
 	for _, consumer := range out {
 		if err := Send(ctx, consumer, batch); err != nil {
 			return err
 		}
+		batch.Rejected = nil
 	}
 	return nil
-}
-
-// Full reports whether Send would have to wait.
-func (out Output) Full() bool {
-	for _, consumer := range out {
-		if len(consumer) == cap(consumer) {
-			return true
-		}
-	}
-	return false
 }
 
 // Send puts a value in a channel, unless ctx ends first.

@@ -3,10 +3,12 @@
 package instances
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -33,6 +35,18 @@ func (w Work) Functions() []any {
 	return functions
 }
 
+// Runtimes lists the runtimes of the functions.
+func (w Work) Runtimes() []any {
+	var runtimes []any
+	for _, spec := range w.Specs {
+		runtimes = append(runtimes, spec.Runtime())
+	}
+	if w.WindowFunction != nil {
+		runtimes = append(runtimes, w.WindowFunction.Runtime())
+	}
+	return runtimes
+}
+
 // Open returns the instance, and the input columns that are the arguments of its steps. plan
 // supplies everything but the functions and their arguments.
 func Open(ctx context.Context, work Work, input *arrow.Schema, plan aggregate.Plan) (aggregate.Instance, columns.Refs, error) {
@@ -41,18 +55,38 @@ func Open(ctx context.Context, work Work, input *arrow.Schema, plan aggregate.Pl
 		return nil, nil, err
 	}
 	plan.Args, plan.Calls = args.Schema(), calls
-	var shards []aggregate.Instance
-	for plan.Shard = range max(plan.Shards, 1) {
-		shard, err := openShard(ctx, work, plan)
-		if err != nil {
-			return nil, nil, errors.Join(err, closeAll(ctx, shards))
-		}
-		shards = append(shards, shard)
+	shards, err := OpenShards(ctx, plan.Shards, func(shard int) (aggregate.Instance, error) {
+		plan := plan
+		plan.Shard = shard
+		return openShard(ctx, work, plan)
+	})
+	if err != nil {
+		return nil, nil, err
 	}
 	if len(shards) == 1 {
 		return shards[0], args, nil
 	}
 	return newSharded(shards), args, nil
+}
+
+// OpenShards opens at least one shard, all at once. If any fails, it closes the others.
+func OpenShards[T interface{ Close(context.Context) error }](ctx context.Context, count int, open func(shard int) (T, error)) ([]T, error) {
+	shards, errs := make([]T, max(count, 1)), make([]error, max(count, 1))
+	var opening sync.WaitGroup
+	for i := range shards {
+		opening.Go(func() { shards[i], errs[i] = open(i) })
+	}
+	opening.Wait()
+	err := cmp.Or(errs...)
+	if err == nil {
+		return shards, nil
+	}
+	for i, shard := range shards {
+		if errs[i] == nil {
+			err = errors.Join(err, shard.Close(ctx))
+		}
+	}
+	return nil, err
 }
 
 func resolve(work Work, input *arrow.Schema) (args columns.Refs, calls []aggregate.Call, err error) {

@@ -1,0 +1,110 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+
+	"github.com/transom/transom/internal/columns"
+)
+
+// Records reads Arrow records that have the same columns. The caller releases them after the run.
+func Records(records ...arrow.Record) Source {
+	return sourceFunc(func(_ context.Context, options SourceOptions) ([]Split, error) {
+		split, rest := &recordSplit{batchSize: options.BatchSize}, records
+		if len(records) > 0 {
+			split.schema = records[0].Schema()
+		}
+		split.read = func(context.Context) (record arrow.Record, err error) {
+			if len(rest) == 0 {
+				return nil, io.EOF
+			}
+			record, rest = rest[0], rest[1:]
+			return record, nil
+		}
+		return []Split{split}, nil
+	})
+}
+
+// RecordReader reads Arrow records as they come. The reader runs in a goroutine of its own, as an
+// [Iterator] does.
+func RecordReader(reader array.RecordReader) Source {
+	return sourceFunc(func(_ context.Context, options SourceOptions) ([]Split, error) {
+		split := &recordSplit{schema: reader.Schema(), batchSize: options.BatchSize, live: true, adopted: true}
+		var records *pump[arrow.Record]
+		split.read = func(ctx context.Context) (arrow.Record, error) {
+			if records == nil {
+				records = startPump(ctx, 0, func(yield func(arrow.Record) bool) error { return adoptAll(reader, yield) })
+			}
+			select {
+			case record, open := <-records.values:
+				if open {
+					return record, nil
+				}
+				return nil, records.err
+			case <-ctx.Done():
+				return nil, context.Cause(ctx)
+			}
+		}
+		return []Split{split}, nil
+	})
+}
+
+func adoptAll(reader array.RecordReader, yield func(arrow.Record) bool) error {
+	for reader.Next() {
+		record, err := columns.AdoptRecord(reader.Record(), nil)
+		if err != nil || !yield(record) {
+			return err
+		}
+	}
+	if reader.Err() != nil {
+		return reader.Err()
+	}
+	return io.EOF
+}
+
+type recordSplit struct {
+	schema        *arrow.Schema
+	batchSize     int
+	live, adopted bool
+	read          func(context.Context) (arrow.Record, error)
+	needed        []bool
+	// current has given its rows before from.
+	current arrow.Record
+	from    int64
+}
+
+func (*recordSplit) Name() string            { return "records" }
+func (s *recordSplit) Live() bool            { return s.live }
+func (s *recordSplit) Project(needed []bool) { s.needed = needed }
+func (*recordSplit) Close() error            { return nil }
+
+func (s *recordSplit) Schema(context.Context) (*arrow.Schema, error) {
+	if s.schema == nil {
+		return nil, io.EOF
+	}
+	return columns.AdoptedSchema(s.schema), nil
+}
+
+func (s *recordSplit) Next(ctx context.Context) (_ Batch, err error) {
+	for s.current == nil || s.from == s.current.NumRows() {
+		if s.current, err = s.read(ctx); err != nil {
+			return Batch{}, err
+		}
+		if s.from = 0; !slices.Equal(columns.Names(s.current.Schema()), columns.Names(s.schema)) {
+			return Batch{}, fmt.Errorf("a record has the columns %q, and the first had %q", columns.Names(s.current.Schema()), columns.Names(s.schema))
+		}
+	}
+	to := min(s.from+int64(s.batchSize), s.current.NumRows())
+	record := s.current.NewSlice(s.from, to)
+	if s.from = to; !s.adopted {
+		defer record.Release()
+		adopted, err := columns.AdoptRecord(record, s.needed)
+		return Batch{Record: adopted}, err
+	}
+	return Batch{Record: record}, nil
+}

@@ -1,0 +1,78 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/internal/gomap"
+	"github.com/transom/transom/internal/panics"
+)
+
+// Collect appends each row to a slice, which may be read once the run has ended.
+//
+// A struct takes its fields from the columns of their names, in any letter case and with or without
+// underscores, so WindowStart fits window_start. It may leave columns out. A map takes the whole row.
+func Collect[T any](into *[]T) Sink {
+	return Each(func(row T) error {
+		*into = append(*into, row)
+		return nil
+	})
+}
+
+// Each calls a function with each row, as [Collect] would store it. An error ends the run.
+func Each[T any](receive func(row T) error) Sink {
+	return sinkFunc(func(schema *arrow.Schema) (func(arrow.Record) error, error) {
+		if schema.NumFields() == 0 { // the input was empty
+			return nil, nil
+		}
+		reader, err := gomap.NewReader[T](schema, false)
+		if err != nil {
+			return nil, fmt.Errorf("the sink: %w", err)
+		}
+		return func(record arrow.Record) error {
+			read := reader.Bind(record)
+			for row := range int(record.NumRows()) {
+				value, err := read(row)
+				if err != nil {
+					return fmt.Errorf("the sink: %w", err)
+				}
+				if err := receive(*value); err != nil {
+					return err
+				}
+			}
+			return nil
+		}, nil
+	})
+}
+
+// EachRecord calls a function with each batch of rows. It may keep the record, and must not release it.
+// A Python result of no declared type is a column of the extension type "transom.dynamic", whose
+// method ValueStr gives a cell as JSON.
+func EachRecord(receive func(record arrow.Record) error) Sink {
+	return sinkFunc(func(*arrow.Schema) (func(arrow.Record) error, error) {
+		return receive, nil
+	})
+}
+
+type sinkFunc func(*arrow.Schema) (func(arrow.Record) error, error)
+
+func (f sinkFunc) Open(_ context.Context, schema *arrow.Schema) (Writer, error) {
+	write, err := f(schema)
+	return writerFunc(write), err
+}
+
+type writerFunc func(arrow.Record) error
+
+func (writerFunc) Commit() error { return nil }
+func (writerFunc) Abort()        {}
+
+func (f writerFunc) Write(_ context.Context, record arrow.Record) (err error) {
+	defer func() {
+		if panicked := recover(); panicked != nil {
+			err = fmt.Errorf("the sink failed: %w", panics.Error(panicked))
+		}
+	}()
+	return f(record)
+}

@@ -1,0 +1,68 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/graph"
+)
+
+// Merge reads several sources as one. Each keeps its own watermark, and columns are matched by name.
+func Merge(sources ...Source) Source { return merged(sources) }
+
+type merged []Source
+
+func (m merged) Open(ctx context.Context, options SourceOptions) (all []Split, err error) {
+	for _, source := range m {
+		splits, err := source.Open(ctx, options)
+		if err != nil {
+			for _, split := range all {
+				err = errors.Join(err, split.Close())
+			}
+			return nil, err
+		}
+		all = append(all, splits...)
+	}
+	return all, nil
+}
+
+func openSplits(source Source) graph.Source {
+	if source == nil {
+		return nil
+	}
+	return func(ctx context.Context, settings graph.Settings) ([]graph.Split, error) {
+		splits, err := source.Open(ctx, SourceOptions{BatchSize: settings.BatchSize, Rejects: settings.OpenRejects != nil, Logger: settings.Logger})
+		adapted := make([]graph.Split, len(splits))
+		for i, split := range splits {
+			adapted[i] = &graphSplit{Split: split}
+		}
+		return adapted, err
+	}
+}
+
+type graphSplit struct {
+	Split
+	rows int64
+}
+
+func (s *graphSplit) Live() bool {
+	live, ok := s.Split.(interface{ Live() bool })
+	return ok && live.Live()
+}
+
+func (s *graphSplit) Project(needed []bool) {
+	if projector, ok := s.Split.(Projector); ok {
+		projector.Project(needed)
+	}
+}
+
+func (s *graphSplit) Next(ctx context.Context) (flow.Batch, error) {
+	read, err := s.Split.Next(ctx)
+	batch := flow.Batch{Record: read.Record, Origin: flow.Origin{Split: s.Name(), Positions: read.Lines, First: s.rows + 1, Lines: read.Lines != nil}}
+	s.rows += int64(batch.Len())
+	for _, row := range read.Rejected {
+		batch.Rejected = append(batch.Rejected, flow.Rejection{Split: s.Name(), Position: row.Line, Reason: row.Reason.Error(), Row: row.Text})
+	}
+	return batch, err
+}

@@ -1,0 +1,58 @@
+// Package engine builds and runs pipelines of windowed aggregates.
+//
+//	err := engine.From(file.Source("readings.csv")).
+//		EventTime("ts", engine.OutOfOrder(2*time.Second)).
+//		KeyBy("sensor").
+//		Window(window.Tumbling(5*time.Second)).
+//		Aggregate(aggregate.Avg("temp")).
+//		To(file.Stdout()).
+//		Run(ctx)
+//
+// A chain only describes work. Mistakes in it are reported by Run, before the first row flows.
+//
+// Wherever a column is named, "a.b" reaches into a nested one. If a stream has a single column
+// that holds objects, as after a Python map, their fields can be named directly.
+package engine
+
+import (
+	"github.com/transom/transom/engine/transform"
+	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/stage"
+)
+
+// A Stream is a series of rows with named columns. Its methods return new streams, so one stream
+// can feed several others.
+type Stream graph.Handle
+
+// From starts a pipeline.
+func From(source Source) Stream { return Stream(graph.From(openSplits(source))) }
+
+func (s Stream) then(operator graph.Operator) Stream { return Stream(graph.Handle(s).Then(operator)) }
+
+// KeyBy makes one or more columns the stream's key.
+func (s Stream) KeyBy(columns ...string) Stream { return s.then(stage.KeyBy(columns)) }
+
+// KeyByFunc makes a function's value the stream's key. In results it is the column "key" or, for a
+// struct, a column for each field.
+func (s Stream) KeyByFunc(key transform.Spec) Stream { return s.then(stage.KeyByFunc(key)) }
+
+// Map replaces each row with a function's value: a column for each field of a struct, and otherwise
+// the one column "value". The row keeps its key and time.
+func (s Stream) Map(function transform.Spec) Stream { return s.then(stage.Map(function)) }
+
+// FlatMap is Map for a function that gives any number of values.
+func (s Stream) FlatMap(function transform.Spec) Stream { return s.then(stage.FlatMap(function)) }
+
+// Filter keeps the rows for which a function is true.
+func (s Stream) Filter(keep transform.Spec) Stream { return s.then(stage.Filter(keep)) }
+
+// Derive adds a function's value as a new column.
+func (s Stream) Derive(column string, function transform.Spec) Stream {
+	return s.then(stage.Derive(column, function))
+}
+
+// Select keeps the named columns, in that order.
+func (s Stream) Select(columns ...string) Stream { return s.then(stage.Select(columns)) }
+
+// To writes the stream to a sink.
+func (s Stream) To(sink Sink) Job { return Job{[]output{{graph.Handle(s), sink}}} }

@@ -1,0 +1,100 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/transom/transom/engine/transform"
+	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/stage"
+)
+
+// EventTime takes each row's time from a column of timestamps, text or epoch numbers.
+//
+// After each row the watermark is the greatest time so far, less [OutOfOrder], less 1 ms. Each split
+// of the source has its own, and the least counts.
+func (s Stream) EventTime(column string, options ...TimeOption) Stream {
+	return s.timed(options, func(t stage.Time) graph.Operator { return t.Column(column) })
+}
+
+// EventTimeFunc is EventTime with the time that a function gives.
+func (s Stream) EventTimeFunc(function transform.Spec, options ...TimeOption) Stream {
+	return s.timed(options, func(t stage.Time) graph.Operator { return t.Function(function) })
+}
+
+// ProcessingTime gives each row the time at which it arrives, by the run's [Clock].
+func (s Stream) ProcessingTime() Stream { return s.then(stage.ProcessingTime()) }
+
+func (s Stream) timed(options []TimeOption, operator func(stage.Time) graph.Operator) Stream {
+	var settings stage.Time
+	for _, option := range options {
+		if err := option.apply(&settings); err != nil {
+			return s.then(graph.Fail(err))
+		}
+	}
+	return s.then(operator(settings))
+}
+
+// A TimeOption adjusts how times are read, or how the watermark follows them.
+type TimeOption struct{ apply func(*stage.Time) error }
+
+// OutOfOrder says how far a row may be behind the greatest time before it. The default is 0.
+func OutOfOrder(bound time.Duration) TimeOption {
+	return TimeOption{func(t *stage.Time) error {
+		t.Bound = bound.Milliseconds()
+		return notNegative("the out-of-order bound", bound)
+	}}
+}
+
+// Unsorted holds every window open until the input ends, so that no row is late. Memory then grows
+// with the number of windows.
+func Unsorted() TimeOption {
+	return TimeOption{func(t *stage.Time) error { t.AtEnd = true; return nil }}
+}
+
+// IdleTimeout stops a live split from holding back the watermark once it has been silent for d.
+// While every split is idle, the watermark advances with the clock.
+func IdleTimeout(d time.Duration) TimeOption {
+	return TimeOption{func(t *stage.Time) error {
+		t.Idle = d
+		return notNegative("the idle timeout", d)
+	}}
+}
+
+// MaxAhead makes a time more than d ahead of the clock a bad row, which would otherwise make every
+// later row late.
+func MaxAhead(d time.Duration) TimeOption {
+	return TimeOption{func(t *stage.Time) error {
+		t.MaxAhead = d
+		return notNegative("the limit on times ahead of the clock", d)
+	}}
+}
+
+// TimeUnit gives the unit of epoch numbers: a second, millisecond (the default), microsecond or nanosecond.
+func TimeUnit(unit time.Duration) TimeOption {
+	return TimeOption{func(t *stage.Time) error {
+		if t.Unit = unit; !slices.Contains([]time.Duration{time.Second, time.Millisecond, time.Microsecond, time.Nanosecond}, unit) {
+			return fmt.Errorf("the time unit is %s; it must be 1s, 1ms, 1µs or 1ns", unit)
+		}
+		return nil
+	}}
+}
+
+// TimeZone applies to times that carry no zone. The default is UTC.
+func TimeZone(zone *time.Location) TimeOption {
+	return TimeOption{func(t *stage.Time) error { t.Parser.Zone = zone; return nil }}
+}
+
+// TimeFormat says how times are spelt: "day-first", "month-first", a strptime pattern such as
+// "%d/%m/%Y %H:%M", or a Go layout. The default accepts any spelling that is not ambiguous.
+func TimeFormat(format string) TimeOption {
+	return TimeOption{func(t *stage.Time) error { t.Parser.Layout = format; return nil }}
+}
+
+func notNegative(what string, d time.Duration) error {
+	if d < 0 {
+		return fmt.Errorf("%s is %s; it cannot be negative", what, d)
+	}
+	return nil
+}

@@ -1,0 +1,88 @@
+package columns
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/compute"
+	"github.com/apache/arrow/go/v17/arrow/memory"
+
+	"github.com/transom/transom/internal/dynamic"
+)
+
+// AdoptRecord adopts the needed columns, or all if needed is nil. The others become nulls.
+func AdoptRecord(record arrow.Record, needed []bool) (_ arrow.Record, err error) {
+	arrays := make([]arrow.Array, record.NumCols())
+	for i, column := range record.Columns() {
+		if needed != nil && !needed[i] || column.DataType().ID() == arrow.NULL {
+			arrays[i] = array.NewNull(column.Len())
+		} else if arrays[i], err = Adopt(column); err != nil {
+			return nil, fmt.Errorf("column %q: %w", record.ColumnName(i), err)
+		}
+	}
+	return Record(Names(record.Schema()), arrays, int(record.NumRows())), nil
+}
+
+// AdoptedSchema describes what AdoptRecord gives.
+func AdoptedSchema(schema *arrow.Schema) *arrow.Schema {
+	fields := schema.Fields()
+	for i, field := range fields {
+		fields[i] = Field(field.Name, AdoptedType(field.Type))
+	}
+	return arrow.NewSchema(fields, nil)
+}
+
+// Adopt copies a caller's column into Go memory, so that the caller may release it, and gives text
+// and dictionaries their plain types.
+func Adopt(column arrow.Array) (arrow.Array, error) {
+	switch typed := column.(type) {
+	case *array.Dictionary:
+		values, err := Adopt(typed.Dictionary())
+		if err != nil {
+			return nil, err
+		}
+		return compute.TakeArray(context.Background(), values, typed.Indices())
+	case *array.LargeString:
+		return plainStrings(column, typed.Value), nil
+	case *array.StringView:
+		return plainStrings(column, typed.Value), nil
+	case array.ExtensionArray:
+		if !dynamic.Is(typed.DataType()) {
+			return Adopt(typed.Storage())
+		}
+	}
+	adopted, err := Concatenate([]arrow.Array{column})
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the type %s: %w", column.DataType(), err)
+	}
+	return adopted, nil
+}
+
+// AdoptedType returns the type that Adopt gives a column.
+func AdoptedType(dataType arrow.DataType) arrow.DataType {
+	switch typed := dataType.(type) {
+	case *arrow.DictionaryType:
+		return AdoptedType(typed.ValueType)
+	case *arrow.LargeStringType, *arrow.StringViewType:
+		return arrow.BinaryTypes.String
+	case arrow.ExtensionType:
+		if !dynamic.Is(typed) {
+			return AdoptedType(typed.StorageType())
+		}
+	}
+	return dataType
+}
+
+func plainStrings(column arrow.Array, value func(int) string) arrow.Array {
+	builder := array.NewStringBuilder(memory.DefaultAllocator)
+	for row := range column.Len() {
+		if column.IsNull(row) {
+			builder.AppendNull()
+		} else {
+			builder.Append(value(row))
+		}
+	}
+	return builder.NewArray()
+}

@@ -1,0 +1,133 @@
+// Package graph runs a tree of operators, from one source to any number of sinks.
+package graph
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/engine/aggregate"
+	"github.com/transom/transom/internal/eventtime"
+	"github.com/transom/transom/internal/flow"
+)
+
+// Main is the port of a stage's ordinary output.
+const Main = ""
+
+// A Handle is one output of a node. It never changes, so any number of nodes can follow it.
+type Handle struct {
+	node *node
+	port string
+}
+
+type node struct {
+	input    Handle
+	operator Operator
+	source   Source // only at the root
+}
+
+// From returns the root of a tree.
+func From(source Source) Handle { return Handle{node: &node{source: source}} }
+
+// Then returns the main output of an operator that reads h.
+func (h Handle) Then(operator Operator) Handle { return Handle{node: &node{input: h, operator: operator}} }
+
+// Port returns another output of the same node.
+func (h Handle) Port(name string) Handle { return Handle{h.node, name} }
+
+// An Operator describes a stage.
+type Operator struct {
+	// Stateless is set if the stage gives one batch for each that it gets, and remembers nothing.
+	Stateless bool
+	// Policy is set if the stage gives rows their times. Watermarks are made after it.
+	Policy *eventtime.Policy
+	// Functions is for aggregate.Host.
+	Functions []any
+	Open      func(ctx context.Context, env Env, in Shape) (Stage, error)
+}
+
+// A Shape is what is known of a stream before its first row.
+type Shape struct {
+	Schema *arrow.Schema
+	// Keys is nil if the stream has no key.
+	Keys *arrow.Schema
+	// Timed is set if rows have times, and Updating if they are a changelog.
+	Timed, Updating bool
+}
+
+// A Stage is an open operator.
+type Stage interface {
+	Shape(port string) Shape
+	// Needs flags the input columns that the stage reads, given those that are read from each port.
+	Needs(in []bool, out map[string][]bool)
+	Run(ctx context.Context, in flow.Input, out Outputs) error
+	// Close follows Run, if that was called. If ctx has ended, the run has failed.
+	Close(ctx context.Context) error
+}
+
+// A Committer is a Stage whose work counts only once the whole run has succeeded.
+type Committer interface {
+	Commit() error
+	Abort()
+}
+
+// Outputs holds the consumers of each port that has any.
+type Outputs map[string]flow.Output
+
+// Signal sends a batch with no rows to every port. Only one gets its rejections.
+func (out Outputs) Signal(ctx context.Context, batch flow.Batch) error {
+	for _, consumers := range out {
+		if batch.Empty() {
+			break
+		}
+		if err := consumers.Send(ctx, batch); err != nil {
+			return err
+		}
+		batch.Rejected = nil
+	}
+	return nil
+}
+
+// Env is what a run offers a stage.
+type Env struct {
+	Host *aggregate.Host
+	// Ports lists the stage's outputs that are read.
+	Ports []string
+	// Chained is set if functions, and not only sinks, may read the stage's output.
+	Chained bool
+	// Fates is the run's own on the way to its first window or sink, and a throwaway elsewhere.
+	Fates *Fates
+	// Counters belong to the whole run.
+	Counters *Counters
+	// Reject is nil if a bad row fails the run.
+	Reject func(ctx context.Context, rows []flow.Rejection) error
+
+	parallelism int
+}
+
+// Shards returns the number of shards for functions of the given runtimes.
+func (e Env) Shards(runtimes ...any) int {
+	remote := func(r any) bool { _, ok := r.(interface{ Remote() }); return ok }
+	switch {
+	case e.parallelism > 0:
+		return e.parallelism
+	case slices.ContainsFunc(runtimes, remote):
+		// Reading and keying keep about one core busy for each worker.
+		return min(4, max(1, runtime.GOMAXPROCS(0)/2))
+	}
+	return 1
+}
+
+// Timer starts timing a task for the profile, and returns the function that stops it.
+func (e Env) Timer(task string) (stop func()) {
+	began := time.Now()
+	return func() { e.Host.Spend(task, time.Since(began)) }
+}
+
+// Fail returns an operator that cannot be opened. It lets a chain of calls report a mistake at Run.
+func Fail(err error) Operator {
+	return Operator{Open: func(context.Context, Env, Shape) (Stage, error) { return nil, err }}
+}

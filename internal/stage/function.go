@@ -1,0 +1,209 @@
+package stage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+
+	"github.com/transom/transom/engine/aggregate"
+	"github.com/transom/transom/engine/transform"
+	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/instances"
+)
+
+// Map replaces each row with a function's value.
+func Map(spec transform.Spec) graph.Operator {
+	return function(spec, transform.Map, func(_ graph.Env, in graph.Shape, values arrow.DataType) (use, error) {
+		in.Schema = columns.SpreadSchema(values)
+		return use{in, 0, func(batch flow.Batch, results transform.Results) (flow.Batch, error) {
+			batch.Record = columns.Spread(results.Values)
+			return batch, nil
+		}}, nil
+	})
+}
+
+// FlatMap replaces each row with any number of values.
+func FlatMap(spec transform.Spec) graph.Operator {
+	return function(spec, transform.FlatMap, func(env graph.Env, in graph.Shape, values arrow.DataType) (use, error) {
+		in.Schema = columns.SpreadSchema(values)
+		return use{in, 0, func(batch flow.Batch, results transform.Results) (flow.Batch, error) {
+			fruitful := 0
+			for i, parent := range results.Parents {
+				if i == 0 || parent != results.Parents[i-1] {
+					fruitful++
+				}
+			}
+			env.Fates.Filtered.Add(int64(batch.Len() - fruitful))
+			env.Fates.Added.Add(int64(len(results.Parents) - fruitful))
+			return batch.Replace(columns.Spread(results.Values), results.Parents)
+		}}, nil
+	})
+}
+
+// Filter keeps the rows for which a function is true.
+func Filter(spec transform.Spec) graph.Operator {
+	return function(spec, transform.Filter, func(env graph.Env, in graph.Shape, _ arrow.DataType) (use, error) {
+		return use{in, in.Schema.NumFields(), func(batch flow.Batch, results transform.Results) (flow.Batch, error) {
+			var kept []uint32
+			for row, verdicts := 0, results.Values.(*array.Boolean); row < batch.Len(); row++ {
+				if verdicts.IsValid(row) && verdicts.Value(row) {
+					kept = append(kept, uint32(row))
+				}
+			}
+			env.Fates.Filtered.Add(int64(batch.Len() - len(kept)))
+			return batch.Take(kept)
+		}}, nil
+	})
+}
+
+// Derive adds a function's value as a last column.
+func Derive(name string, spec transform.Spec) graph.Operator {
+	return function(spec, transform.Map, func(_ graph.Env, in graph.Shape, values arrow.DataType) (_ use, err error) {
+		passes := in.Schema.NumFields()
+		in.Schema, err = NewSchema(in.Schema.Fields(), []arrow.Field{columns.Field(name, values)})
+		return use{in, passes, func(batch flow.Batch, results transform.Results) (flow.Batch, error) {
+			batch.Record = columns.Join(batch.Len(), batch.Record, columns.Record([]string{name}, []arrow.Array{results.Values}, batch.Len()))
+			return batch, nil
+		}}, err
+	})
+}
+
+// KeyByFunc makes a function's value the stream's key: the column "key", or a struct's fields.
+func KeyByFunc(spec transform.Spec) graph.Operator {
+	return function(spec, transform.Key, func(_ graph.Env, in graph.Shape, values arrow.DataType) (use, error) {
+		if in.Keys = columns.SpreadSchema(values); values.ID() != arrow.STRUCT {
+			in.Keys = arrow.NewSchema([]arrow.Field{columns.Field("key", values)}, nil)
+		}
+		return use{in, in.Schema.NumFields(), func(batch flow.Batch, results transform.Results) (flow.Batch, error) {
+			batch.Keys = columns.Record(columns.Names(in.Keys), columns.Spread(results.Values).Columns(), batch.Len())
+			return batch, nil
+		}}, nil
+	})
+}
+
+// A use is what a stage does with a function's results.
+type use struct {
+	out    graph.Shape
+	passes int
+	apply  func(flow.Batch, transform.Results) (flow.Batch, error)
+}
+
+type functionStage struct {
+	Stateless
+	env    graph.Env
+	use    use
+	shards []transform.Instance
+}
+
+func function(spec transform.Spec, role transform.Role, prepare func(graph.Env, graph.Shape, arrow.DataType) (use, error)) graph.Operator {
+	open := func(ctx context.Context, env graph.Env, in graph.Shape) (graph.Stage, error) {
+		if spec.Runtime() == nil {
+			return nil, fmt.Errorf("the %s function is the zero Spec; make one with engine.Func or package bridge", role)
+		}
+		args, err := columns.FindAll(in.Schema, spec.Columns())
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", spec.Function(), err)
+		}
+		s, count := &functionStage{env: env}, env.Shards(spec.Runtime())
+		if s.shards, err = instances.OpenShards(ctx, count, func(shard int) (transform.Instance, error) {
+			return spec.Runtime().Open(ctx, transform.Plan{
+				Host: env.Host, Function: spec.Function(), Role: role, Args: args.Schema(), Rejects: env.Reject != nil, Shard: shard, Shards: count,
+			})
+		}); err != nil {
+			return nil, err
+		}
+		if s.use, err = prepare(env, in, s.shards[0].Type()); err != nil {
+			return nil, errors.Join(err, s.Close(ctx))
+		}
+		s.Stateless = Stateless{Out: s.use.out, Reads: args, Passes: s.use.passes}
+		return s, nil
+	}
+	return graph.Operator{Stateless: true, Functions: []any{spec.Function()}, Open: open}
+}
+
+func (s *functionStage) Close(ctx context.Context) (err error) {
+	for _, shard := range s.shards {
+		err = errors.Join(err, shard.Close(ctx))
+	}
+	return err
+}
+
+type functionCall struct {
+	batch flow.Batch
+	args  arrow.Record
+	wait  transform.Pending
+}
+
+func (s *functionStage) Run(ctx context.Context, in flow.Input, out graph.Outputs) error {
+	turn := 0
+	return flow.Overlap(ctx, func(ctx context.Context, handOn func(functionCall) error) error {
+		return in.Each(ctx, func(batch flow.Batch) (err error) {
+			call := functionCall{batch: batch}
+			if batch.Len() > 0 {
+				if call.args, err = s.Reads.Get(batch.Record); err != nil {
+					return batch.Origin.Locate(err)
+				}
+				call.wait, turn = s.shards[turn].Apply(ctx, call.args, batch.Times), (turn+1)%len(s.shards)
+			}
+			return handOn(call)
+		})
+	}, func(ctx context.Context, call functionCall) (err error) {
+		if call.wait != nil {
+			if call.batch, err = s.collect(ctx, call); err != nil {
+				return err
+			}
+		}
+		return out[graph.Main].Send(ctx, call.batch)
+	})
+}
+
+func (s *functionStage) collect(ctx context.Context, call functionCall) (flow.Batch, error) {
+	batch := call.batch
+	results, err := call.wait(ctx)
+	if failure, ok := errors.AsType[*aggregate.Error](err); ok && failure.Position >= 0 {
+		failure.Row = describeRow(call.args, batch.Origin, failure.Position)
+	}
+	if err == nil && len(results.Failures) > 0 {
+		batch, results, err = s.dropFailed(batch, results)
+	}
+	if err != nil || batch.Len() == 0 {
+		return batch, err
+	}
+	applied, err := s.use.apply(batch, results)
+	return applied, batch.Origin.Locate(err)
+}
+
+// dropFailed rejects the rows that the function failed on, and renumbers the results of the rest.
+func (s *functionStage) dropFailed(batch flow.Batch, results transform.Results) (_ flow.Batch, _ transform.Results, err error) {
+	var faults []*columns.RowError
+	var kept []uint32
+	renumbered := make([]uint32, batch.Len())
+	for row := range renumbered {
+		if len(faults) < len(results.Failures) && results.Failures[len(faults)].Position == row {
+			failure := results.Failures[len(faults)]
+			failure.Traceback = ""
+			faults = append(faults, &columns.RowError{Row: row, Err: failure})
+		} else {
+			renumbered[row], kept = uint32(len(kept)), append(kept, uint32(row))
+		}
+	}
+	if results.Parents != nil {
+		results.Parents = columns.Gather(renumbered, results.Parents)
+	} else if results.Values, err = columns.Take(results.Values, kept); err != nil {
+		return batch, results, err
+	}
+	batch, err = dropFaulty(s.env, batch, faults)
+	return batch, results, err
+}
+
+func describeRow(args arrow.Record, origin flow.Origin, row int) string {
+	if args.NumCols() == 0 {
+		return origin.Describe(row)
+	}
+	return fmt.Sprintf("%s (%s)", columns.Describe(args, row), origin.Describe(row))
+}

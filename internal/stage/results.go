@@ -1,0 +1,123 @@
+package stage
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/memory"
+
+	"github.com/transom/transom/engine/aggregate"
+	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/scalar"
+	"github.com/transom/transom/internal/schedule"
+)
+
+// The columns that describe a firing.
+const (
+	StartColumn  = "window_start"
+	EndColumn    = "window_end"
+	timingColumn = "timing"
+)
+
+func (s *windowStage) describeOutputs(plan aggregate.Plan) error {
+	firing := plan.Keys.Fields()
+	if plan.Windows.Timed() {
+		firing = append(firing, columns.Field(StartColumn, columns.Timestamp), columns.Field(EndColumn, columns.Timestamp))
+	}
+	if s.Timing {
+		firing = append(firing, columns.Field(timingColumn, arrow.BinaryTypes.String))
+	}
+	results := map[string]*arrow.Schema{graph.Main: s.instance.Schema()}
+	for _, name := range plan.SideOutputs {
+		results[SidePort+name] = s.instance.SideSchema(name)
+	}
+	s.shapes = map[string]graph.Shape{LatePort: s.in}
+	for port, result := range results {
+		schema, err := NewSchema(firing, result.Fields())
+		if err != nil {
+			return err
+		}
+		s.shapes[port] = graph.Shape{Schema: schema, Timed: s.in.Timed}
+	}
+	return nil
+}
+
+// deliver sends a step's results, each with its key and window, and the watermarks among them.
+func (s *windowStage) deliver(ctx context.Context, step schedule.Step, results aggregate.Results, out graph.Outputs) error {
+	for port, consumers := range out {
+		rows := results.Main
+		if name, side := strings.CutPrefix(port, SidePort); side {
+			rows = results.Side[name]
+		} else if port != graph.Main {
+			continue
+		}
+		batch, err := s.resultBatch(step, rows)
+		if err == nil && !batch.Empty() {
+			err = consumers.Send(ctx, batch)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *windowStage) resultBatch(step schedule.Step, rows aggregate.Rows) (flow.Batch, error) {
+	batch, count := flow.Batch{Marks: flow.MoveMarks(step.Marks, rows.Firings)}, len(rows.Firings)
+	if count == 0 {
+		return batch, nil
+	}
+	keys, err := columns.TakeRecord(step.Keys(), rows.Firings)
+	if err != nil {
+		return batch, err
+	}
+	var names []string
+	var arrays []arrow.Array
+	if s.Assigner.Kind().Timed() {
+		starts, ends := make([]int64, count), make([]int64, count)
+		for row, firing := range rows.Firings {
+			starts[row], ends[row] = step.Firings()[firing].Window.Start, step.Firings()[firing].Window.End
+		}
+		names, arrays = []string{StartColumn, EndColumn}, []arrow.Array{columns.Times(starts), columns.Times(ends)}
+	}
+	if s.Timing {
+		timings := array.NewStringBuilder(memory.DefaultAllocator)
+		for _, firing := range rows.Firings {
+			timings.Append(step.Firings()[firing].Timing.String())
+		}
+		names, arrays = append(names, timingColumn), append(arrays, timings.NewArray())
+	}
+	batch.Record = columns.Join(count, keys, columns.Record(names, arrays, count), rows.Record)
+	if s.in.Timed {
+		batch.Times = columns.Gather(step.Times, rows.Firings)
+	}
+	return batch, nil
+}
+
+// longestGap is in milliseconds. It keeps a session's end within the range of times.
+const longestGap = 1 << 46
+
+// readGaps reads each row's session gap, in milliseconds.
+func readGaps(column arrow.Array, name string) ([]int64, error) {
+	read := scalar.Reader(column)
+	if durations, ok := column.(*array.Duration); ok {
+		unit := float64(column.DataType().(*arrow.DurationType).Unit.Multiplier()) / float64(time.Millisecond)
+		read = func(row int) scalar.Value { return scalar.OfFloat(float64(durations.Value(row)) * unit) }
+	}
+	gaps := make([]int64, column.Len())
+	for row := range gaps {
+		gap := read(row)
+		if column.IsNull(row) || !gap.IsNumber() || !(1 <= gap.Float() && gap.Float() <= longestGap) {
+			return nil, &columns.RowError{Row: row, Err: fmt.Errorf("column %q: the session gap is %s; it must be a positive number of milliseconds", name, columns.DescribeCell(column, row))}
+		}
+		gaps[row] = int64(math.Round(gap.Float()))
+	}
+	return gaps, nil
+}

@@ -1,0 +1,101 @@
+package stage
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/gomap"
+	"github.com/transom/transom/internal/graph"
+)
+
+// A Writer is an engine.Writer.
+type Writer interface {
+	graph.Committer
+	Write(ctx context.Context, record arrow.Record) error
+}
+
+// An Opener opens a sink.
+type Opener func(ctx context.Context, schema *arrow.Schema) (Writer, error)
+
+// Sink writes a stream. If counted is set, its rows are the run's output.
+func Sink(open Opener, counted bool) graph.Operator {
+	return graph.Operator{Open: func(ctx context.Context, env graph.Env, in graph.Shape) (graph.Stage, error) {
+		writer, err := open(ctx, in.Schema)
+		return &sinkStage{writer, env, counted}, err
+	}}
+}
+
+type sinkStage struct {
+	Writer
+	env     graph.Env
+	counted bool
+}
+
+func (*sinkStage) Shape(string) graph.Shape             { return graph.Shape{} }
+func (*sinkStage) Needs(in []bool, _ map[string][]bool) { all(in) }
+func (*sinkStage) Close(context.Context) error          { return nil }
+
+func (s *sinkStage) Run(ctx context.Context, in flow.Input, _ graph.Outputs) error {
+	return in.Each(ctx, func(batch flow.Batch) error {
+		defer s.env.Timer("sink")()
+		if len(batch.Rejected) > 0 {
+			s.env.Counters.Rejected.Add(int64(len(batch.Rejected)))
+			if err := s.env.Reject(ctx, batch.Rejected); err != nil {
+				return err
+			}
+		}
+		if batch.Len() == 0 {
+			return nil
+		}
+		s.env.Fates.Used.Add(int64(batch.Len()))
+		if s.counted {
+			s.env.Counters.Out.Add(int64(batch.Len()))
+		}
+		return batch.Origin.Locate(s.Write(ctx, batch.Record))
+	})
+}
+
+type rejectedRow struct {
+	Source   string `transom:"source"`
+	Position int64  `transom:"position"`
+	Reason   string `transom:"reason"`
+	Row      string `transom:"row"`
+}
+
+// Rejects opens a sink as the rejected output.
+func Rejects(open Opener) func(context.Context) (graph.Rejects, error) {
+	return func(ctx context.Context) (graph.Rejects, error) {
+		rows, err := gomap.NewBuilder[rejectedRow]()
+		if err != nil {
+			return nil, err
+		}
+		writer, err := open(ctx, columns.SpreadSchema(rows.Type()))
+		return &rejects{Committer: writer, writer: writer, rows: rows}, err
+	}
+}
+
+type rejects struct {
+	graph.Committer
+	mutex  sync.Mutex
+	writer Writer
+	rows   *gomap.Builder[rejectedRow]
+}
+
+func (r *rejects) Write(ctx context.Context, rejections []flow.Rejection) error {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	// Each stage added its own in order. Sorting hides where the batches were cut.
+	byPosition := func(a, b flow.Rejection) int { return cmp.Compare(a.Position, b.Position) }
+	for _, rejection := range slices.SortedStableFunc(slices.Values(rejections), byPosition) {
+		if err := r.rows.Append(rejectedRow{rejection.Split, rejection.Position, rejection.Reason, rejection.Row}); err != nil {
+			return err
+		}
+	}
+	return r.writer.Write(ctx, r.rows.NewRecord())
+}

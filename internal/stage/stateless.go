@@ -1,0 +1,135 @@
+// Package stage holds the operators of a pipeline.
+package stage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/graph"
+)
+
+// Stateless is a stage that changes each batch on its own.
+type Stateless struct {
+	Out graph.Shape
+	// Reads lists the columns that Apply reads.
+	Reads columns.Refs
+	// Passes is how many of the input's columns, from the first, go through as they are.
+	Passes int
+	// Apply gets only batches that have rows. A *columns.RowError is given the row's place.
+	Apply func(flow.Batch) (flow.Batch, error)
+}
+
+// Shape returns Out.
+func (s *Stateless) Shape(string) graph.Shape { return s.Out }
+
+// Close does nothing.
+func (*Stateless) Close(context.Context) error { return nil }
+
+// Needs flags Reads, and what is read of the columns that pass.
+func (s *Stateless) Needs(in []bool, out map[string][]bool) {
+	s.Reads.Mark(in)
+	Pass(in, out[graph.Main][:s.Passes])
+}
+
+// Pass flags the input columns that are needed from an output in which they have the same places.
+func Pass(in, out []bool) {
+	for column, needed := range out {
+		in[column] = in[column] || needed
+	}
+}
+
+// Run calls Apply.
+func (s *Stateless) Run(ctx context.Context, in flow.Input, out graph.Outputs) error {
+	return in.Each(ctx, func(batch flow.Batch) (err error) {
+		if origin := batch.Origin; batch.Len() > 0 {
+			if batch, err = s.Apply(batch); err != nil {
+				return origin.Locate(err)
+			}
+		}
+		return out[graph.Main].Send(ctx, batch)
+	})
+}
+
+// Local returns the operator of a Stateless stage.
+func Local(open func(env graph.Env, in graph.Shape) (*Stateless, error)) graph.Operator {
+	return graph.Operator{Stateless: true, Open: func(_ context.Context, env graph.Env, in graph.Shape) (graph.Stage, error) {
+		return open(env, in)
+	}}
+}
+
+// KeyBy makes columns the stream's key.
+func KeyBy(names []string) graph.Operator {
+	return Local(func(_ graph.Env, in graph.Shape) (*Stateless, error) {
+		if len(names) == 0 {
+			return nil, errors.New("KeyBy needs a column; for a window with no key, use WindowAll")
+		}
+		refs, err := columns.FindAll(in.Schema, names)
+		if err != nil {
+			return nil, fmt.Errorf("the key: %w", err)
+		}
+		in.Keys = refs.Schema()
+		return &Stateless{in, refs, in.Schema.NumFields(), func(batch flow.Batch) (_ flow.Batch, err error) {
+			batch.Keys, err = refs.Get(batch.Record)
+			return batch, err
+		}}, nil
+	})
+}
+
+// Select keeps the named columns.
+func Select(names []string) graph.Operator {
+	return Local(func(_ graph.Env, in graph.Shape) (*Stateless, error) {
+		refs, err := columns.FindAll(in.Schema, names)
+		if err != nil {
+			return nil, err
+		}
+		in.Schema = refs.Schema()
+		return &Stateless{in, refs, 0, func(batch flow.Batch) (_ flow.Batch, err error) {
+			batch.Record, err = refs.Get(batch.Record)
+			return batch, err
+		}}, nil
+	})
+}
+
+// NewSchema refuses two columns of one name.
+func NewSchema(fields ...[]arrow.Field) (*arrow.Schema, error) {
+	schema := arrow.NewSchema(slices.Concat(fields...), nil)
+	for _, name := range columns.Names(schema) {
+		if len(schema.FieldIndices(name)) > 1 {
+			return nil, fmt.Errorf("two columns of the result are named %q; give one another name", name)
+		}
+	}
+	return schema, nil
+}
+
+// dropFaulty rejects rows, which are in order, and returns the rest. If the run rejects nothing,
+// the first fault is the error.
+func dropFaulty(env graph.Env, batch flow.Batch, faults []*columns.RowError) (flow.Batch, error) {
+	if len(faults) == 0 {
+		return batch, nil
+	}
+	if env.Reject == nil {
+		return batch, faults[0]
+	}
+	var kept []uint32
+	batch.Rejected = slices.Clip(batch.Rejected)
+	for row := range batch.Len() {
+		if len(faults) > 0 && faults[0].Row == row {
+			batch, faults = batch.Reject(row, faults[0].Err), faults[1:]
+		} else {
+			kept = append(kept, uint32(row))
+		}
+	}
+	return batch.Take(kept)
+}
+
+func all(needed []bool) {
+	for i := range needed {
+		needed[i] = true
+	}
+}

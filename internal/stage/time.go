@@ -1,0 +1,109 @@
+package stage
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/engine/transform"
+	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/eventtime"
+	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/scalar"
+)
+
+// Time says how rows get their times and watermarks.
+type Time struct {
+	eventtime.Policy
+	// Reader has no Unit if the user gave none.
+	eventtime.Reader
+	// MaxAhead, if not 0, is how far ahead of the clock a time may be.
+	MaxAhead time.Duration
+}
+
+// Column reads times from a column.
+func (t Time) Column(name string) graph.Operator {
+	operator := Local(func(env graph.Env, in graph.Shape) (*Stateless, error) {
+		ref, err := columns.Find(in.Schema, name)
+		if err != nil {
+			return nil, fmt.Errorf("the event time: %w", err)
+		}
+		source := fmt.Sprintf("column %q", ref.Field.Name)
+		if !eventtime.CanRead(ref.Field.Type) {
+			return nil, fmt.Errorf("the %s holds %s, which cannot be an event time", source, ref.Field.Type)
+		}
+		t := t
+		t.Parser = t.Parser.For(in.Schema.Field(ref.Column))
+		stamp := t.stamper(env, source)
+		in.Timed = true
+		return &Stateless{in, columns.Refs{ref}, in.Schema.NumFields(), func(batch flow.Batch) (flow.Batch, error) {
+			column, err := ref.Get(batch.Record)
+			if err != nil {
+				return batch, err
+			}
+			return stamp(batch, column)
+		}}, nil
+	})
+	operator.Policy = &t.Policy
+	return operator
+}
+
+// Function takes times from a function.
+func (t Time) Function(spec transform.Spec) graph.Operator {
+	operator := function(spec, transform.Time, func(env graph.Env, in graph.Shape, _ arrow.DataType) (use, error) {
+		stamp := t.stamper(env, fmt.Sprint(spec.Function()))
+		in.Timed = true
+		return use{in, in.Schema.NumFields(), func(batch flow.Batch, results transform.Results) (flow.Batch, error) {
+			return stamp(batch, results.Values)
+		}}, nil
+	})
+	operator.Policy = &t.Policy
+	return operator
+}
+
+// ProcessingTime gives rows the time of the clock.
+func ProcessingTime() graph.Operator {
+	operator := Local(func(_ graph.Env, in graph.Shape) (*Stateless, error) {
+		in.Timed = true
+		return &Stateless{in, nil, in.Schema.NumFields(), func(batch flow.Batch) (flow.Batch, error) { return batch, nil }}, nil
+	})
+	operator.Policy = &eventtime.Policy{Processing: true}
+	return operator
+}
+
+func (t Time) stamper(env graph.Env, source string) func(flow.Batch, arrow.Array) (flow.Batch, error) {
+	unitIsSure := t.Unit != 0
+	t.Unit = cmp.Or(t.Unit, time.Millisecond)
+	return func(batch flow.Batch, column arrow.Array) (flow.Batch, error) {
+		var faults []*columns.RowError
+		batch.Times, faults = t.Read(column)
+		if first := batch.Times[0]; !unitIsSure && eventtime.LooksLikeSeconds(first) && scalar.Reader(column)(0).IsNumber() {
+			env.Host.Logger.Warn(fmt.Sprintf("the time %d from %s is read as milliseconds, which is in %s; if it is seconds, use --time-unit s",
+				first, source, time.UnixMilli(first).UTC().Format("January 2006")))
+		}
+		unitIsSure = true
+		if t.MaxAhead > 0 {
+			faults = t.addFuture(faults, batch.Times, env.Host.Now())
+		}
+		for _, fault := range faults {
+			fault.Err = fmt.Errorf("%s: %w", source, fault.Err)
+		}
+		return dropFaulty(env, batch, faults)
+	}
+}
+
+func (t Time) addFuture(faults []*columns.RowError, times []int64, now time.Time) []*columns.RowError {
+	limit := now.Add(t.MaxAhead).UnixMilli()
+	for row, millis := range times {
+		if millis > limit {
+			err := fmt.Errorf("the time %s is more than %s ahead of the clock", time.UnixMilli(millis).UTC().Format(time.RFC3339), t.MaxAhead)
+			faults = append(faults, &columns.RowError{Row: row, Err: err})
+		}
+	}
+	slices.SortFunc(faults, func(a, b *columns.RowError) int { return a.Row - b.Row })
+	return faults
+}

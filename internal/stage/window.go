@@ -1,0 +1,198 @@
+package stage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/engine/aggregate"
+	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/instances"
+	"github.com/transom/transom/internal/schedule"
+	"github.com/transom/transom/window"
+)
+
+// The ports of a window besides its results. A side output's name follows SidePort.
+const (
+	LatePort = "late"
+	SidePort = "side:"
+)
+
+// Window describes a window operator.
+type Window struct {
+	instances.Work
+	Assigner window.Assigner
+	Trigger  window.Trigger
+	Lateness time.Duration
+	Keyed    bool
+	// Timing adds a column that says whether each firing was early, on time or late.
+	Timing bool
+	// SQL gives every window a row, and refuses sessions over a function that cannot merge.
+	SQL bool
+}
+
+// Check reports settings that make no sense together.
+func (w Window) Check() error {
+	if w.Assigner == nil {
+		return errors.New("the window has no assigner; give one such as window.Tumbling(time.Minute)")
+	}
+	if err := w.Assigner.Validate(); err != nil {
+		return err
+	}
+	if trigger, ok := w.Trigger.(interface{ Validate() error }); ok {
+		if err := trigger.Validate(); err != nil {
+			return err
+		}
+	}
+	switch kind := w.Assigner.Kind(); {
+	case w.Lateness < 0 || w.Lateness%time.Millisecond != 0:
+		return fmt.Errorf("the lateness is %s; it must be a whole number of milliseconds, and not negative", w.Lateness)
+	case w.Lateness > 0 && !kind.Timed():
+		return errors.New("count and global windows have no end in time, so no row is late for them; drop the lateness")
+	case w.Trigger != nil && kind == window.KindCount:
+		return errors.New("a count window fires when it is full, so it takes no trigger; use a global window with a count trigger")
+	case w.WindowFunction != nil && w.WindowFunction.Runtime() == nil:
+		return errors.New("the window function is the zero WindowSpec; make one with aggregate.Process or package bridge")
+	}
+	return nil
+}
+
+// Operator returns the window as a node of a graph.
+func (w Window) Operator() graph.Operator { return graph.Operator{Functions: w.Functions(), Open: w.open} }
+
+type windowStage struct {
+	Window
+	env       graph.Env
+	in        graph.Shape
+	instance  aggregate.Instance
+	args      columns.Refs
+	gap       columns.Refs
+	scheduler *schedule.Scheduler
+	shapes    map[string]graph.Shape
+}
+
+func (w Window) open(ctx context.Context, env graph.Env, in graph.Shape) (_ graph.Stage, err error) {
+	if err := errors.Join(w.Check(), w.checkInput(in)); err != nil {
+		return nil, err
+	}
+	s := &windowStage{Window: w, env: env, in: in}
+	if session, ok := w.Assigner.(window.DynamicSession); ok {
+		if s.gap, err = columns.FindAll(in.Schema, []string{session.GapColumn}); err != nil {
+			return nil, fmt.Errorf("the session gap: %w", err)
+		}
+	}
+	plan := aggregate.Plan{
+		Host: env.Host, Keys: arrow.NewSchema(nil, nil), Windows: w.Assigner.Kind(), Shards: 1,
+		Sole: len(w.Specs) == 1 && !w.SQL, Merges: w.SQL && w.Assigner.Kind() == window.KindSession, Chained: env.Chained,
+	}
+	if w.Keyed {
+		plan.Keys, plan.Shards = in.Keys, env.Shards(w.Runtimes()...)
+	}
+	for _, port := range env.Ports {
+		if name, ok := strings.CutPrefix(port, SidePort); ok {
+			plan.SideOutputs = append(plan.SideOutputs, name)
+		}
+	}
+	if plan.SideOutputs != nil && w.WindowFunction == nil {
+		return nil, fmt.Errorf("only a window function has side outputs, so nothing can write to %q", plan.SideOutputs[0])
+	}
+	if s.instance, s.args, err = instances.Open(ctx, w.Work, in.Schema, plan); err != nil {
+		return nil, err
+	}
+	if err := s.describeOutputs(plan); err != nil {
+		return nil, errors.Join(err, s.instance.Close(ctx))
+	}
+	s.scheduler = schedule.New(schedule.Config{
+		Assigner: w.Assigner, Trigger: w.Trigger, Lateness: w.Lateness.Milliseconds(), Keys: plan.Keys,
+		OrderFree: s.instance.OrderFree(), WindowFunction: w.WindowFunction != nil, Shards: plan.Shards,
+	})
+	return s, nil
+}
+
+func (w Window) checkInput(in graph.Shape) error {
+	switch {
+	case w.Keyed && in.Keys == nil:
+		return errors.New("the window has no key; call KeyBy before it, or use WindowAll")
+	case w.Assigner != nil && w.Assigner.Kind().Timed() && !in.Timed:
+		return errors.New("a time window needs the rows' times; call EventTime or ProcessingTime before it")
+	case in.Updating:
+		return errors.New("a window cannot read updating input, such as the result of a GROUP BY with no window")
+	case len(w.Specs) == 0 && w.WindowFunction == nil && !w.SQL:
+		return errors.New("the window computes nothing; give it an aggregate or a window function")
+	}
+	return nil
+}
+
+func (s *windowStage) Shape(port string) graph.Shape   { return s.shapes[port] }
+func (s *windowStage) Close(ctx context.Context) error { return s.instance.Close(ctx) }
+
+func (s *windowStage) Needs(in []bool, out map[string][]bool) {
+	Pass(in, out[LatePort])
+	slices.Concat(s.args, s.gap).Mark(in)
+}
+
+func (s *windowStage) Run(ctx context.Context, in flow.Input, out graph.Outputs) error {
+	return RunSteps(ctx, s.instance, s.scheduler, func(ctx context.Context, dispatch Dispatch) error {
+		return in.Each(ctx, func(batch flow.Batch) error { return s.schedule(batch, dispatch, out) })
+	})
+}
+
+func (s *windowStage) schedule(batch flow.Batch, dispatch Dispatch, out graph.Outputs) error {
+	input, err := s.input(batch)
+	if err != nil {
+		return batch.Origin.Locate(err)
+	}
+	stop := s.env.Timer("keys and windows")
+	outcome, err := s.scheduler.Schedule(input, func(step schedule.Step) error {
+		stop()
+		defer func() { stop = s.env.Timer("keys and windows") }()
+		return dispatch(step.Step, batch.Origin, func(ctx context.Context, results aggregate.Results) error {
+			return s.deliver(ctx, step, results, out)
+		})
+	})
+	if err != nil {
+		return err
+	}
+	s.env.Fates.Late.Add(int64(len(outcome.Late)))
+	s.env.Fates.Filtered.Add(int64(outcome.Between))
+	s.env.Fates.Used.Add(int64(batch.Len() - len(outcome.Late) - outcome.Between))
+	signals := batch.Signals()
+	if out[LatePort] == nil && signals.Empty() {
+		return nil
+	}
+	batch.Silence, batch.Rejected = 0, nil
+	return dispatch(nil, flow.Origin{}, func(ctx context.Context, _ aggregate.Results) error {
+		late, err := batch.Take(outcome.Late)
+		if err == nil && !late.Empty() {
+			err = out[LatePort].Send(ctx, late)
+		}
+		if err != nil {
+			return err
+		}
+		return out.Signal(ctx, signals)
+	})
+}
+
+func (s *windowStage) input(batch flow.Batch) (in schedule.Input, err error) {
+	if in.Batch = batch; batch.Len() == 0 {
+		return in, nil
+	}
+	if !s.Keyed {
+		in.Keys = nil
+	}
+	if in.Args, err = s.args.Get(batch.Record); err != nil || s.gap == nil {
+		return in, err
+	}
+	gaps, err := s.gap[0].Get(batch.Record)
+	if err == nil {
+		in.Gaps, err = readGaps(gaps, s.gap[0].Field.Name)
+	}
+	return in, err
+}

@@ -19,8 +19,10 @@ var sideSchema = arrow.NewSchema([]arrow.Field{{Name: resultColumn, Type: dynami
 
 type aggregateRuntime struct{ python *Python }
 
+func (aggregateRuntime) Remote() {}
+
 func (r aggregateRuntime) Open(ctx context.Context, plan aggregate.Plan) (aggregate.Instance, error) {
-	w, err := r.python.worker(ctx, plan.Host)
+	w, err := r.python.worker(ctx, plan.Host, plan.Shard)
 	if err != nil {
 		return nil, err
 	}
@@ -35,25 +37,27 @@ func (r aggregateRuntime) Open(ctx context.Context, plan aggregate.Plan) (aggreg
 			names, producers = append(names, call.Name), append(producers, call.Function)
 		}
 	}
-	stream, types, err := w.open(ctx, &workerpb.Request{Kind: &workerpb.Request_OpenAggregate{OpenAggregate: open}}, producers)
+	opened, err := w.open(ctx, &workerpb.Request{Kind: &workerpb.Request_OpenAggregate{OpenAggregate: open}}, producers)
 	if err != nil {
 		return nil, err
 	}
 	fields := make([]arrow.Field, len(names))
 	for i, name := range names {
-		fields[i] = arrow.Field{Name: name, Type: types[i], Nullable: true}
+		fields[i] = arrow.Field{Name: name, Type: opened.types[i], Nullable: true}
 	}
 	return &aggregateInstance{
-		stream: stream, schema: arrow.NewSchema(fields, nil), now: plan.Host.Now, windowed: plan.WindowFunction != nil,
+		stream: opened.stream, orderFree: opened.orderFree, schema: arrow.NewSchema(fields, nil), now: plan.Host.Now, windowed: plan.WindowFunction != nil,
 	}, nil
 }
 
 func (w *worker) describePlan(plan aggregate.Plan) (*workerpb.OpenAggregate, error) {
 	open := &workerpb.OpenAggregate{
-		Code:        w.code(),
+		Code:        w.code(plan.Shards),
 		Windows:     workerpb.OpenAggregate_Windows(plan.Windows),
 		Keyed:       plan.Keys != nil && plan.Keys.NumFields() > 0,
 		Retracts:    plan.Retracts,
+		Merges:      plan.Merges,
+		Durable:     plan.Durable,
 		Sole:        plan.Sole,
 		Chained:     plan.Chained,
 		SideOutputs: plan.SideOutputs,
@@ -82,11 +86,14 @@ func (w *worker) describePlan(plan aggregate.Plan) (*workerpb.OpenAggregate, err
 }
 
 type aggregateInstance struct {
-	stream   *exchange.Stream
-	schema   *arrow.Schema
-	now      func() time.Time
-	windowed bool // there is a window function
+	stream    *exchange.Stream
+	schema    *arrow.Schema
+	now       func() time.Time
+	windowed  bool // there is a window function
+	orderFree bool
 }
+
+func (a *aggregateInstance) OrderFree() bool { return a.orderFree }
 
 func (a *aggregateInstance) Schema() *arrow.Schema { return a.schema }
 

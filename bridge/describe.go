@@ -20,7 +20,7 @@ func (f *function) check() error {
 	switch {
 	case f.err != nil:
 		return fmt.Errorf("%s: %w", f.target, f.err)
-	case !f.converts() && !slices.Contains([]string{"", "tuple", "row", "dict", "json"}, f.value):
+	case !f.converts() && !slices.Contains([]string{"", "tuple", "row", "dict", "json", "arguments"}, f.value):
 		return fmt.Errorf("%s: unknown value shape %q; use tuple, row, dict, json or file.py:name", f.target, f.value)
 	}
 	return nil

@@ -74,6 +74,7 @@ func AccumulatorType(arrow.DataType) FunctionOption {
 // Value says what the function gets for a row, overriding its annotation: "tuple", "row", "dict",
 // "json" (a JSON string), or the target of a dataclass or of a function that converts the default
 // value. That default is a scalar for one column, and otherwise a tuple that also answers to column names.
+// A row function may also take "arguments": one for each column.
 func Value(shape string) FunctionOption {
 	return func(f *function) { f.value = shape }
 }

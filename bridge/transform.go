@@ -13,27 +13,29 @@ import (
 
 type transformRuntime struct{ python *Python }
 
+func (transformRuntime) Remote() {}
+
 func (r transformRuntime) Open(ctx context.Context, plan transform.Plan) (transform.Instance, error) {
-	w, err := r.python.worker(ctx, plan.Host)
+	w, err := r.python.worker(ctx, plan.Host, plan.Shard)
 	if err != nil {
 		return nil, err
 	}
-	open := &workerpb.OpenTransform{Code: w.code(), Role: plan.Role.String()}
+	open := &workerpb.OpenTransform{Code: w.code(plan.Shards), Role: plan.Role.String(), Rejects: plan.Rejects}
 	if open.Function, err = w.describe(plan.Function, open.Code); err != nil {
 		return nil, err
 	}
 	if open.Args, err = columns.EncodeSchema(plan.Args); err != nil {
 		return nil, err
 	}
-	stream, types, err := w.open(ctx, &workerpb.Request{Kind: &workerpb.Request_OpenTransform{OpenTransform: open}}, []any{plan.Function})
+	opened, err := w.open(ctx, &workerpb.Request{Kind: &workerpb.Request_OpenTransform{OpenTransform: open}}, []any{plan.Function})
 	if err != nil {
 		return nil, err
 	}
-	result := arrow.Field{Name: resultColumn, Type: types[0], Nullable: true}
+	result := arrow.Field{Name: resultColumn, Type: opened.types[0], Nullable: true}
 	if plan.Role == transform.Filter {
 		result.Type = arrow.FixedWidthTypes.Boolean
 	}
-	return &transformInstance{stream: stream, role: plan.Role, schema: arrow.NewSchema([]arrow.Field{result}, nil)}, nil
+	return &transformInstance{stream: opened.stream, role: plan.Role, schema: arrow.NewSchema([]arrow.Field{result}, nil)}, nil
 }
 
 type transformInstance struct {
@@ -66,6 +68,9 @@ func (t *transformInstance) Apply(ctx context.Context, args arrow.Record, times 
 		results := transform.Results{Values: rows.Record.Column(0)}
 		if t.role == transform.FlatMap {
 			results.Parents = append([]uint32{}, rows.Firings...)
+		}
+		for _, failure := range reply.RowFailures {
+			results.Failures = append(results.Failures, exchange.Raised(failure))
 		}
 		return results, nil
 	}

@@ -24,8 +24,9 @@ import (
 	"github.com/transom/transom/proto/workerpb"
 )
 
-// A worker serves every function of one Python in one run.
+// A worker serves every function of one Python on one shard of a run.
 type worker struct {
+	shard   int
 	python  *Python
 	host    *aggregate.Host
 	process *process.Worker
@@ -33,15 +34,19 @@ type worker struct {
 }
 
 // worker returns the run's worker, and starts it on first use.
-func (p *Python) worker(ctx context.Context, host *aggregate.Host) (*worker, error) {
-	shared, err := host.Share(p, func() (io.Closer, error) { return p.start(ctx, host) })
+func (p *Python) worker(ctx context.Context, host *aggregate.Host, shard int) (*worker, error) {
+	type key struct {
+		python *Python
+		shard  int
+	}
+	shared, err := host.Share(key{p, shard}, func() (io.Closer, error) { return p.start(ctx, host, shard) })
 	if err != nil {
 		return nil, err
 	}
 	return shared.(*worker), nil
 }
 
-func (p *Python) start(ctx context.Context, host *aggregate.Host) (*worker, error) {
+func (p *Python) start(ctx context.Context, host *aggregate.Host, shard int) (*worker, error) {
 	if err := p.check(); err != nil {
 		return nil, err
 	}
@@ -51,13 +56,13 @@ func (p *Python) start(ctx context.Context, host *aggregate.Host) (*worker, erro
 	if err != nil {
 		return nil, err
 	}
-	w := &worker{python: p, host: host, process: started}
+	w := &worker{shard: shard, python: p, host: host, process: started}
 	if p.files != nil {
 		if err := os.CopyFS(w.filesDir(), p.files); err != nil {
 			return nil, errors.Join(fmt.Errorf("cannot unpack the program's Python files: %w", err), started.Close())
 		}
 	}
-	if w.client, err = exchange.Dial(started, host.Logger); err != nil {
+	if w.client, err = exchange.Dial(started, host); err != nil {
 		return nil, errors.Join(err, started.Close())
 	}
 	return w, nil
@@ -83,8 +88,8 @@ func (w *worker) Close() error {
 func (w *worker) filesDir() string { return filepath.Join(w.process.Dir(), "files") }
 
 // code lists what the worker must load for the whole run.
-func (w *worker) code() *workerpb.Code {
-	code := &workerpb.Code{Mode: string(w.python.mode)}
+func (w *worker) code(shards int) *workerpb.Code {
+	code := &workerpb.Code{Mode: string(w.python.mode), Shard: uint32(w.shard), Shards: uint32(max(shards, 1))}
 	if w.python.files != nil {
 		code.ImportPath = append(code.ImportPath, w.filesDir())
 	}
@@ -114,12 +119,18 @@ func (w *worker) require(target string, code *workerpb.Code) string {
 	return target
 }
 
-// open starts an instance, and returns its stream and the types of its results. There is one result
-// for each of producers.
-func (w *worker) open(ctx context.Context, request *workerpb.Request, producers []any) (*exchange.Stream, []arrow.DataType, error) {
+// opened is an instance in a worker.
+type opened struct {
+	stream    *exchange.Stream
+	types     []arrow.DataType
+	orderFree bool
+}
+
+// open starts an instance that has one result for each of producers.
+func (w *worker) open(ctx context.Context, request *workerpb.Request, producers []any) (opened, error) {
 	stream, reply, err := w.client.Open(ctx, request)
 	if err != nil {
-		return nil, nil, err
+		return opened{}, err
 	}
 	types := make([]arrow.DataType, len(producers))
 	for i, producer := range producers {
@@ -131,10 +142,10 @@ func (w *worker) open(ctx context.Context, request *workerpb.Request, producers 
 			types[i] = dynamic.Type
 		default:
 			if types[i], err = columns.DecodeType(declared); err != nil {
-				return nil, nil, errors.Join(fmt.Errorf("%s: cannot use its result type: %w", f.target, err), stream.Close(ctx))
+				return opened{}, errors.Join(fmt.Errorf("%s: cannot use its result type: %w", f.target, err), stream.Close(ctx))
 			}
 		}
 		w.host.Logger.LogAttrs(ctx, slog.LevelDebug, "opened a Python function", slog.String("function", f.target), slog.Any("type", types[i]))
 	}
-	return stream, types, nil
+	return opened{stream, types, reply.OrderFree}, nil
 }

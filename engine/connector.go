@@ -67,7 +67,15 @@ type Rejection struct {
 // A Sink describes where rows go. It holds no resources until a run opens it.
 type Sink interface {
 	// Open is called before the first row flows, and may refuse the schema.
-	Open(ctx context.Context, schema *arrow.Schema) (Writer, error)
+	Open(ctx context.Context, schema *arrow.Schema, options SinkOptions) (Writer, error)
+}
+
+// SinkOptions is what a run tells its sinks.
+type SinkOptions struct {
+	// Live is set if the source may never end, so that rows should show as they are written.
+	Live bool
+	// Inputs holds the names of the source's splits.
+	Inputs []string
 }
 
 // A Writer is an open Sink. Exactly one of Commit and Abort ends it.

@@ -61,11 +61,11 @@ func (j Job) Run(ctx context.Context, options ...RunOption) error {
 }
 
 func opener(sink Sink) stage.Opener {
-	return func(ctx context.Context, schema *arrow.Schema) (stage.Writer, error) {
+	return func(ctx context.Context, env graph.Env, schema *arrow.Schema) (stage.Writer, error) {
 		if sink == nil {
 			return nil, errors.New("the sink is nil")
 		}
-		return sink.Open(ctx, schema)
+		return sink.Open(ctx, schema, SinkOptions{Live: env.Live, Inputs: env.Inputs})
 	}
 }
 

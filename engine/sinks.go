@@ -58,7 +58,7 @@ func EachRecord(receive func(record arrow.Record) error) Sink {
 
 type sinkFunc func(*arrow.Schema) (func(arrow.Record) error, error)
 
-func (f sinkFunc) Open(_ context.Context, schema *arrow.Schema) (Writer, error) {
+func (f sinkFunc) Open(_ context.Context, schema *arrow.Schema, _ SinkOptions) (Writer, error) {
 	write, err := f(schema)
 	return writerFunc(write), err
 }

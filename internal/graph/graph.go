@@ -94,6 +94,9 @@ func (out Outputs) Signal(ctx context.Context, batch flow.Batch) error {
 // Env is what a run offers a stage.
 type Env struct {
 	Host *aggregate.Host
+	// Inputs names the source's splits, and Live is set if any is live.
+	Inputs []string
+	Live   bool
 	// Ports lists the stage's outputs that are read.
 	Ports []string
 	// Chained is set if functions, and not only sinks, may read the stage's output.

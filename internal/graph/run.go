@@ -26,7 +26,7 @@ type Settings struct {
 	Now                    func() time.Time
 	Counters               *Counters
 	// OpenRejects is nil if a bad row fails the run.
-	OpenRejects func(ctx context.Context) (Rejects, error)
+	OpenRejects func(ctx context.Context, env Env) (Rejects, error)
 }
 
 // Rejects is an open output for rejected rows.
@@ -75,11 +75,14 @@ func (r *run) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	for _, split := range splits {
+		r.env.Inputs, r.env.Live = append(r.env.Inputs, split.Name()), r.env.Live || split.Live()
+	}
 	if r.head, err = openHead(ctx, r.env, splits); err != nil {
 		return err
 	}
 	if r.OpenRejects != nil {
-		rejects, err := r.OpenRejects(ctx)
+		rejects, err := r.OpenRejects(ctx, r.env)
 		if err != nil {
 			return err
 		}

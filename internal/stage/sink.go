@@ -21,12 +21,12 @@ type Writer interface {
 }
 
 // An Opener opens a sink.
-type Opener func(ctx context.Context, schema *arrow.Schema) (Writer, error)
+type Opener func(ctx context.Context, env graph.Env, schema *arrow.Schema) (Writer, error)
 
 // Sink writes a stream. If counted is set, its rows are the run's output.
 func Sink(open Opener, counted bool) graph.Operator {
 	return graph.Operator{Open: func(ctx context.Context, env graph.Env, in graph.Shape) (graph.Stage, error) {
-		writer, err := open(ctx, in.Schema)
+		writer, err := open(ctx, env, in.Schema)
 		return &sinkStage{writer, env, counted}, err
 	}}
 }
@@ -69,13 +69,13 @@ type rejectedRow struct {
 }
 
 // Rejects opens a sink as the rejected output.
-func Rejects(open Opener) func(context.Context) (graph.Rejects, error) {
-	return func(ctx context.Context) (graph.Rejects, error) {
+func Rejects(open Opener) func(context.Context, graph.Env) (graph.Rejects, error) {
+	return func(ctx context.Context, env graph.Env) (graph.Rejects, error) {
 		rows, err := gomap.NewBuilder[rejectedRow]()
 		if err != nil {
 			return nil, err
 		}
-		writer, err := open(ctx, columns.SpreadSchema(rows.Type()))
+		writer, err := open(ctx, env, columns.SpreadSchema(rows.Type()))
 		return &rejects{Committer: writer, writer: writer, rows: rows}, err
 	}
 }

@@ -107,9 +107,7 @@ class DecimalType(DataType):
 
     def __init__(self, precision: int = 10, scale: int = 0, nullable: bool = True) -> None:
         if not (1 <= precision <= 38 and 0 <= scale <= precision):
-            raise ValueError(
-                f"DECIMAL({precision}, {scale}) needs a precision from 1 to 38 and a scale from 0 to that"
-            )
+            raise ValueError(f"DECIMAL({precision}, {scale}) needs a precision from 1 to 38 and a scale from 0 to that")
         super().__init__(nullable)
         self.precision = precision
         self.scale = scale

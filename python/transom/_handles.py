@@ -45,9 +45,7 @@ class State(Subscriptable):
         if config is not None and config.is_enabled():
             self._ttl = config.ttl.to_milliseconds()
             self._reads_renew = config.update_type is StateTtlConfig.UpdateType.OnReadAndWrite
-            self._shows_expired = (
-                config.state_visibility is not StateTtlConfig.StateVisibility.NeverReturnExpired
-            )
+            self._shows_expired = config.state_visibility is not StateTtlConfig.StateVisibility.NeverReturnExpired
             if not config.cleanup_in_background:
                 store._unswept.add(self._name)
 

@@ -171,9 +171,7 @@ class TupleTypeInfo(TypeInformation):
 
 
 class RowTypeInfo(TypeInformation):
-    def __init__(
-        self, field_types: Iterable[TypeInformation], field_names: Iterable[str] | None = None
-    ) -> None:
+    def __init__(self, field_types: Iterable[TypeInformation], field_names: Iterable[str] | None = None) -> None:
         self._field_types = list(field_types)
         self._field_names = list(field_names or (f"f{i}" for i in range(len(self._field_types))))
 
@@ -188,9 +186,7 @@ class RowTypeInfo(TypeInformation):
 
     def _shape(self) -> Shape | None:
         if len(self._field_names) != len(self._field_types):
-            raise ValueError(
-                f"a row type has the names {self._field_names} for the types {self._field_types}"
-            )
+            raise ValueError(f"a row type has the names {self._field_names} for the types {self._field_types}")
         return nested("row", zip(self._field_names, self._field_types))
 
 

@@ -170,6 +170,14 @@ class _WindowContext(Generic[W]):
         """The watermark at the firing, in epoch milliseconds."""
         raise missing(self, "current_watermark")
 
+    def timing(self) -> str:
+        """Whether the firing is "early", "on_time" or "late". PyFlink has no such method."""
+        raise missing(self, "timing")
+
+    def output(self, tag: OutputTag, value: Any) -> None:
+        """Send a value to a side output, as `yield tag, value` does."""
+        raise missing(self, "output")
+
     def window_state(self) -> KeyedStateStore:
         """State of this key and window, kept between its firings."""
         raise missing(self, "window_state")

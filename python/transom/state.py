@@ -55,9 +55,7 @@ class KeyedStateStore:
     def get_reducing_state(self, state_descriptor: ReducingStateDescriptor) -> ReducingState[Any]:
         return ReducingState(self._keyed_store(), state_descriptor)
 
-    def get_aggregating_state(
-        self, state_descriptor: AggregatingStateDescriptor
-    ) -> AggregatingState[Any, Any]:
+    def get_aggregating_state(self, state_descriptor: AggregatingStateDescriptor) -> AggregatingState[Any, Any]:
         return AggregatingState(self._keyed_store(), state_descriptor)
 
     def _keyed_store(self) -> KeyedStore:

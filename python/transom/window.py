@@ -232,9 +232,7 @@ class _Sliding(_BuiltIn):
         self.offset = offset
 
     @classmethod
-    def of(
-        cls, size: Time | Duration, slide: Time | Duration, offset: Time | Duration | None = None
-    ) -> _Sliding:
+    def of(cls, size: Time | Duration, slide: Time | Duration, offset: Time | Duration | None = None) -> _Sliding:
         return cls(size.to_milliseconds(), slide.to_milliseconds(), offset.to_milliseconds() if offset else 0)
 
 

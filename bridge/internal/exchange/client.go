@@ -4,7 +4,6 @@ package exchange
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"net"
 	"sync"
 	"sync/atomic"
@@ -14,6 +13,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 
 	"github.com/transom/transom/bridge/internal/process"
+	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/proto/workerpb"
 )
 
@@ -27,7 +27,7 @@ const (
 // A Client is the connection to one worker.
 type Client struct {
 	worker *process.Worker
-	logger *slog.Logger
+	host   *aggregate.Host
 	conn   *grpc.ClientConn
 
 	// ctx ends when the client closes or the worker exits.
@@ -39,7 +39,7 @@ type Client struct {
 }
 
 // Dial connects to a worker that is ready.
-func Dial(worker *process.Worker, logger *slog.Logger) (*Client, error) {
+func Dial(worker *process.Worker, host *aggregate.Host) (*Client, error) {
 	conn, err := grpc.NewClient("passthrough:///localhost",
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
@@ -54,7 +54,7 @@ func Dial(worker *process.Worker, logger *slog.Logger) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot connect to the Python worker: %w", err)
 	}
-	c := &Client{worker: worker, logger: logger, conn: conn}
+	c := &Client{worker: worker, host: host, conn: conn}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	c.goroutines.Go(func() {
 		select {

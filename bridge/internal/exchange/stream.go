@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 	"google.golang.org/protobuf/proto"
@@ -151,7 +152,10 @@ func (s *Stream) read() error {
 			return err
 		}
 		for _, notice := range reply.Notices {
-			s.client.logger.Log(context.Background(), level(notice.Level), notice.Text)
+			s.client.host.Logger.Log(context.Background(), level(notice.Level), notice.Text)
+		}
+		for task, spent := range reply.Spent {
+			s.client.host.Spend(task, time.Duration(spent))
 		}
 		answered := <-s.inFlight
 		s.client.unanswered.Add(-1)
@@ -196,14 +200,19 @@ func failure(f *workerpb.Failure) error {
 	case f == nil:
 		return nil
 	case f.Kind == workerpb.Failure_RAISED:
-		return &aggregate.Error{
-			Function: f.Function, Method: f.Method, Position: int(f.Position), Err: errors.New(f.Message), Traceback: f.Traceback,
-		}
+		return Raised(f)
 	case f.Kind == workerpb.Failure_NO_RETRACT:
 		return fmt.Errorf("%s: %w: %s", f.Function, aggregate.ErrNoRetract, f.Message)
 	case f.Function == "":
 		return errors.New(f.Message)
 	default:
 		return fmt.Errorf("%s: %s", f.Function, f.Message)
+	}
+}
+
+// Raised converts the failure of a user's function.
+func Raised(f *workerpb.Failure) *aggregate.Error {
+	return &aggregate.Error{
+		Function: f.Function, Method: f.Method, Position: int(f.Position), Err: errors.New(f.Message), Traceback: f.Traceback,
 	}
 }

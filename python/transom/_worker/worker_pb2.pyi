@@ -35,7 +35,7 @@ class Request(_message.Message):
     def __init__(self, open_aggregate: _Optional[_Union[OpenAggregate, _Mapping]] = ..., open_transform: _Optional[_Union[OpenTransform, _Mapping]] = ..., step: _Optional[_Union[Step, _Mapping]] = ..., batch: _Optional[_Union[Batch, _Mapping]] = ..., take_snapshot: _Optional[_Union[TakeSnapshot, _Mapping]] = ..., restore: _Optional[_Union[Restore, _Mapping]] = ..., close: _Optional[_Union[Close, _Mapping]] = ..., exit: _Optional[_Union[Exit, _Mapping]] = ...) -> None: ...
 
 class Reply(_message.Message):
-    __slots__ = ("notices", "failure", "types", "main", "side", "snapshot")
+    __slots__ = ("notices", "failure", "types", "main", "side", "snapshot", "order_free", "row_failures", "spent")
     class SideEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -43,29 +43,46 @@ class Reply(_message.Message):
         key: str
         value: Rows
         def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Rows, _Mapping]] = ...) -> None: ...
+    class SpentEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
     NOTICES_FIELD_NUMBER: _ClassVar[int]
     FAILURE_FIELD_NUMBER: _ClassVar[int]
     TYPES_FIELD_NUMBER: _ClassVar[int]
     MAIN_FIELD_NUMBER: _ClassVar[int]
     SIDE_FIELD_NUMBER: _ClassVar[int]
     SNAPSHOT_FIELD_NUMBER: _ClassVar[int]
+    ORDER_FREE_FIELD_NUMBER: _ClassVar[int]
+    ROW_FAILURES_FIELD_NUMBER: _ClassVar[int]
+    SPENT_FIELD_NUMBER: _ClassVar[int]
     notices: _containers.RepeatedCompositeFieldContainer[Notice]
     failure: Failure
     types: _containers.RepeatedCompositeFieldContainer[ResultType]
     main: Rows
     side: _containers.MessageMap[str, Rows]
     snapshot: Snapshot
-    def __init__(self, notices: _Optional[_Iterable[_Union[Notice, _Mapping]]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., types: _Optional[_Iterable[_Union[ResultType, _Mapping]]] = ..., main: _Optional[_Union[Rows, _Mapping]] = ..., side: _Optional[_Mapping[str, Rows]] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ...) -> None: ...
+    order_free: bool
+    row_failures: _containers.RepeatedCompositeFieldContainer[Failure]
+    spent: _containers.ScalarMap[str, int]
+    def __init__(self, notices: _Optional[_Iterable[_Union[Notice, _Mapping]]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., types: _Optional[_Iterable[_Union[ResultType, _Mapping]]] = ..., main: _Optional[_Union[Rows, _Mapping]] = ..., side: _Optional[_Mapping[str, Rows]] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., order_free: bool = ..., row_failures: _Optional[_Iterable[_Union[Failure, _Mapping]]] = ..., spent: _Optional[_Mapping[str, int]] = ...) -> None: ...
 
 class Code(_message.Message):
-    __slots__ = ("targets", "mode", "import_path")
+    __slots__ = ("targets", "mode", "import_path", "shard", "shards")
     TARGETS_FIELD_NUMBER: _ClassVar[int]
     MODE_FIELD_NUMBER: _ClassVar[int]
     IMPORT_PATH_FIELD_NUMBER: _ClassVar[int]
+    SHARD_FIELD_NUMBER: _ClassVar[int]
+    SHARDS_FIELD_NUMBER: _ClassVar[int]
     targets: _containers.RepeatedScalarFieldContainer[str]
     mode: str
     import_path: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, targets: _Optional[_Iterable[str]] = ..., mode: _Optional[str] = ..., import_path: _Optional[_Iterable[str]] = ...) -> None: ...
+    shard: int
+    shards: int
+    def __init__(self, targets: _Optional[_Iterable[str]] = ..., mode: _Optional[str] = ..., import_path: _Optional[_Iterable[str]] = ..., shard: _Optional[int] = ..., shards: _Optional[int] = ...) -> None: ...
 
 class Function(_message.Message):
     __slots__ = ("label", "target", "arguments", "output_type", "value")
@@ -94,7 +111,7 @@ class Call(_message.Message):
     def __init__(self, name: _Optional[str] = ..., function: _Optional[_Union[Function, _Mapping]] = ..., columns: _Optional[_Iterable[int]] = ..., reduce: bool = ...) -> None: ...
 
 class OpenAggregate(_message.Message):
-    __slots__ = ("code", "args", "calls", "window_function", "windows", "keyed", "retracts", "sole", "chained", "side_outputs")
+    __slots__ = ("code", "args", "calls", "window_function", "windows", "keyed", "retracts", "sole", "chained", "side_outputs", "merges", "durable")
     class Windows(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         TIME: _ClassVar[OpenAggregate.Windows]
@@ -115,6 +132,8 @@ class OpenAggregate(_message.Message):
     SOLE_FIELD_NUMBER: _ClassVar[int]
     CHAINED_FIELD_NUMBER: _ClassVar[int]
     SIDE_OUTPUTS_FIELD_NUMBER: _ClassVar[int]
+    MERGES_FIELD_NUMBER: _ClassVar[int]
+    DURABLE_FIELD_NUMBER: _ClassVar[int]
     code: Code
     args: bytes
     calls: _containers.RepeatedCompositeFieldContainer[Call]
@@ -125,19 +144,23 @@ class OpenAggregate(_message.Message):
     sole: bool
     chained: bool
     side_outputs: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, code: _Optional[_Union[Code, _Mapping]] = ..., args: _Optional[bytes] = ..., calls: _Optional[_Iterable[_Union[Call, _Mapping]]] = ..., window_function: _Optional[_Union[Function, _Mapping]] = ..., windows: _Optional[_Union[OpenAggregate.Windows, str]] = ..., keyed: bool = ..., retracts: bool = ..., sole: bool = ..., chained: bool = ..., side_outputs: _Optional[_Iterable[str]] = ...) -> None: ...
+    merges: bool
+    durable: bool
+    def __init__(self, code: _Optional[_Union[Code, _Mapping]] = ..., args: _Optional[bytes] = ..., calls: _Optional[_Iterable[_Union[Call, _Mapping]]] = ..., window_function: _Optional[_Union[Function, _Mapping]] = ..., windows: _Optional[_Union[OpenAggregate.Windows, str]] = ..., keyed: bool = ..., retracts: bool = ..., sole: bool = ..., chained: bool = ..., side_outputs: _Optional[_Iterable[str]] = ..., merges: bool = ..., durable: bool = ...) -> None: ...
 
 class OpenTransform(_message.Message):
-    __slots__ = ("code", "args", "function", "role")
+    __slots__ = ("code", "args", "function", "role", "rejects")
     CODE_FIELD_NUMBER: _ClassVar[int]
     ARGS_FIELD_NUMBER: _ClassVar[int]
     FUNCTION_FIELD_NUMBER: _ClassVar[int]
     ROLE_FIELD_NUMBER: _ClassVar[int]
+    REJECTS_FIELD_NUMBER: _ClassVar[int]
     code: Code
     args: bytes
     function: Function
     role: str
-    def __init__(self, code: _Optional[_Union[Code, _Mapping]] = ..., args: _Optional[bytes] = ..., function: _Optional[_Union[Function, _Mapping]] = ..., role: _Optional[str] = ...) -> None: ...
+    rejects: bool
+    def __init__(self, code: _Optional[_Union[Code, _Mapping]] = ..., args: _Optional[bytes] = ..., function: _Optional[_Union[Function, _Mapping]] = ..., role: _Optional[str] = ..., rejects: bool = ...) -> None: ...
 
 class ResultType(_message.Message):
     __slots__ = ("declared",)

@@ -1,0 +1,179 @@
+"""Finds a target's file, and runs the whole of it or the part that is needed."""
+
+from __future__ import annotations
+import __future__
+
+import ast
+import importlib
+import importlib.machinery
+import importlib.util
+import inspect
+import logging
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from transom import _pyflink
+from transom._loading.slicing import Slice
+from transom._loading.survey import Survey
+
+_log = logging.getLogger("transom")
+
+
+class LoadError(Exception):
+    """The text is the whole message. The cause, if any, has the user's traceback."""
+
+
+class _Registry:
+    def __init__(self) -> None:
+        self.mode, self.quiet = "auto", False
+        self.targets: list[str] = []
+        self.modules: dict[Path, ModuleType] = {}
+
+
+_registry = _Registry()
+
+
+def prepare(
+    targets: Iterable[str], mode: str = "auto", import_path: Iterable[str] = (), *, quiet: bool = False
+) -> None:
+    """Announce all that will be loaded, so that each file runs once."""
+    _pyflink.install()
+    _registry.mode, _registry.quiet, _registry.targets = mode, quiet, list(targets)
+    sys.path[:0] = [path for path in import_path if path not in sys.path]
+
+
+def load(target: str) -> Any:
+    """Return what "file.py:name" or "package.module:name" names."""
+    place, _, name = target.rpartition(":")
+    if not place or not name:
+        raise LoadError(f"{target!r} does not name a function; write file.py:Class or package.module:Class")
+    with _pyflink.lenient():
+        path = _locate(place)
+        if path is not None and path not in _registry.modules:
+            _registry.modules[path] = _run(path, place, _wanted_from(path) | {name.partition(".")[0]})
+        module = importlib.import_module(place) if path is None else _registry.modules[path]
+    found: Any = module
+    for part in name.split("."):
+        if not hasattr(found, part):
+            raise LoadError(f"{place} has no {name!r}; {_offer(module, path)}")
+        found = getattr(found, part)
+    return found
+
+
+def _is_file(place: str) -> bool:
+    return place.lower().endswith(".py") or "/" in place
+
+
+def _locate(place: str) -> Path | None:
+    """The source file, or None for a module that is best simply imported."""
+    if _is_file(place):
+        path = Path(place).expanduser().absolute()
+        if not path.is_file():
+            raise LoadError(f"there is no file {place} (looked for {path})")
+        return path.resolve()
+    if "" not in sys.path and str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        spec = importlib.util.find_spec(place)
+    except Exception as error:
+        raise LoadError(f"cannot import {place}: {error}") from error
+    if spec is None:
+        raise LoadError(f"there is no module {place}; for a file, write its name with .py")
+    return Path(spec.origin).resolve() if spec.origin and spec.origin.endswith(".py") else None
+
+
+def _wanted_from(path: Path) -> set[str]:
+    wanted = set()
+    for target in _registry.targets:
+        place, _, name = target.rpartition(":")
+        try:
+            if _locate(place) == path:
+                wanted.add(name.partition(".")[0])
+        except LoadError:  # It is reported when its own turn comes.
+            continue
+    return wanted
+
+
+def _run(path: Path, place: str, wanted: set[str]) -> ModuleType:
+    try:
+        tree = ast.parse(path.read_bytes(), str(path))
+        name = _module_name(path, tree) if _is_file(place) else place
+        if name in sys.modules:  # Another of the user's files has imported it.
+            return sys.modules[name]
+        survey = Survey(tree)
+        reason = {"auto": survey.reason_to_slice(wanted), "partial": "that was asked for"}.get(_registry.mode)
+        if reason:
+            part = Slice(survey, wanted)
+            if not _registry.quiet and wanted <= survey.all_definitions():
+                _log.info(
+                    "%s: loaded only what %s needs, because %s; skipped %s",
+                    place,
+                    ", ".join(sorted(wanted)),
+                    reason,
+                    part.skipped(),
+                )
+            tree = part.cut()
+        return _execute(tree, name, path, lazy_annotations=bool(reason))
+    except SyntaxError as error:
+        where = place if error.filename in (None, str(path)) else error.filename
+        raise LoadError(
+            f"{where}, line {error.lineno}: syntax error: {error.msg}\n    {(error.text or '').strip()}"
+        ) from None
+    except ModuleNotFoundError as error:
+        advice = f"install it for {sys.executable}, or add it with --requirement"
+        raise LoadError(f"{place} needs the module {error.name}, which is not installed; {advice}") from error
+    except BaseException as error:
+        raise LoadError(f"{place} failed while it was loaded: {type(error).__name__}: {error}") from error
+
+
+def _module_name(path: Path, tree: ast.Module) -> str:
+    """Put the file's folder and its package's root on the import path, as running it would."""
+    depth = max((node.level for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)), default=0)
+    parts, root = [] if path.stem == "__init__" else [path.stem.replace(".", "_")], path.parent
+    while (depth > 0 or (root / "__init__.py").exists()) and root.name and "." not in root.name:
+        parts, root, depth = [root.name, *parts], root.parent, depth - 1
+    if str(root) not in sys.path:
+        sys.path.insert(0, str(root))
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    name = ".".join(parts)
+    while name in sys.modules and Path(getattr(sys.modules[name], "__file__", None) or "").resolve() != path:
+        name += "_"
+    return name
+
+
+def _execute(tree: ast.Module, name: str, path: Path, lazy_annotations: bool) -> ModuleType:
+    package, _, last = name.rpartition(".")
+    parent = importlib.import_module(package) if package else None
+    if name in sys.modules:  # Its package has imported it.
+        return sys.modules[name]
+    spec = importlib.util.spec_from_file_location(
+        name, path, loader=importlib.machinery.SourceFileLoader(name, str(path))
+    )
+    assert spec is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    sys.argv[:] = [str(path)]
+    flags = __future__.annotations.compiler_flag if lazy_annotations else 0
+    try:
+        exec(compile(tree, str(path), "exec", flags, dont_inherit=True), vars(module))
+    except BaseException:
+        del sys.modules[name]
+        raise
+    if parent is not None:
+        setattr(parent, last, module)
+    return module
+
+
+def _offer(module: ModuleType, path: Path | None) -> str:
+    if path is None:
+        classes = [name for name, value in vars(module).items() if inspect.isclass(value)]
+        functions = []
+    else:
+        tree = ast.parse(path.read_bytes())
+        classes = [node.name for node in ast.walk(tree) if isinstance(node, ast.ClassDef)]
+        functions = [node.name for node in tree.body if isinstance(node, ast.FunctionDef)]
+    offer = f"its classes are {', '.join(classes)}" if classes else "it has no classes"
+    return f"{offer}, and its functions are {', '.join(functions)}" if functions else offer

@@ -1,0 +1,1 @@
+"""The process in which a Go host runs Python functions."""

@@ -1,0 +1,211 @@
+"""Applies steps to the aggregates and the window function of one operator."""
+
+from __future__ import annotations
+
+import array
+import pickle
+import time
+from collections.abc import Iterator
+
+import pyarrow as pa
+
+from transom._worker import worker_pb2 as pb
+from transom._worker.accumulators import Accumulators, RowLists
+from transom._worker.columns import read_batch, read_schema, uint32s, write_batch, write_type
+from transom._worker.failures import Failed, Refusal, blame, calling
+from transom._worker.results import ResultColumn, save
+from transom._worker.styles import accumulators_for
+from transom._worker.windowing import Output, WindowCall
+
+# The operations of the Go package aggregate.
+ADD, RETRACT, MERGE, EMIT, CLEAR, FREE, RESET, MERGE_COPY = range(8)
+
+# A stretch's slots, operations and operands.
+Stretch = tuple[bytes, bytes, bytes]
+
+
+class _Call:
+    def __init__(self, name: str, columns: list[int], state: Accumulators, output: Output) -> None:
+        self.name, self.columns, self.state, self.output = name, columns, state, output
+
+
+class Aggregation:
+    def __init__(self, request: pb.OpenAggregate, reply: pb.Reply) -> None:
+        args = read_schema(request.args)
+        self._sole = request.sole or not request.calls
+        self._window = WindowCall(request) if request.HasField("window_function") else None
+        self._calls = [self._prepare(call, request, args) for call in request.calls]
+        self._functions = [call.state.function for call in self._calls]
+        for function in self._functions:
+            function.open()
+        if self._window is not None:
+            self._functions.append(self._window.function)
+            self._window.open()
+            if not self._calls:
+                function = self._window.function
+                rows = RowLists(function, function.reader(args, self._window.inputs_position, members=True))
+                self._calls.append(_Call("", list(range(len(args))), rows, self._window.main))
+        for call in self._calls:
+            reply.types.add(declared=write_type(call.output.column.type))
+            if request.durable and call.name:
+                _save_accumulator(call.state, call.state.create())
+        reply.order_free = all(call.state.order_free for call in self._calls)
+
+    def _prepare(self, call: pb.Call, request: pb.OpenAggregate, args: pa.Schema) -> _Call:
+        state = accumulators_for(call, request.code, pa.schema([args.field(column) for column in call.columns]))
+        if request.retracts and not state.can_retract:
+            raise Refusal(state.label, "define retract(), which undoes one row", no_retract=True)
+        if request.merges and not state.can_merge:
+            raise Refusal(state.label, "SESSION windows need a merge method, and it has none")
+        if self._window is not None:
+            return _Call(call.name, list(call.columns), state, self._window.main)
+        result_method = getattr(state.function.object, state.result_method, state.function.call)
+        result_type = state.function.result_type(result_method, containers=not request.chained)
+        return _Call(call.name, list(call.columns), state, Output(ResultColumn(result_type, chained=request.chained)))
+
+    def step(self, step: pb.Step, reply: pb.Reply) -> None:
+        stretches = [(stretch.slots, stretch.ops, stretch.operands) for stretch in step.stretches]
+        args = _rows_in_order(step, stretches)
+        if self._window is not None:
+            self._window.begin(step)
+        for call in self._calls:
+            began = time.perf_counter_ns()
+            call.output.firings, call.output.column.cells = [], []
+            call.state.reserve(step.slot_count)
+            call.state.begin(args.select(call.columns) if args is not None and call.columns else None)
+            self._run(call, stretches)
+            reply.spent[call.state.label] += time.perf_counter_ns() - began
+        _write_rows(reply.main, [call.output for call in self._calls])
+        for name, side in self._window.sides.items() if self._window is not None else ():
+            if side.firings:
+                _write_rows(reply.side[name], [side])
+
+    def _run(self, call: _Call, stretches: list[Stretch]) -> None:
+        state, first = call.state, 0
+        add_packed = getattr(state, "add_packed", None)
+        for packed, ops, operands in stretches:
+            first += len(packed) // 4
+            if add_packed is not None and not ops:
+                add_packed(packed)
+                continue
+            slots = iter(uint32s(packed))
+            try:
+                if ops:
+                    state.before_mixed(ops.count(ADD) + ops.count(RETRACT))
+                    self._run_mixed(call, slots, ops, operands)
+                else:
+                    state.add_run(slots)
+            except BaseException as error:
+                # Working out the position only now keeps a counter out of the loops.
+                left = sum(1 for _ in slots)
+                methods = {
+                    ADD: state.add_method,
+                    RETRACT: "retract",
+                    EMIT: state.result_method,
+                    RESET: "reset_accumulator",
+                }
+                raise blame(
+                    error, state.label, methods.get(ops[-left - 1] if ops else ADD, "merge"), first - left - 1
+                ) from None
+
+    def _run_mixed(self, call: _Call, slots: Iterator[int], ops: bytes, operands: bytes) -> None:
+        state, window = call.state, self._window
+        add, result, clear = state.add, state.result, state.clear
+        capture, keep, note = (
+            call.output.column.capture,
+            call.output.column.cells.append,
+            call.output.firings.append,
+        )
+        omits_none = self._sole and state.omits_none
+        for slot, op, operand in zip(slots, ops, uint32s(operands)):
+            if op == EMIT:
+                value = result(slot)
+                if value is None and omits_none:
+                    continue
+                if window is None:
+                    keep(capture(value))
+                    note(operand)
+                else:
+                    window.fire(slot, operand, [value] if call.name else list(value))
+            elif op == ADD:
+                add(slot)
+            elif op == FREE:
+                if window is not None:
+                    window.free(slot, operand)
+                clear(slot)
+            elif op == RETRACT:
+                state.retract(slot)
+            elif op == MERGE_COPY:
+                state.merge_copy(slot, operand)
+            elif op == MERGE:
+                state.merge(slot, operand)
+            elif op == CLEAR:
+                clear(slot)
+            else:
+                state.reset(slot)
+
+    def take_snapshot(self, request: pb.TakeSnapshot, reply: pb.Reply) -> None:
+        slots, snapshot = list(request.slots), reply.snapshot
+        for call in self._calls:
+            call.state.reserve(max(slots, default=-1) + 1)
+            accumulators = [call.state.slots[slot] for slot in slots]
+            if call.name:
+                snapshot.accumulators[call.name].blobs.extend(
+                    _save_accumulator(call.state, each) for each in accumulators
+                )
+            if self._window is not None:
+                with calling(self._window.function.label, "saving its state"):
+                    rows = [None] * len(slots) if call.name else accumulators
+                    snapshot.windows.blobs.extend(map(self._window.save_window, slots, rows))
+                    snapshot.keys.extend(self._window.save_changed_keys())
+
+    def restore(self, request: pb.Restore, _: pb.Reply) -> None:
+        slots, snapshot = list(request.slots), request.snapshot
+        for call in self._calls:
+            call.state.reserve(max(slots, default=-1) + 1)
+            with calling(call.state.label, "restoring its state"):
+                for slot, blob in zip(slots, snapshot.accumulators[call.name].blobs):
+                    call.state.slots[slot] = pickle.loads(blob) if blob else None
+                if self._window is None:
+                    continue
+                for slot, blob in zip(slots, snapshot.windows.blobs):
+                    rows = self._window.load_window(slot, blob)
+                    if not call.name:
+                        call.state.slots[slot] = rows
+                self._window.load_keys(snapshot.keys)
+
+    def close(self, _: pb.Close, __: pb.Reply) -> None:
+        for function in self._functions:
+            function.close()
+
+
+def _rows_in_order(step: pb.Step, stretches: list[Stretch]) -> pa.RecordBatch | None:
+    """The arguments, with a row for each add and retract. A row in two windows so gives each its own value."""
+    args, rows = read_batch(step.args), step.rows
+    if args is not None and rows:
+        return args.take(pa.Array.from_buffers(pa.uint32(), len(rows) // 4, [None, pa.py_buffer(rows)]))
+    used = sum(ops.count(ADD) + ops.count(RETRACT) if ops else len(slots) // 4 for slots, ops, _ in stretches)
+    return None if args is None else args.slice(step.first_row, used)
+
+
+def _write_rows(rows: pb.Rows, outputs: list[Output]) -> None:
+    if outputs[0].firings:
+        rows.origins = array.array("I", outputs[0].firings).tobytes()
+        rows.record = write_batch([output.column.take() for output in outputs])
+
+
+def _save_accumulator(state: Accumulators, accumulator: object) -> bytes:
+    try:
+        return b"" if accumulator is None else save(accumulator)
+    except Exception as error:
+        raise Failed(state.label, "saving an accumulator", error, _unsaveable_part(accumulator)) from None
+
+
+def _unsaveable_part(accumulator: object) -> str:
+    parts = accumulator if isinstance(accumulator, dict) else getattr(accumulator, "__dict__", {})
+    for name, part in enumerate(accumulator) if isinstance(accumulator, (tuple, list)) else parts.items():
+        try:
+            save(part)
+        except Exception:
+            return f" (the field {name!r} of {type(accumulator).__name__}; keep it on the function, made in open)"
+    return ""

@@ -1,0 +1,66 @@
+"""Start the worker, or say why this interpreter cannot. Usage: boot.py describe|serve SOCKET.
+
+It writes one line of JSON to descriptor 3. It must run on any Python 3, to report one that is too old.
+"""
+
+import importlib.util
+import json
+import os
+import site
+import sys
+
+OLDEST = (3, 9)
+STATUS = 3
+# What pip installs, by the module that shows it is there.
+PACKAGES = {
+    "cloudpickle": "cloudpickle>=2",
+    "google.protobuf": "protobuf>=4.25",
+    "grpc": "grpcio>=1.62",
+    "numpy": "numpy",
+    "pyarrow": "pyarrow>=14",
+}
+
+
+def greet(**facts: object) -> None:
+    os.write(STATUS, json.dumps(facts).encode() + b"\n")
+
+
+def describe() -> None:
+    missing, reasons = [], []
+    for module, package in PACKAGES.items():
+        try:
+            importlib.import_module("transom._worker.worker_pb2" if module == "google.protobuf" else module)
+        except Exception as error:
+            missing.append(package)
+            if not isinstance(error, ModuleNotFoundError):
+                reasons.append(module + ": " + str(error).strip().split("\n")[0])
+    sites = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
+    greet(
+        version=sys.version.split()[0],
+        executable=sys.executable,
+        needs=list(PACKAGES.values()),
+        missing=missing,
+        reason="; ".join(reasons),
+        sites=[path for path in sites + site.getsitepackages() if os.path.isdir(path)],
+        has_pip=importlib.util.find_spec("pip") is not None,
+    )
+
+
+def main() -> None:
+    mode, socket = sys.argv[1:]
+    if sys.version_info < OLDEST:
+        return greet(too_old=True, version=sys.version.split()[0])
+    here = os.path.dirname(os.path.abspath(__file__))
+    sys.path[:] = [os.path.dirname(os.path.dirname(here)), *(path for path in sys.path if path != here)]
+    if mode != "serve" or not all(importlib.util.find_spec(name.split(".")[0]) for name in PACKAGES):
+        return describe()
+    try:
+        from transom._worker.server import serve
+    except Exception:
+        return describe()
+    os.set_inheritable(STATUS, False)
+    return serve(socket, STATUS, lambda: greet(ready=True, version=sys.version.split()[0], executable=sys.executable))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,159 @@
+"""From a target to an open function."""
+
+from __future__ import annotations
+
+import inspect
+import json
+import typing
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from transom import _loading
+from transom._worker import worker_pb2 as pb
+from transom._worker.columns import read_schema
+from transom._worker.failures import Refusal, calling
+from transom._worker.resulttypes import annotated_type, annotation_of, declared_type
+from transom._worker.shapes import (
+    RowReader,
+    annotated_shape,
+    only_indexes,
+    parameter_at,
+    positional,
+    row_reader,
+)
+from transom.functions import Trigger, overrides
+from transom.runtime import LocalRuntimeContext
+from transom.state import KeyedStore
+from transom.table import DeclaredFunction, FunctionContext
+
+
+class UserFunction:
+    """A user's object that has one of `methods`, or a plain function where `plain` allows one."""
+
+    def __init__(self, described: pb.Function, code: pb.Code, methods: Sequence[str], *, plain: bool) -> None:
+        self.label, self._described, self._code = described.label, described, code
+        _loading.prepare(code.targets, code.mode, code.import_path, quiet=code.shard > 0)
+        found = _loading.load(described.target)
+        self.declaration: DeclaredFunction | None = None
+        self.object = self._construct(found, methods, plain)
+        self.style = next((method for method in methods if self.has(method)), "")
+        if isinstance(self.object, Trigger):
+            nearest = "every:D" if self._watches_time() else "count:N"
+            raise Refusal(
+                self.label,
+                f"triggers written in Python do not run; the nearest built-in is --trigger {nearest}",
+            )
+        if not self.style and not (callable(self.object) and (plain or self.is_pandas)):
+            wanted = " or ".join(f"{method}()" for method in methods)
+            raise Refusal(self.label, f"it is missing the method {wanted}; {self._what_it_has()}")
+        self.call: Callable[..., Any] = getattr(self.object, self.style) if self.style else self.object
+
+    @property
+    def is_pandas(self) -> bool:
+        return self.declaration is not None and self.declaration.func_type == "pandas"
+
+    def has(self, method: str) -> bool:
+        return overrides(self.object, method)
+
+    def require(self, *methods: str) -> None:
+        for method in methods:
+            if not self.has(method):
+                raise Refusal(self.label, f"it is missing the method {method}(); {self._what_it_has()}")
+
+    def require_arguments(self, call: Callable[..., Any], given: int, own: int = 0) -> None:
+        """Refuse a method that cannot take `given` arguments after `own` of Transom's."""
+        try:
+            signature = inspect.signature(call)
+        except ValueError:  # a built-in
+            return
+        try:
+            signature.bind(*range(own + given))
+        except TypeError:
+            name = getattr(call, "__name__", "it")
+            raise Refusal(self.label, f"{name}{signature} cannot take {given} argument(s)") from None
+
+    def reader(
+        self, args: pa.Schema, position: int = 0, *, members: bool = False, plain_tuples: bool = True
+    ) -> RowReader:
+        """How rows become the argument at `position` or, with `members`, the members of that argument."""
+        shape: Any = self._described.value
+        parameter = parameter_at(self.call, position)
+        if ":" in shape:
+            shape = _loading.load(shape)
+        elif not shape:
+            annotation = annotation_of(self.call, parameter)
+            shape = annotated_shape(next(iter(typing.get_args(annotation)), None) if members else annotation, len(args))
+        if not shape and len(args) != 1 and plain_tuples and not members and only_indexes(self.call, parameter):
+            return positional
+        return row_reader(args, shape, self.label)
+
+    def result_type(self, annotated: Callable[..., Any] | None, *, containers: bool = False) -> pa.DataType | None:
+        """The type from Go, else the declared one, else the return annotation of `annotated`."""
+        if self._described.output_type:
+            return read_schema(self._described.output_type).field(0).type
+        with calling(self.label, "get_result_type"):
+            declared = self.declaration and self.declaration.result_type
+            if declared is None and self.has("get_result_type"):
+                declared = self.object.get_result_type()
+            if declared is not None:
+                return declared_type(declared)
+        return None if annotated is None else annotated_type(annotated, containers)
+
+    def open(self, store: KeyedStore | None = None) -> None:
+        if self.has("open"):
+            context: object = FunctionContext()
+            if self.style not in ("accumulate", "eval"):
+                context = LocalRuntimeContext(
+                    self.label, store, subtask=self._code.shard, parallelism=self._code.shards
+                )
+            with calling(self.label, "open"):
+                self.object.open(context)
+
+    def close(self) -> None:
+        if self.has("close"):
+            with calling(self.label, "close"):
+                self.object.close()
+
+    def _construct(self, found: Any, methods: Sequence[str], plain: bool) -> Any:
+        args, kwargs = json.loads(self._described.arguments or "[[], {}]")
+        found = self._undeclare(found)
+        is_factory = (
+            callable(found)
+            and self.declaration is None
+            and not any(overrides(found, method) for method in methods)
+            and (not plain or args or kwargs or _takes_nothing(found))
+        )
+        # A class of the standard library, such as int, is a plain function.
+        if not (is_factory or (inspect.isclass(found) and found.__module__ != "builtins")):
+            if args or kwargs:
+                raise Refusal(self.label, "it is a ready instance, so it takes no constructor arguments")
+            return found
+        try:
+            inspect.signature(found).bind(*args, **kwargs)
+        except TypeError as error:
+            advice = "give its arguments, or name a ready instance or a function that makes one"
+            raise Refusal(self.label, f"it cannot be constructed: {error}; {advice}") from None
+        except ValueError:  # It has no signature to check.
+            pass
+        with calling(self.label, "__init__" if inspect.isclass(found) else found.__name__):
+            made = self._undeclare(found(*args, **kwargs))
+            return made() if inspect.isclass(made) else made
+
+    def _undeclare(self, found: Any) -> Any:
+        if isinstance(found, DeclaredFunction):
+            self.declaration, found = found, found.function
+        return found
+
+    def _what_it_has(self) -> str:
+        own = [name for name in dir(type(self.object)) if not name.startswith("_") and self.has(name)]
+        return f"{type(self.object).__name__} has {', '.join(own) or 'no methods'}"
+
+    def _watches_time(self) -> bool:
+        on_element = getattr(getattr(self.object, "on_element", None), "__code__", None)
+        return on_element is not None and any(name.endswith("_timer") for name in on_element.co_names)
+
+
+def _takes_nothing(function: Callable[..., Any]) -> bool:
+    return inspect.isfunction(function) and not inspect.signature(function).parameters

@@ -1,0 +1,58 @@
+"""One stream of requests, which serves one instance."""
+
+from __future__ import annotations
+
+import logging
+import time
+
+from transom import _pyflink
+from transom._worker import worker_pb2 as pb
+from transom._worker.aggregation import Aggregation
+from transom._worker.failures import describe_failure
+from transom._worker.transformation import Transformation
+
+
+class _Notices(logging.Handler):
+    """Keeps the worker's own log until a reply can carry it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.waiting: list[pb.Notice] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        text = record.getMessage().encode(errors="backslashreplace").decode()
+        self.waiting.append(pb.Notice(level=record.levelno, text=text))
+
+
+_notices = _Notices()
+_log = logging.getLogger("transom")
+_log.addHandler(_notices)
+_log.setLevel(logging.INFO)
+_log.propagate = False
+
+
+class Session:
+    instance: Aggregation | Transformation
+
+    def answer(self, request: pb.Request) -> pb.Reply:
+        began, reply = time.perf_counter_ns(), pb.Reply()
+        try:
+            self._handle(request, reply)
+        except BaseException as error:  # User code may even call sys.exit.
+            reply = pb.Reply(failure=describe_failure(error))
+        reply.notices.extend(_notices.waiting)
+        _notices.waiting.clear()
+        if request.HasField("step") or request.HasField("batch"):
+            reply.spent["transfer"] = time.perf_counter_ns() - began - sum(reply.spent.values())
+        return reply
+
+    def _handle(self, request: pb.Request, reply: pb.Reply) -> None:
+        kind = request.WhichOneof("kind")
+        if kind == "open_aggregate":
+            with _pyflink.lenient():
+                self.instance = Aggregation(request.open_aggregate, reply)
+        elif kind == "open_transform":
+            with _pyflink.lenient():
+                self.instance = Transformation(request.open_transform, reply)
+        else:
+            getattr(self.instance, str(kind))(getattr(request, str(kind)), reply)

@@ -1,0 +1,24 @@
+"""Which style of aggregate a user's object is written in."""
+
+from __future__ import annotations
+
+import pyarrow as pa
+
+from transom._worker import worker_pb2 as pb
+from transom._worker.accumulators import Accumulators, Reductions, StreamAccumulators, TableAccumulators
+from transom._worker.functions import UserFunction
+from transom._worker.vectorised import GroupBatches, PandasGroups, SlotBatches
+
+
+def accumulators_for(call: pb.Call, code: pb.Code, args: pa.Schema) -> Accumulators:
+    methods = ["reduce"] if call.reduce else ["accumulate", "add", "reduce"]
+    function = UserFunction(call.function, code, methods, plain=call.reduce)
+    if function.is_pandas:
+        return PandasGroups(function, args)
+    if function.style == "accumulate":
+        return TableAccumulators(function, args)
+    if function.style != "add":
+        return Reductions(function, args)
+    if function.has("add_slots"):
+        return SlotBatches(function, args)
+    return GroupBatches(function, args) if function.has("add_batch") else StreamAccumulators(function, args)

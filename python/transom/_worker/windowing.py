@@ -1,0 +1,159 @@
+"""Runs a window function, with its state and side outputs."""
+
+from __future__ import annotations
+
+import inspect
+import pickle
+from collections.abc import Iterable
+from typing import Any
+
+from transom._worker import worker_pb2 as pb
+from transom._worker.columns import read_batch, values_of
+from transom._worker.failures import Misuse, Refusal, blame
+from transom._worker.functions import UserFunction
+from transom._worker.results import ResultColumn, save
+from transom.functions import OutputTag, ProcessWindowFunction
+from transom.state import KeyedStateStore, KeyedStore
+from transom.window import CountWindow, GlobalWindow, TimeWindow, Window
+
+_TIMINGS = ("on_time", "early", "late")
+_NO_WINDOW_STATE = "sessions merge, so they cannot keep per-window state; use context.global_state()"
+
+
+class Output:
+    """The rows of one output, and the firing that made each."""
+
+    def __init__(self, column: ResultColumn) -> None:
+        self.column = column
+        self.firings: list[int] = []
+
+
+class WindowCall(ProcessWindowFunction.Context):
+    """A window function, and the context that it is given."""
+
+    def __init__(self, request: pb.OpenAggregate) -> None:
+        self.function = function = UserFunction(request.window_function, request.code, ["process", "apply"], plain=True)
+        self._kind, self._durable = request.windows, request.durable
+        self._takes_key = self._count_parameters() != 2
+        function.require_arguments(function.call, 3 if self._takes_key else 2)
+        self._clears = function.style == "process" and function.has("clear")
+        if self._kind == pb.OpenAggregate.SESSION and _mentions(function.object, "window_state"):
+            raise Refusal(function.label, _NO_WINDOW_STATE)
+        self.main = Output(ResultColumn(function.result_type(None), chained=request.chained))
+        self.sides = {name: Output(ResultColumn(None, chained=True)) for name in request.side_outputs}
+        self._now = 0
+        self._keys, self._windows = KeyedStore(lambda: self._now), KeyedStore(lambda: self._now)
+        self._changed_keys: set[bytes] = set()
+
+    @property
+    def inputs_position(self) -> int:
+        return 2 if self._takes_key else 1
+
+    def open(self) -> None:
+        self.function.open(self._keys)
+
+    def begin(self, step: pb.Step) -> None:
+        self._firings, self._now = step.firings, step.now
+        columns = values_of(read_batch(step.firings.keys))
+        self._key_values = list(columns[0] if len(columns) == 1 else zip(*columns))
+        for output in (self.main, *self.sides.values()):
+            output.firings, output.column.cells = [], []
+        self._keys.expire()
+
+    def fire(self, slot: int, firing: int, inputs: list[Any]) -> None:
+        self._enter(slot, firing)
+        function = self.function
+        second = self if function.style == "process" else self.window()
+        key = self._key_values[firing] if self._key_values else None
+        try:
+            items = function.call(key, second, inputs) if self._takes_key else function.call(second, inputs)
+            self._collect(items)
+        except BaseException as error:
+            raise blame(error, function.label, function.style or "apply") from None
+
+    def free(self, slot: int, firing: int) -> None:
+        if self._clears:
+            self._enter(slot, firing)
+            try:
+                self.function.object.clear(self)
+            except BaseException as error:
+                raise blame(error, self.function.label, "clear") from None
+        self._windows.drop(slot)
+
+    def save_window(self, slot: int, rows: Any) -> bytes:
+        state = self._windows.export(slot)
+        return b"" if state is None and rows is None else save((rows, state))
+
+    def load_window(self, slot: int, blob: bytes) -> Any:
+        """Restore the window's state, and return its rows."""
+        rows, state = pickle.loads(blob) if blob else (None, None)
+        self._windows.adopt(slot, state)
+        return rows
+
+    def save_changed_keys(self) -> list[pb.Snapshot.KeyState]:
+        changed, self._changed_keys = self._changed_keys, set()
+        states = ((key, self._keys.export(key)) for key in changed)
+        return [pb.Snapshot.KeyState(key_id=key, state=b"" if state is None else save(state)) for key, state in states]
+
+    def load_keys(self, keys: Iterable[pb.Snapshot.KeyState]) -> None:
+        for key in keys:
+            self._keys.adopt(key.key_id, pickle.loads(key.state) if key.state else None)
+
+    def window(self) -> Window:
+        start = self._firings.starts[self._firing]
+        if self._kind == pb.OpenAggregate.COUNT:
+            return CountWindow(start)
+        return (
+            GlobalWindow()
+            if self._kind == pb.OpenAggregate.GLOBAL
+            else TimeWindow(start, self._firings.ends[self._firing])
+        )
+
+    def current_processing_time(self) -> int:
+        return self._now
+
+    def current_watermark(self) -> int:
+        return self._firings.watermarks[self._firing]
+
+    def timing(self) -> str:
+        return _TIMINGS[self._firings.timings[self._firing]]
+
+    def window_state(self) -> KeyedStateStore:
+        if self._kind == pb.OpenAggregate.SESSION:
+            raise Misuse(_NO_WINDOW_STATE)
+        return self._windows
+
+    def global_state(self) -> KeyedStateStore:
+        return self._keys
+
+    def output(self, tag: OutputTag, value: Any) -> None:
+        if tag.tag_id in self.sides:
+            self._write(self.sides[tag.tag_id], value)
+
+    def _enter(self, slot: int, firing: int) -> None:
+        self._firing, self._windows.scope = firing, slot
+        self._keys.scope = key = self._firings.key_ids[firing]
+        if self._durable:
+            self._changed_keys.add(key)
+
+    def _collect(self, items: Any) -> None:
+        if isinstance(items, (str, bytes, dict)) or not (items is None or isinstance(items, Iterable)):
+            raise Misuse(f"it returned a {type(items).__name__}; yield each row, or return a list of them")
+        for item in () if items is None else items:
+            if type(item) is tuple and len(item) == 2 and isinstance(item[0], OutputTag):
+                self.output(*item)
+            else:
+                self._write(self.main, item)
+
+    def _write(self, output: Output, value: Any) -> None:
+        output.column.append(value)
+        output.firings.append(self._firing)
+
+    def _count_parameters(self) -> int:
+        parameters = inspect.signature(self.function.call).parameters.values()
+        return sum(parameter.default is parameter.empty for parameter in parameters)
+
+
+def _mentions(user_object: object, name: str) -> bool:
+    members = [member for kind in type(user_object).__mro__ for member in vars(kind).values()]
+    return any(name in member.__code__.co_names for member in members if inspect.isfunction(member))

@@ -1,0 +1,135 @@
+package textrows
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/engine"
+	"github.com/transom/transom/engine/file/internal/typed"
+	"github.com/transom/transom/internal/columns"
+)
+
+var errEncoding = errors.New("these bytes are not text in the expected encoding; name the right one with --encoding, such as windows-1252")
+
+// A batcher collects the rows of one chunk.
+type batcher struct {
+	reader *Reader
+	// columns has nil for each that is not needed.
+	columns []*typed.Column
+	initial []typed.Type
+	// line is that of the row being parsed.
+	line     int64
+	lines    []int64
+	rejected []engine.Rejection
+	batches  []engine.Batch
+	// suspect is set if some row of the chunk has bytes that are not text.
+	suspect bool
+	room    int
+}
+
+func newBatcher(r *Reader, types []typed.Type, line int64, data []byte) *batcher {
+	b := &batcher{reader: r, columns: make([]*typed.Column, len(types)), initial: types, line: line}
+	b.suspect, b.room = !b.isText(data), min(r.BatchSize, int(countLines(data))+1)
+	b.lines = make([]int64, 0, b.room)
+	for i, t := range types {
+		if r.needed[i] {
+			b.columns[i] = &typed.Column{}
+			b.columns[i].Reset(t, b.room)
+		}
+	}
+	return b
+}
+
+func (b *batcher) isText(data []byte) bool {
+	return utf8.Valid(data) && (!b.reader.Transcoded || !bytes.ContainsRune(data, utf8.RuneError))
+}
+
+// types returns the columns' types as they now are.
+func (b *batcher) types() []typed.Type {
+	types := append([]typed.Type{}, b.initial...)
+	for i, column := range b.columns {
+		if column != nil {
+			types[i] = column.Type
+		}
+	}
+	return types
+}
+
+// A cellError is a fault in one column of a row.
+type cellError struct {
+	column int
+	err    error
+}
+
+func (e *cellError) Error() string { return e.err.Error() }
+
+// endRow follows the appending of a row's cells, with the fault that stopped it, if any. If it
+// reports again, a column has widened and the row must be appended once more.
+func (b *batcher) endRow(text []byte, fault error) (again bool, err error) {
+	if b.suspect && !b.isText(text) {
+		fault = errEncoding
+	}
+	if fault != nil {
+		return b.recover(text, fault)
+	}
+	if b.lines = append(b.lines, b.line); len(b.lines) == b.reader.BatchSize {
+		b.flush()
+	}
+	return false, nil
+}
+
+func (b *batcher) recover(text []byte, fault error) (again bool, err error) {
+	for _, column := range b.columns {
+		if column != nil {
+			column.Truncate(len(b.lines))
+		}
+	}
+	if cell, ok := errors.AsType[*cellError](fault); ok {
+		if widening, ok := errors.AsType[*typed.Widening](cell.err); ok {
+			b.flush()
+			b.columns[cell.column].Reset(widening.To, b.room)
+			return true, nil
+		}
+		name := b.reader.layout.names[cell.column]
+		if fault = fmt.Errorf("column %q: %w", name, cell.err); errors.Is(fault, typed.ErrInferred) {
+			fault = fmt.Errorf("%w; correct it, or give a type that fits, as in --schema '%s:string'", fault, name)
+		}
+	}
+	if !b.reader.Rejects {
+		return false, fmt.Errorf("%s, %s %d: %w", b.reader.Name, b.reader.positionName(), b.line, fault)
+	}
+	row := string(bytes.ToValidUTF8(bytes.TrimRight(text, "\r\n"), []byte("\uFFFD")))
+	b.rejected = append(b.rejected, engine.Rejection{Line: b.line, Text: row, Reason: fault})
+	return false, nil
+}
+
+func (b *batcher) flush() {
+	if len(b.lines)+len(b.rejected) == 0 {
+		return
+	}
+	arrays := make([]arrow.Array, len(b.columns))
+	for i, column := range b.columns {
+		if column == nil {
+			arrays[i] = columns.Nulls(arrow.Null, len(b.lines))
+			continue
+		}
+		arrays[i] = column.Array()
+		column.Reset(column.Type, min(b.room, 64))
+	}
+	batch := engine.Batch{Record: columns.Record(b.reader.layout.names, arrays, len(b.lines)), Lines: b.lines, Rejected: b.rejected}
+	if b.reader.positionName() != "line" {
+		batch.Lines = nil
+	}
+	b.batches, b.lines, b.rejected = append(b.batches, batch), nil, nil
+}
+
+func (r *Reader) positionName() string {
+	if json, ok := r.Syntax.(*JSONLines); ok && json.FromDocument {
+		return "row"
+	}
+	return "line"
+}

@@ -1,0 +1,147 @@
+package textrows
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/transom/transom/engine/file/internal/typed"
+)
+
+// dialectRows is how many rows show the delimiter and the header.
+const dialectRows = 100
+
+// delimiterLine is how a spreadsheet states its delimiter.
+var delimiterLine = regexp.MustCompile(`^"?sep=(.)"?\r?\n`)
+
+type sampledRow struct {
+	fields [][]byte
+	// filled is the number of fields up to the last that is not empty.
+	filled, start, end int
+}
+
+// A dialect is a reading of the first rows under one delimiter.
+type dialect struct {
+	delimiter byte
+	header    sampledRow
+	// agreeing counts the rows that have the header's width.
+	agreeing int
+}
+
+func (d *Delimited) sample(head []byte, config *Config) (*layout, error) {
+	candidates, from := []byte{d.Usual, ',', ';', '\t', '|'}, 0
+	if stated := delimiterLine.FindSubmatch(head); stated != nil {
+		candidates, from = stated[1][:1], len(stated[0])
+	}
+	if d.Given != 0 {
+		candidates = []byte{d.Given}
+	}
+	best := readDialect(head, from, candidates[0])
+	for _, delimiter := range candidates[1:] {
+		if other := readDialect(head, from, delimiter); cmp.Or(other.agreeing-best.agreeing, other.header.filled-best.header.filled) > 0 {
+			best = other
+		}
+	}
+	if best.header.filled == 0 {
+		return nil, nil
+	}
+	d.delimiter, d.width = best.delimiter, best.header.filled
+	line := countLines(head[:best.header.start]) + 1
+	if !utf8.Valid(head[best.header.start:best.header.end]) {
+		return nil, fmt.Errorf("line %d: %w", line, errEncoding)
+	}
+	l := &layout{start: best.header.end}
+	for i, name := range best.header.fields[:d.width] {
+		l.names = append(l.names, cmp.Or(string(bytes.TrimSpace(name)), fmt.Sprintf("column%d", i+1)))
+		l.evidence = append(l.evidence, &typed.Evidence{})
+	}
+	d.infer(head, countLines(head[:l.start])+1, l, config.Decimal)
+	return l, nil
+}
+
+func readDialect(head []byte, at int, delimiter byte) dialect {
+	var rows []sampledRow
+	for s := (splitter{data: head, delimiter: delimiter}); at < len(head) && len(rows) < dialectRows; {
+		next, err := s.split(at)
+		if err == nil && s.filled() > 0 {
+			rows = append(rows, sampledRow{slices.Clone(s.fields), s.filled(), at, next})
+		}
+		at = next
+	}
+	d := dialect{delimiter: delimiter}
+	if len(rows) == 0 {
+		return d
+	}
+	rows = rows[findHeader(rows):]
+	d.header = rows[0]
+	for _, row := range rows {
+		if d.header.filled > 1 && row.filled <= d.header.filled && len(row.fields) >= d.header.filled {
+			d.agreeing++
+		}
+	}
+	return d
+}
+
+// findHeader passes over the lines of a title, which are narrower than the table or followed by names.
+func findHeader(rows []sampledRow) int {
+	widths := make([]int, len(rows))
+	for i, row := range rows {
+		widths[i] = row.filled
+	}
+	later := widths[len(widths)/2:]
+	slices.Sort(later)
+	width := later[len(later)/2]
+	for i, row := range rows {
+		if row.filled < width {
+			continue
+		}
+		switch {
+		case i > 0 && !row.looksLikeNames():
+			return 0
+		case i+2 < len(rows) && rows[i+1].filled >= row.filled && rows[i+1].looksLikeNames() && row.looksLikeTitle() && !slices.ContainsFunc(rows[i+2:], sampledRow.looksLikeNames):
+			return i + 1
+		}
+		return i
+	}
+	return 0
+}
+
+func (r sampledRow) looksLikeNames() bool {
+	return !slices.ContainsFunc(r.fields[:r.filled], func(field []byte) bool {
+		return len(field) > 0 && (typed.IsMissing(field) || typed.IsNumber(field) || len(field) > 5 && typed.IsNumber(field[:2]))
+	})
+}
+
+func (r sampledRow) looksLikeTitle() bool {
+	return r.filled <= 3 && slices.ContainsFunc(r.fields, func(field []byte) bool { return bytes.ContainsAny(field, " :") })
+}
+
+func (d *Delimited) infer(head []byte, line int64, l *layout, decimal byte) {
+	s := splitter{data: head, delimiter: d.delimiter}
+	for at := l.start; at < len(head) && l.rows < SampleRows; line += s.breaks {
+		var err error
+		if at, err = s.split(at); s.filled() == 0 {
+			continue
+		}
+		if l.rows++; err == nil && len(s.fields) >= d.width && s.filled() <= d.width {
+			for i, evidence := range l.evidence {
+				evidence.See(s.fields[i], line)
+			}
+		}
+	}
+	var likely byte
+	for _, evidence := range l.evidence {
+		likely = cmp.Or(likely, evidence.DecimalMark())
+	}
+	for _, evidence := range l.evidence {
+		if likely == 0 && d.delimiter == ';' && evidence.HasCommas() {
+			likely = ','
+		}
+	}
+	for _, evidence := range l.evidence {
+		l.verdicts = append(l.verdicts, evidence.Decide(decimal, likely))
+	}
+}

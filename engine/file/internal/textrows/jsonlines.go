@@ -1,0 +1,173 @@
+package textrows
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/transom/transom/engine/file/internal/typed"
+	"github.com/transom/transom/internal/columns"
+)
+
+// JSONLines is one JSON value on each line. An object's fields are columns. Any other value is the
+// one column "value".
+type JSONLines struct {
+	// FromDocument is set if the lines were made by Elements, so that their numbers are not the file's.
+	FromDocument bool
+	// bare is set if the rows are not objects.
+	bare bool
+
+	start   sync.Once
+	places  map[string]int
+	warning sync.Once
+}
+
+func (*JSONLines) boundary(data []byte) int { return lastLineEnd(data) }
+
+// eachLine calls visit for each line that is not blank, and counts lines in number.
+func eachLine(data []byte, number *int64, visit func(line []byte) (stop bool)) {
+	separator := byte('\n')
+	if bytes.IndexByte(data, '\n') < 0 {
+		separator = '\r'
+	}
+	for len(data) > 0 {
+		end := bytes.IndexByte(data, separator)
+		if end < 0 {
+			end = len(data)
+		}
+		if line := data[:end]; len(line) > 0 && (line[0] > ' ' || len(bytes.TrimSpace(line)) > 0) && visit(line) {
+			return
+		}
+		data, *number = data[min(end+1, len(data)):], *number+1
+	}
+}
+
+func (j *JSONLines) sample(head []byte, config *Config) (_ *layout, err error) {
+	l, places, line := &layout{open: true}, map[string]int{}, int64(1)
+	var s jsonScanner
+	eachLine(head, &line, func(text []byte) bool {
+		if l.rows == 0 {
+			j.bare = bytes.TrimSpace(text)[0] != '{'
+		}
+		fault := s.scan(text, j.bare)
+		if fault != nil {
+			if l.rows == 0 && !config.Rejects {
+				err = fmt.Errorf("line %d: %w", line, fault)
+			}
+			return err != nil
+		}
+		for _, member := range s.members {
+			place, known := places[string(member.name)]
+			if !known {
+				place, places[string(member.name)] = len(l.names), len(l.names)
+				l.names, l.evidence = append(l.names, string(member.name)), append(l.evidence, &typed.Evidence{})
+			}
+			if member.isString {
+				l.evidence[place].SeeString(member.value, line)
+			} else {
+				l.evidence[place].SeeJSON(member.value)
+			}
+		}
+		l.rows++
+		return l.rows == SampleRows
+	})
+	if l.names == nil && config.Rejects && len(bytes.TrimSpace(head)) > 0 && !config.Live {
+		err = errors.New("no line holds a JSON value; for plain lines use --format text")
+	}
+	if l.names == nil || err != nil {
+		return nil, err
+	}
+	for _, evidence := range l.evidence {
+		l.verdicts = append(l.verdicts, evidence.DecideJSON())
+	}
+	return l, nil
+}
+
+func (j *JSONLines) parse(data []byte, to *batcher) (err error) {
+	names := to.reader.layout.names
+	j.start.Do(func() {
+		j.places = map[string]int{}
+		for i, name := range names {
+			j.places[name] = i
+		}
+	})
+	var s jsonScanner
+	eachLine(data, &to.line, func(line []byte) bool {
+		fault := s.scan(line, j.bare)
+		for again, syntax := true, fault; again; {
+			if syntax == nil {
+				fault = j.appendRow(s.members, names, to)
+			}
+			again, err = to.endRow(line, fault)
+		}
+		return err != nil
+	})
+	return err
+}
+
+func (j *JSONLines) appendRow(members []member, names []string, to *batcher) (err error) {
+	row := len(to.lines)
+	for place := range members {
+		member, known := &members[place], true
+		if place >= len(names) || names[place] != string(member.name) {
+			place, known = j.places[string(member.name)]
+		}
+		if !known {
+			j.warnOfNewField(member.name, to)
+			continue
+		}
+		column := to.columns[place]
+		switch {
+		case column == nil:
+		case column.Len() > row:
+			err = errors.New("the row has this field twice")
+		case member.isString:
+			err = column.AppendString(member.value)
+		default:
+			err = column.AppendJSON(member.value)
+		}
+		if err != nil {
+			return &cellError{place, err}
+		}
+	}
+	for _, column := range to.columns {
+		if column != nil && column.Len() == row {
+			column.AppendNull()
+		}
+	}
+	return nil
+}
+
+func (j *JSONLines) warnOfNewField(name []byte, to *batcher) {
+	j.warning.Do(func() {
+		to.reader.Logger.Warn(fmt.Sprintf("%s, %s %d: the field %q is left out, because the first rows lack it; to read it, name it in --schema",
+			to.reader.Name, to.reader.positionName(), to.line, name))
+	})
+}
+
+// Lines is plain text. Each line that is not blank is a row, with the one column "value".
+type Lines struct{}
+
+func (Lines) boundary(data []byte) int { return lastLineEnd(data) }
+
+func (Lines) sample(head []byte, _ *Config) (*layout, error) {
+	text := typed.Verdict{Type: typed.Type{Kind: typed.Text}}
+	return &layout{names: []string{columns.Value}, evidence: []*typed.Evidence{{}}, verdicts: []typed.Verdict{text}, rows: int(countLines(head))}, nil
+}
+
+func (Lines) parse(data []byte, to *batcher) (err error) {
+	eachLine(data, &to.line, func(line []byte) bool {
+		for again := true; again; {
+			var fault error
+			if column := to.columns[0]; column != nil {
+				if err := column.Append(bytes.TrimSuffix(line, []byte{'\r'})); err != nil {
+					fault = &cellError{0, err}
+				}
+			}
+			again, err = to.endRow(line, fault)
+		}
+		return err != nil
+	})
+	return err
+}

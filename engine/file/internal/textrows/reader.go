@@ -1,0 +1,325 @@
+// Package textrows reads delimited text, JSON Lines and plain lines into Arrow records.
+package textrows
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/engine"
+	"github.com/transom/transom/engine/file/internal/typed"
+	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/timetext"
+)
+
+const (
+	// SampleRows is how many rows decide the types.
+	SampleRows = 10_000
+	// DefaultMaxRow is the default limit on the bytes of one row.
+	DefaultMaxRow = 128 << 20
+
+	smallestChunk, largestChunk = 16 << 10, 2 << 20
+)
+
+// Config describes a stream of text.
+type Config struct {
+	Name   string
+	Syntax Syntax
+	Live   bool
+	// Declared holds the types that the user gave, in order.
+	Declared []Declaration
+	// Decimal is the decimal mark, or 0 to find it.
+	Decimal byte
+	// Times and Unit are for columns declared as timestamps.
+	Times timetext.Parser
+	Unit  time.Duration
+	// Transcoded is set if a decoder has put U+FFFD in place of bytes that it could not read.
+	Transcoded bool
+	MaxRow     int
+	BatchSize  int
+	Rejects    bool
+	Logger     *slog.Logger
+}
+
+// A Declaration gives a column's type.
+type Declaration struct {
+	Column string
+	Kind   typed.Kind
+}
+
+// A Syntax is one way of writing rows as text. It belongs to one stream.
+type Syntax interface {
+	// boundary returns the length of the whole rows at the start of data.
+	boundary(data []byte) int
+	// sample finds the columns in the stream's first lines. It returns nil if they show none.
+	sample(head []byte, config *Config) (*layout, error)
+	// parse reads whole rows. It may run in several goroutines at once.
+	parse(data []byte, to *batcher) error
+}
+
+// A layout is what a stream's first rows show.
+type layout struct {
+	names    []string
+	evidence []*typed.Evidence
+	verdicts []typed.Verdict
+	// start is where the rows begin, and rows how many were sampled.
+	start, rows int
+	// open is set if rows may have fields that the sample lacked.
+	open bool
+}
+
+// A Reader is the part of an engine.Split that reads.
+type Reader struct {
+	Config
+	in     *input
+	layout *layout
+	types  []typed.Type
+	needed []bool
+
+	chunkBytes, rowBytes int
+	// line is that of the buffer's first byte.
+	line    int64
+	parsing []*chunk
+	spares  [][]byte
+	ready   []engine.Batch
+	err     error
+}
+
+// NewReader reads UTF-8. A live stream is read by a goroutine that ends at its first read after ctx does.
+func NewReader(ctx context.Context, text io.Reader, config Config) *Reader {
+	config.MaxRow = cmp.Or(config.MaxRow, DefaultMaxRow)
+	return &Reader{Config: config, in: newInput(ctx, text, config.Live), line: 1}
+}
+
+// Schema returns io.EOF for a stream with no columns.
+func (r *Reader) Schema(ctx context.Context) (*arrow.Schema, error) {
+	if err := r.findLayout(ctx); err != nil {
+		return nil, err
+	}
+	if err := r.declare(); err != nil {
+		return nil, fmt.Errorf("%s: --schema: %w", r.Name, err)
+	}
+	fields := make([]arrow.Field, len(r.layout.names))
+	for i, name := range r.layout.names {
+		r.types = append(r.types, r.layout.verdicts[i].Type)
+		if fields[i] = columns.Field(name, r.types[i].Kind.Arrow()); r.layout.evidence[i].Layout != "" {
+			fields[i] = timetext.WithLayout(fields[i], r.layout.evidence[i].Layout)
+		}
+		r.types[i].Times, r.types[i].Unit = r.Times.For(fields[i]), r.Unit
+	}
+	r.line += countLines(r.in.buffer[:r.layout.start])
+	r.in.buffer = r.in.buffer[r.layout.start:]
+	r.rowBytes = max(1, len(r.in.buffer)/max(1, int(countLines(r.in.buffer))))
+	r.chunkBytes = min(max(r.rowBytes*r.BatchSize/16*15, smallestChunk), largestChunk)
+	r.needed = slices.Repeat([]bool{true}, len(fields))
+	return arrow.NewSchema(fields, nil), nil
+}
+
+func (r *Reader) findLayout(ctx context.Context) (err error) {
+	for size := 256 << 10; ; size = max(size, 2*len(r.in.buffer)) {
+		paused := r.in.fill(ctx, size, sampleLinger)
+		if r.in.err != nil && !r.in.atEnd() {
+			return r.readError()
+		}
+		head := r.in.buffer
+		if !r.in.atEnd() {
+			head = head[:lastLineEnd(head)]
+		}
+		enough := r.in.atEnd() || len(head) > r.MaxRow
+		if !enough && !paused && countLines(head) < SampleRows && len(head) > 0 {
+			continue
+		}
+		if err := r.checkText(head[:min(len(head), 1<<10)]); err != nil {
+			return err
+		}
+		switch r.layout, err = r.Syntax.sample(head, &r.Config); {
+		case err != nil:
+			return fmt.Errorf("%s, %w", r.Name, err)
+		case r.layout == nil && r.in.atEnd():
+			return io.EOF
+		case r.layout != nil && (enough || r.layout.rows >= SampleRows || paused && r.layout.rows > 0):
+			return nil
+		case len(r.in.buffer) > 2*r.MaxRow:
+			return r.rowTooLong()
+		}
+	}
+}
+
+// checkText catches UTF-16 with no byte-order mark, and files that are not text at all.
+func (r *Reader) checkText(start []byte) error {
+	if bytes.Count(start, []byte{0}) > len(start)/16 {
+		return fmt.Errorf("%s is not UTF-8 text; give its encoding with --encoding, such as utf-16le, or its format with --format", r.Name)
+	}
+	return nil
+}
+
+func (r *Reader) declare() error {
+	l := r.layout
+	for _, declared := range r.Declared {
+		fields := make([]arrow.Field, len(l.names))
+		for i, name := range l.names {
+			fields[i] = columns.Field(name, arrow.Null)
+		}
+		ref, err := columns.Find(arrow.NewSchema(fields, nil), declared.Column)
+		if err != nil {
+			if !l.open || strings.Contains(declared.Column, ".") {
+				return err
+			}
+			ref.Column = len(l.names)
+			l.names, l.evidence = append(l.names, declared.Column), append(l.evidence, &typed.Evidence{})
+			l.verdicts = append(l.verdicts, typed.Verdict{Type: typed.Type{Mark: '.'}})
+		}
+		v := &l.verdicts[ref.Column]
+		if v.Kind, v.Declared, v.Warning = declared.Kind, true, ""; declared.Kind == typed.Text {
+			v.Err = nil
+		}
+	}
+	return nil
+}
+
+// Project notes which columns to parse, and reports the doubts about those alone.
+func (r *Reader) Project(needed []bool) {
+	r.needed = needed
+	for i, verdict := range r.layout.verdicts {
+		if needed[i] && verdict.Warning != "" {
+			r.Logger.Warn(fmt.Sprintf("%s: the column %q %s; --schema gives its type", r.Name, r.layout.names[i], verdict.Warning))
+		}
+		if needed[i] && verdict.Err != nil {
+			r.err = fmt.Errorf("%s, column %q: %w", r.Name, r.layout.names[i], verdict.Err)
+		}
+	}
+}
+
+// A chunk is whole rows, which a goroutine of its own parses.
+type chunk struct {
+	data []byte
+	line int64
+	// types are those that the chunk is parsed with.
+	types []typed.Type
+	done  chan struct{}
+	*batcher
+	err error
+}
+
+// Next returns io.EOF after the last batch.
+func (r *Reader) Next(ctx context.Context) (engine.Batch, error) {
+	for len(r.ready) == 0 {
+		if r.err != nil {
+			return engine.Batch{}, r.err
+		}
+		if r.err = r.startChunks(ctx); r.err == nil {
+			r.finishChunk()
+		}
+	}
+	batch := r.ready[0]
+	r.ready = slices.Delete(r.ready, 0, 1)
+	return batch, nil
+}
+
+// startChunks returns an error only if no chunk is left to finish.
+func (r *Reader) startChunks(ctx context.Context) error {
+	ahead := min(runtime.GOMAXPROCS(0), 8)
+	for len(r.parsing) == 0 || len(r.parsing) < ahead && !r.Live {
+		data, err := r.nextRows(ctx)
+		if err != nil {
+			if len(r.parsing) > 0 {
+				break
+			}
+			return err
+		}
+		c := &chunk{data: data, line: r.line, types: r.types, done: make(chan struct{})}
+		r.line, r.parsing = r.line+countLines(data), append(r.parsing, c)
+		go func() {
+			defer close(c.done)
+			r.parseChunk(c)
+		}()
+	}
+	return nil
+}
+
+func (r *Reader) finishChunk() {
+	c := r.parsing[0]
+	<-c.done
+	if !slices.Equal(c.types, r.types) { // An earlier chunk has widened a column.
+		c.types = r.types
+		r.parseChunk(c)
+	}
+	r.ready, r.types, r.err = c.batches, c.batcher.types(), c.err
+	r.parsing, r.spares = slices.Delete(r.parsing, 0, 1), append(r.spares, c.data)
+}
+
+func (r *Reader) parseChunk(c *chunk) {
+	c.batcher = newBatcher(r, c.types, c.line, c.data)
+	c.err = r.Syntax.parse(c.data, c.batcher)
+	c.flush()
+}
+
+func (r *Reader) nextRows(ctx context.Context) ([]byte, error) {
+	var spare []byte
+	if last := len(r.spares) - 1; last >= 0 {
+		spare, r.spares = r.spares[last], r.spares[:last]
+	}
+	for size, first := r.chunkBytes, true; ; first = false {
+		if !first || !r.Live {
+			r.in.fill(ctx, size, linger)
+		}
+		data := r.in.buffer[:min(size, len(r.in.buffer))]
+		end := r.Syntax.boundary(data)
+		switch whole := len(data) == len(r.in.buffer); {
+		case end > 0:
+			return r.in.take(end, spare), nil
+		case len(data) > r.MaxRow:
+			return nil, r.rowTooLong()
+		case whole && r.in.atEnd() && len(data) > 0:
+			return r.in.take(len(data), spare), nil
+		case whole && r.in.err != nil:
+			return nil, r.readError()
+		case len(data) == size:
+			size = min(2*size, r.MaxRow+1)
+		}
+	}
+}
+
+func (r *Reader) readError() error {
+	if r.in.atEnd() || errors.Is(r.in.err, context.Canceled) {
+		return r.in.err
+	}
+	return fmt.Errorf("cannot read %s: %w", r.Name, r.in.err)
+}
+
+func (r *Reader) rowTooLong() error {
+	return fmt.Errorf("%s, line %d: a row is longer than %d bytes; close its quote, or raise the limit with --max-row-bytes", r.Name, r.line, r.MaxRow)
+}
+
+// Close waits for the chunks that are being parsed.
+func (r *Reader) Close() {
+	for _, c := range r.parsing {
+		<-c.done
+	}
+}
+
+// lastLineEnd returns the length of the whole lines at the start of data.
+func lastLineEnd(data []byte) int {
+	if end := bytes.LastIndexByte(data, '\n'); end >= 0 {
+		return end + 1
+	}
+	// A final CR may be half of a CRLF.
+	return bytes.LastIndexByte(data[:max(0, len(data)-1)], '\r') + 1
+}
+
+func countLines(data []byte) int64 {
+	if lines := bytes.Count(data, []byte{'\n'}); lines > 0 {
+		return int64(lines)
+	}
+	return int64(bytes.Count(data, []byte{'\r'}))
+}

@@ -1,0 +1,272 @@
+package typed
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/bitutil"
+	"github.com/apache/arrow/go/v17/arrow/memory"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/transom/transom/internal/dynamic"
+	"github.com/transom/transom/internal/jsoncell"
+)
+
+// A Widening says that a cell needs a wider type than its column has. Nothing was appended.
+type Widening struct{ To Type }
+
+func (w *Widening) Error() string { return "the column must widen to " + w.To.Kind.String() }
+
+// A Column collects cells.
+type Column struct {
+	Type
+	// words has an entry for each row of a fixed-width kind, and ends one for each row of the others.
+	words []int64
+	ends  []int32
+	data  []byte
+	nulls []int
+	rows  int
+}
+
+// Reset empties the column and gives it new buffers, with room for some rows.
+func (c *Column) Reset(t Type, rows int) {
+	textBytes := len(c.data) / max(c.rows, 1) * rows
+	*c = Column{Type: t}
+	switch t.Kind {
+	case Null:
+	case Text, JSON:
+		c.ends, c.data = make([]int32, 1, rows+1), make([]byte, 0, max(textBytes+2*rows, 8*rows))
+	default:
+		c.words = make([]int64, 0, rows)
+	}
+}
+
+// Len returns the number of rows.
+func (c *Column) Len() int { return c.rows }
+
+// Truncate drops the rows from the given one on.
+func (c *Column) Truncate(rows int) {
+	if c.rows = min(c.rows, rows); c.ends != nil {
+		c.ends, c.data = c.ends[:c.rows+1], c.data[:c.ends[c.rows]]
+	} else if c.words != nil {
+		c.words = c.words[:c.rows]
+	}
+	kept, _ := slices.BinarySearch(c.nulls, c.rows)
+	c.nulls = c.nulls[:kept]
+}
+
+// AppendNull appends a null.
+func (c *Column) AppendNull() {
+	switch c.nulls = append(c.nulls, c.rows); c.Kind {
+	case Null:
+		c.rows++
+	case Text, JSON:
+		c.appendBytes(nil)
+	default:
+		c.appendWord(0)
+	}
+}
+
+func (c *Column) appendWord(word int64) { c.words, c.rows = append(c.words, word), c.rows+1 }
+
+func (c *Column) appendFloat(value float64) { c.appendWord(int64(math.Float64bits(value))) }
+
+func (c *Column) appendBytes(text []byte) {
+	c.data = append(c.data, text...)
+	c.ends, c.rows = append(c.ends, int32(len(c.data))), c.rows+1
+}
+
+// Append appends a cell of delimited text.
+func (c *Column) Append(cell []byte) error {
+	switch c.Kind {
+	case Text:
+		if len(cell) > 0 {
+			c.appendBytes(cell)
+			return nil
+		}
+	case Int:
+		if whole, ok := plainInt(cell); ok {
+			c.appendWord(whole)
+			return nil
+		}
+	case Float:
+		if value, ok := plainFloat(cell, c.Mark); ok {
+			c.appendFloat(value)
+			return nil
+		}
+	default:
+	}
+	return c.appendUnusual(cell)
+}
+
+func (c *Column) appendUnusual(cell []byte) error {
+	switch {
+	case IsMissing(cell):
+		c.AppendNull()
+	case c.Kind == Null:
+		var evidence Evidence
+		evidence.See(cell, 0)
+		verdict := evidence.Decide(c.Mark, 0)
+		return cmp.Or[error](verdict.Err, &Widening{verdict.Type})
+	case c.Kind == Bool:
+		switch value, ok := boolean(cell); {
+		case value, c.Declared && string(cell) == "1":
+			c.appendWord(1)
+		case ok, c.Declared && string(cell) == "0":
+			c.appendWord(0)
+		default:
+			return c.misfit(cell)
+		}
+	case c.Kind == Timestamp:
+		return c.appendTime(cell)
+	case c.Kind == JSON:
+		return c.appendValue(cell)
+	default:
+		return c.appendNumber(cell)
+	}
+	return nil
+}
+
+func (c *Column) appendNumber(cell []byte) error {
+	wider := c.Type
+	if wider.Kind = Float; c.Mark == 0 {
+		var evidence Evidence
+		evidence.See(cell, 0)
+		verdict := evidence.Decide(0, 0)
+		if wider.Mark = verdict.Mark; verdict.Err != nil {
+			return verdict.Err
+		}
+	}
+	n := readNumber(cell, cmp.Or(wider.Mark, '.'))
+	if value, ok := special(cell); ok {
+		n = number{kind: Float, float: value}
+	}
+	switch {
+	case n.kind == Null, !c.Declared && (n.isCode || n.rounds && (c.Kind == Float || n.kind == Float)):
+		return c.misfit(cell)
+	case c.Kind == Float && c.Mark == wider.Mark:
+		c.appendFloat(n.float)
+	case c.Kind == Int && n.kind == Int:
+		c.appendWord(n.whole)
+	case c.Kind == Float || !c.Declared:
+		return &Widening{wider}
+	case n.float == math.Trunc(n.float) && math.Abs(n.float) < exactFloats:
+		c.appendWord(int64(n.float))
+	default:
+		return c.misfit(cell)
+	}
+	return nil
+}
+
+func (c *Column) appendTime(cell []byte) error {
+	t, err := c.Times.Parse(string(cell))
+	if err == nil {
+		c.appendWord(t.UnixMicro())
+		return nil
+	}
+	n, unit := readNumber(cell, cmp.Or(c.Mark, '.')), cmp.Or(c.Unit, time.Millisecond)
+	switch micros := n.float * float64(unit) / 1e3; {
+	case n.kind == Null || math.Abs(micros) > 3e17:
+		return err
+	case n.kind == Float:
+		c.appendWord(int64(math.Round(micros)))
+	case unit == time.Nanosecond:
+		c.appendWord(time.Unix(0, n.whole).UnixMicro())
+	default:
+		c.appendWord(n.whole * unit.Microseconds())
+	}
+	return nil
+}
+
+func (c *Column) appendValue(text []byte) error {
+	value := jsontext.Value(slices.Clone(text))
+	if err := value.Compact(); err != nil {
+		if _, isSpecial := special(text); !isSpecial {
+			return c.misfit(text)
+		}
+		value = jsoncell.AppendString(nil, string(text))
+	}
+	c.appendBytes(value)
+	return nil
+}
+
+// AppendString appends the text of a JSON string.
+func (c *Column) AppendString(text []byte) error {
+	if c.Kind == Text {
+		c.appendBytes(text)
+		return nil
+	}
+	switch _, isSpecial := special(text); {
+	case c.Kind == JSON:
+		c.appendBytes(jsoncell.AppendString(nil, string(text)))
+	case c.Kind == Null:
+		return &Widening{Type{Kind: Text}}
+	case c.Declared || isSpecial || IsMissing(text):
+		return c.Append(text)
+	default:
+		return c.misfit(jsoncell.AppendString(nil, string(text)))
+	}
+	return nil
+}
+
+// AppendJSON appends a JSON value that is not a string.
+func (c *Column) AppendJSON(value []byte) error {
+	switch {
+	case value[0] == 'n':
+		c.AppendNull()
+		return nil
+	case c.Kind == Null:
+		var evidence Evidence
+		evidence.SeeJSON(value)
+		return &Widening{evidence.DecideJSON().Type}
+	case c.Kind == Text && !c.Declared:
+		return c.misfit(value)
+	}
+	return c.Append(value)
+}
+
+// ErrInferred marks a cell that does not fit the type that the rows before it had.
+var ErrInferred = errors.New("the rows before it")
+
+func (c *Column) misfit(cell []byte) error {
+	if c.Declared {
+		return fmt.Errorf("cannot read %.80q as %s, the type that --schema gives", cell, c.Kind)
+	}
+	return fmt.Errorf("cannot read %.80q as %s, the type of %w", cell, c.Kind, ErrInferred)
+}
+
+// Array returns the column, which must then be Reset.
+func (c *Column) Array() arrow.Array {
+	if c.Kind == Null {
+		return array.NewNull(c.rows)
+	}
+	buffers := []*memory.Buffer{nil, memory.NewBufferBytes(arrow.Int64Traits.CastToBytes(c.words))}
+	if len(c.nulls) > 0 {
+		valid := slices.Repeat([]byte{0xFF}, (c.rows+7)/8)
+		for _, row := range c.nulls {
+			bitutil.ClearBit(valid, row)
+		}
+		buffers[0] = memory.NewBufferBytes(valid)
+	}
+	switch c.Kind {
+	case Bool:
+		bits := make([]byte, (c.rows+7)/8)
+		for row, word := range c.words {
+			bitutil.SetBitTo(bits, row, word != 0)
+		}
+		buffers[1] = memory.NewBufferBytes(bits)
+	case Text, JSON:
+		buffers = append(buffers[:1], memory.NewBufferBytes(arrow.Int32Traits.CastToBytes(c.ends)), memory.NewBufferBytes(c.data))
+	default:
+	}
+	if c.Kind == JSON {
+		return dynamic.Wrap(array.MakeFromData(array.NewData(arrow.BinaryTypes.Binary, c.rows, buffers, nil, len(c.nulls), 0)))
+	}
+	return array.MakeFromData(array.NewData(c.Kind.Arrow(), c.rows, buffers, nil, len(c.nulls), 0))
+}

@@ -1,0 +1,140 @@
+package typed
+
+import (
+	"bytes"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// exactFloats is the size up to which a float holds every integer.
+const exactFloats = 1 << 53
+
+var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+
+// plainInt reads the usual spelling of an integer, of up to 18 digits.
+func plainInt(text []byte) (value int64, ok bool) {
+	negative := len(text) > 1 && text[0] == '-'
+	if negative {
+		text = text[1:]
+	}
+	if len(text) == 0 || len(text) > 18 || text[0] == '0' && len(text) > 1 {
+		return 0, false
+	}
+	for _, c := range text {
+		if c -= '0'; c > 9 {
+			return 0, false
+		}
+		value = value*10 + int64(c)
+	}
+	if negative {
+		return -value, true
+	}
+	return value, true
+}
+
+// plainFloat reads up to 15 digits with an optional decimal mark. Both the digits and the power of
+// ten are then exact floats, so their quotient is correctly rounded.
+func plainFloat(text []byte, mark byte) (value float64, ok bool) {
+	negative := len(text) > 1 && text[0] == '-'
+	if negative {
+		text = text[1:]
+	}
+	if len(text) == 0 || len(text) > 15 || len(text) > 1 && text[0] == '0' && text[1] != mark {
+		return 0, false
+	}
+	digits, decimals := int64(0), 0
+	for i, c := range text {
+		switch {
+		case c-'0' <= 9:
+			digits = digits*10 + int64(c-'0')
+		case c == mark && decimals == 0 && i > 0 && i < len(text)-1:
+			decimals = len(text) - 1 - i
+		default:
+			return 0, false
+		}
+	}
+	if value = float64(digits) / powersOfTen[decimals]; negative {
+		return -value, true
+	}
+	return value, true
+}
+
+var (
+	numberPatterns = map[byte]*regexp.Regexp{
+		'.': regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+|[1-9]\d{0,2}(,\d{3})+(\.\d*)?)([eE][-+]?\d+)?$`),
+		',': regexp.MustCompile(`^[-+]?(\d+,?\d*|,\d+|[1-9]\d{0,2}(\.\d{3})+(,\d*)?)([eE][-+]?\d+)?$`),
+	}
+	// A code would lose something as a number: a leading zero, or the plus of a telephone number.
+	codePattern = regexp.MustCompile(`^([-+]?0\d|\+\d{8,}$)`)
+)
+
+// A number is what text means under one decimal mark.
+type number struct {
+	kind  Kind // Null if the text is no number
+	whole int64
+	float float64
+	// rounds is set for an integer that a float cannot hold.
+	rounds, isCode bool
+}
+
+func readNumber(text []byte, mark byte) number {
+	if whole, ok := plainInt(text); ok {
+		return ofInt(whole)
+	}
+	if value, ok := plainFloat(text, mark); ok {
+		return number{kind: Float, float: value}
+	}
+	if len(text) == 0 || strings.IndexByte("0123456789+-.,", text[0]) < 0 || !isDecimal(text, mark) && !numberPatterns[mark].Match(text) {
+		return number{}
+	}
+	plain := strings.ReplaceAll(strings.ReplaceAll(string(text), string('.'+','-mark), ""), ",", ".")
+	value, err := strconv.ParseFloat(plain, 64)
+	n := number{kind: Float, float: value, rounds: err != nil}
+	if whole, err := strconv.ParseInt(plain, 10, 64); err == nil {
+		n = ofInt(whole)
+	} else if !strings.ContainsAny(plain, ".eE") {
+		n.rounds = true
+	}
+	n.isCode = strings.IndexByte("+-0", text[0]) >= 0 && codePattern.Match(text)
+	return n
+}
+
+// isDecimal spares long fractions, which are common, the regular expression.
+func isDecimal(text []byte, mark byte) bool {
+	whole, fraction, _ := bytes.Cut(bytes.TrimPrefix(text, []byte("-")), []byte{mark})
+	return len(whole) > 0 && len(bytes.TrimLeft(whole, "0123456789"))+len(bytes.TrimLeft(fraction, "0123456789")) == 0
+}
+
+func ofInt(whole int64) number {
+	rounds := (whole > exactFloats || whole < -exactFloats) && (float64(whole) >= 1<<63 || int64(float64(whole)) != whole)
+	return number{kind: Int, whole: whole, float: float64(whole), rounds: rounds}
+}
+
+// IsNumber reports whether text is a number under either decimal mark.
+func IsNumber(text []byte) bool {
+	return readNumber(text, '.').kind != Null || readNumber(text, ',').kind != Null
+}
+
+// IsMissing reports whether text stands for no value in a column that is not text.
+func IsMissing(text []byte) bool {
+	switch string(text) {
+	case "", "NA", "N/A", "n/a", "na", "#N/A", "<NA>", "null", "NULL", "Null", "None", `\N`:
+		return true
+	}
+	return false
+}
+
+// special reads NaN and the infinities.
+func special(text []byte) (value float64, ok bool) {
+	if len(text) < 3 || len(text) > 9 || text[len(text)-1] <= '9' || bytes.ContainsAny(text, "xX") {
+		return 0, false
+	}
+	value, err := strconv.ParseFloat(string(text), 64)
+	return value, err == nil
+}
+
+func boolean(text []byte) (value, ok bool) {
+	value = bytes.EqualFold(text, []byte("true"))
+	return value, value || bytes.EqualFold(text, []byte("false"))
+}

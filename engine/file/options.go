@@ -1,0 +1,151 @@
+// Package file reads and writes files: CSV, TSV, JSON Lines, JSON, Parquet, Arrow IPC and plain text,
+// each of them also with gzip or zstd. The extension, in any letter case, gives the format.
+package file
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+
+	"github.com/transom/transom/engine/file/internal/textrows"
+	"github.com/transom/transom/engine/file/internal/typed"
+	"github.com/transom/transom/internal/timetext"
+)
+
+// An Option adjusts a source or a sink. One that does not apply has no effect.
+type Option struct{ apply func(*settings) error }
+
+type settings struct {
+	format             string
+	declared           []textrows.Declaration
+	encoding           encoding.Encoding
+	delimiter, decimal byte
+	times              timetext.Parser
+	unit               time.Duration
+	maxRow             int
+	follow, rawText    bool
+	progress           func(read, total int64)
+}
+
+func apply(options []Option) (s settings, err error) {
+	for _, option := range options {
+		err = errors.Join(err, option.apply(&s))
+	}
+	return s, err
+}
+
+// Check reports a mistake in options, which a run would otherwise report when it starts.
+func Check(options ...Option) error {
+	_, err := apply(options)
+	return err
+}
+
+var formats = []string{"csv", "tsv", "jsonl", "json", "parquet", "arrow", "text", "table"}
+
+var formatOfExtension = map[string]string{
+	".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json", ".log": "text",
+	".parquet": "parquet", ".pq": "parquet", ".arrow": "arrow", ".arrows": "arrow", ".feather": "arrow", ".ipc": "arrow",
+}
+
+// describePath returns a file's format, or "", and its compression's extension, or "".
+func describePath(path string) (format, compression string) {
+	path = strings.ToLower(path)
+	if extension := filepath.Ext(path); slices.Contains([]string{".gz", ".gzip", ".zst", ".zstd"}, extension) {
+		path, compression = strings.TrimSuffix(path, extension), extension[:3]
+	}
+	return formatOfExtension[filepath.Ext(path)], compression
+}
+
+// Format overrides the extension: csv, tsv, jsonl, json, parquet or arrow. A source may also be text,
+// where each line is a row with the one column "value", and a sink may be a table for people.
+func Format(name string) Option {
+	return Option{func(s *settings) error {
+		if s.format = strings.Replace(strings.ToLower(name), "ndjson", "jsonl", 1); !slices.Contains(formats, s.format) {
+			return fmt.Errorf("unknown format %q; use %s", name, strings.Join(formats, ", "))
+		}
+		return nil
+	}}
+}
+
+// Column declares a column's type: string, int64, float64, bool, timestamp or json. The types of the
+// other columns of a text file come from its first 10,000 rows.
+func Column(name, typeName string) Option {
+	return Option{func(s *settings) error {
+		kind, err := typed.KindNamed(typeName)
+		if err != nil {
+			return fmt.Errorf("column %q: %w", name, err)
+		}
+		s.declared = append(s.declared, textrows.Declaration{Column: name, Kind: kind})
+		return nil
+	}}
+}
+
+// Encoding names the encoding of text that has no byte-order mark, such as "windows-1252". The default is UTF-8.
+func Encoding(name string) Option {
+	return Option{func(s *settings) (err error) {
+		// Python and iconv users write latin-1 and utf_16_le.
+		for _, spelling := range []string{name, strings.ReplaceAll(name, "_", "-"), strings.NewReplacer("latin-", "latin", "_16_", "-16", "-16-", "-16", "-sig", "").Replace(strings.ToLower(name))} {
+			if s.encoding, err = htmlindex.Get(spelling); err == nil {
+				return nil
+			}
+		}
+		return fmt.Errorf("unknown encoding %q; use a name such as utf-8, utf-16le, windows-1252 or shift_jis", name)
+	}}
+}
+
+// Delimiter gives the separator of fields, which is otherwise found among comma, semicolon, tab and bar.
+func Delimiter(separator rune) Option {
+	return Option{func(s *settings) error {
+		if s.delimiter = byte(separator); separator <= 0 || separator > '~' || strings.ContainsRune("\"\r\n", separator) {
+			return fmt.Errorf("%q cannot be a delimiter; use one ASCII character that is not a quote or a line break", separator)
+		}
+		return nil
+	}}
+}
+
+// Decimal gives the decimal mark, '.' or ',', which is otherwise found from the numbers.
+func Decimal(mark rune) Option {
+	return Option{func(s *settings) error {
+		if s.decimal = byte(mark); mark != '.' && mark != ',' {
+			return fmt.Errorf("the decimal mark is %q; it must be '.' or ','", mark)
+		}
+		return nil
+	}}
+}
+
+// Times says how to read columns declared as timestamps: the zone of times without one, their format
+// as for engine.TimeFormat, and the unit of numbers. Zero values mean UTC, any format and milliseconds.
+func Times(zone *time.Location, format string, unit time.Duration) Option {
+	return Option{func(s *settings) error {
+		s.times, s.unit = timetext.Parser{Zone: zone, Layout: format}, unit
+		return nil
+	}}
+}
+
+// MaxRowBytes sets the limit on one row of text. The default is 128 MiB.
+func MaxRowBytes(limit int) Option {
+	return Option{func(s *settings) error {
+		if s.maxRow = limit; limit < 1 || limit > 1<<30 {
+			return fmt.Errorf("the limit on a row is %d bytes; it must be from 1 byte to 1 GiB", limit)
+		}
+		return nil
+	}}
+}
+
+// Follow keeps reading a text file as it grows, until the run is cancelled.
+func Follow() Option { return Option{func(s *settings) error { s.follow = true; return nil }} }
+
+// Progress has a source report the bytes that it has read of its files, from any goroutine.
+func Progress(report func(read, total int64)) Option {
+	return Option{func(s *settings) error { s.progress = report; return nil }}
+}
+
+// RawText makes a CSV or TSV sink write text as it is. By default, text that a spreadsheet would run
+// as a formula gets an apostrophe before it.
+func RawText() Option { return Option{func(s *settings) error { s.rawText = true; return nil }} }

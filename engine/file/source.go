@@ -1,0 +1,119 @@
+package file
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+
+	"github.com/transom/transom/engine"
+)
+
+// Source reads a file, the files that match a pattern such as "logs/*.csv", the data files under a
+// folder, or standard input for "-". Each file is a split, with its own watermark.
+func Source(path string, options ...Option) engine.Source {
+	return source{path: path, options: options}
+}
+
+// Reader reads a stream as it comes. The name is for messages, and its extension gives the format.
+func Reader(name string, stream io.Reader, options ...Option) engine.Source {
+	return source{name, stream, options}
+}
+
+const standardInput = "standard input"
+
+type source struct {
+	path    string
+	stream  io.Reader
+	options []Option
+}
+
+// A meter counts the bytes read from a source's files.
+type meter struct {
+	read   atomic.Int64
+	total  int64
+	report func(read, total int64)
+}
+
+func (m *meter) add(bytes int) {
+	if m.report != nil && m.total > 0 {
+		m.report(m.read.Add(int64(bytes)), m.total)
+	}
+}
+
+func (s source) Open(_ context.Context, options engine.SourceOptions) ([]engine.Split, error) {
+	settings, err := apply(s.options)
+	if err != nil {
+		return nil, err
+	}
+	if settings.format == "table" {
+		return nil, errors.New("the format table is for output only")
+	}
+	template := input{settings: settings, SourceOptions: options, name: s.path, stream: s.stream, live: true, meter: &meter{report: settings.progress}}
+	if s.path == "-" && s.stream == nil {
+		info, err := os.Stdin.Stat()
+		template.name, template.stream, template.live = standardInput, os.Stdin, err != nil || !info.Mode().IsRegular()
+	}
+	if template.stream != nil {
+		return []engine.Split{template.split()}, nil
+	}
+	paths, err := expand(s.path, settings.format != "")
+	if err != nil {
+		return nil, err
+	}
+	// Every split holds a few batches, so many files share one allowance.
+	template.BatchSize = max(min(options.BatchSize, 256), options.BatchSize/max(1, len(paths)/2))
+	splits := make([]engine.Split, len(paths))
+	for i, path := range paths {
+		info, err := os.Stat(path)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read %s: %w", path, errors.Unwrap(err))
+		}
+		file := template
+		file.name, file.live = path, settings.follow || !info.Mode().IsRegular()
+		file.meter.total += info.Size()
+		splits[i] = file.split()
+	}
+	return splits, nil
+}
+
+// expand lists the files that a path stands for, in the order of their names.
+func expand(path string, anyExtension bool) (files []string, err error) {
+	matches := []string{path}
+	if _, err := os.Stat(path); err != nil && strings.ContainsAny(path, "*?[") {
+		if matches, err = filepath.Glob(path); len(matches) == 0 {
+			return nil, fmt.Errorf("no file matches %s: %w", path, cmp.Or(err, fs.ErrNotExist))
+		}
+	}
+	for _, match := range matches {
+		if info, err := os.Stat(match); err != nil || !info.IsDir() {
+			if match == path || !isHidden(match) {
+				files = append(files, match)
+			}
+			continue
+		}
+		err = errors.Join(err, filepath.WalkDir(match+string(filepath.Separator), func(inner string, entry fs.DirEntry, err error) error {
+			switch format, _ := describePath(inner); {
+			case err != nil || filepath.Clean(inner) == filepath.Clean(match):
+			case isHidden(inner) && entry.IsDir():
+				return fs.SkipDir
+			case !isHidden(inner) && !entry.IsDir() && (anyExtension || format != "" && format != "text"):
+				files = append(files, inner)
+			}
+			return err
+		}))
+	}
+	if files == nil && err == nil {
+		err = fmt.Errorf("%s holds no file with a known extension; name the files, or give their format with --format", path)
+	}
+	return files, err
+}
+
+// isHidden also holds for the markers and lock files that other programs leave, such as _SUCCESS.
+func isHidden(path string) bool { return strings.ContainsAny(filepath.Base(path)[:1], "._~") }

@@ -7,7 +7,7 @@
 // A target is "file.py:name" or "package.module:name". It names a class, a function that makes an
 // instance, or a ready instance; where it makes sense, a plain function too.
 //
-// Each run starts one worker process for each [Python] and ends it before it returns. What the
+// Each run starts a worker process for each [Python] and shard, and ends them before it returns. What the
 // user's code prints goes to the run's logger. Workers need a Unix system.
 package bridge
 
@@ -15,13 +15,14 @@ import "io/fs"
 
 // Python says how to run Python code. It holds no process, and any number of runs can share it.
 type Python struct {
-	interpreter  string
-	managed      bool
-	requirements []string
-	mode         LoadMode
-	importPath   []string
-	env          []string
-	files        fs.FS
+	interpreter      string
+	managed          bool
+	requirements     []string
+	requirementsFile string
+	mode             LoadMode
+	importPath       []string
+	env              []string
+	files            fs.FS
 }
 
 // An Option configures a [Python].
@@ -55,6 +56,11 @@ func Requirements(packages ...string) Option {
 		p.managed = true
 		p.requirements = append(p.requirements, packages...)
 	}
+}
+
+// RequirementsFile is [Requirements] from a file in pip's format, in the [FS] or on disk.
+func RequirementsFile(path string) Option {
+	return func(p *Python) { p.managed, p.requirementsFile = true, path }
 }
 
 // A LoadMode says how much of a Python file is run to get a function from it.

@@ -47,12 +47,11 @@ func (p *Python) worker(ctx context.Context, host *aggregate.Host, shard int) (*
 }
 
 func (p *Python) start(ctx context.Context, host *aggregate.Host, shard int) (*worker, error) {
-	if err := p.check(); err != nil {
+	config, err := p.config(host.Logger)
+	if err != nil {
 		return nil, err
 	}
-	started, err := interpreter.Start(ctx, interpreter.Config{
-		Path: p.interpreter, Managed: p.managed, Requirements: p.requirements, Env: p.env, Logger: host.Logger,
-	})
+	started, err := interpreter.Start(ctx, config)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
 	"github.com/transom/transom/internal/dynamic"
+	"github.com/transom/transom/internal/spelling"
 )
 
 // A Ref is a column, or a field nested in one, that a user has named.
@@ -122,11 +123,11 @@ func index(fields []arrow.Field, name string) (int, error) {
 }
 
 func unknown(name string, fields []arrow.Field) error {
-	names := make([]string, len(fields))
+	names, quoted := make([]string, len(fields)), make([]string, len(fields))
 	for i, field := range fields {
-		names[i] = strconv.Quote(field.Name)
+		names[i], quoted[i] = field.Name, strconv.Quote(Shorten(field.Name))
 	}
-	return fmt.Errorf("unknown column %q: the columns are %s", name, strings.Join(names, ", "))
+	return fmt.Errorf("unknown column %q%s: the columns are %s", name, spelling.Suggest(name, names), strings.Join(quoted, ", "))
 }
 
 // Get returns the column from a record. A fault in a row is a *RowError.

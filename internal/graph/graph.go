@@ -33,7 +33,9 @@ type node struct {
 func From(source Source) Handle { return Handle{node: &node{source: source}} }
 
 // Then returns the main output of an operator that reads h.
-func (h Handle) Then(operator Operator) Handle { return Handle{node: &node{input: h, operator: operator}} }
+func (h Handle) Then(operator Operator) Handle {
+	return Handle{node: &node{input: h, operator: operator}}
+}
 
 // Port returns another output of the same node.
 func (h Handle) Port(name string) Handle { return Handle{h.node, name} }

@@ -65,7 +65,9 @@ func (w Window) Check() error {
 }
 
 // Operator returns the window as a node of a graph.
-func (w Window) Operator() graph.Operator { return graph.Operator{Functions: w.Functions(), Open: w.open} }
+func (w Window) Operator() graph.Operator {
+	return graph.Operator{Functions: w.Functions(), Open: w.open}
+}
 
 type windowStage struct {
 	Window

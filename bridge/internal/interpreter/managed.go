@@ -40,20 +40,23 @@ func (e environment) ready() bool {
 	return markErr == nil && pythonErr == nil
 }
 
-// ensureEnvironment returns the environment that adds what base lacks, and makes it if need be.
-func ensureEnvironment(ctx context.Context, config Config, base greeting) (environment, error) {
-	packages := slices.Concat(base.Needs, slices.Sorted(slices.Values(config.Requirements)))
-	dir, err := cachePath("env", []any{base.Executable, base.Version, base.Sites, base.Missing, packages})
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(dir), 0o700)
-	}
+func locateEnvironment(config Config, base greeting) (environment, error) {
+	requirements := slices.Sorted(slices.Values(config.Requirements))
+	madeFrom := []any{base.Executable, base.Version, base.Sites, base.Needs, base.Missing, base.Pins, requirements, config.RequirementsText}
+	dir, err := cachePath("env", madeFrom)
 	if err != nil {
 		return environment{}, fmt.Errorf("no place for a Python environment; set XDG_CACHE_HOME to a writable folder: %w", err)
 	}
-	env := environment{dir}
-	if env.ready() {
-		return env, nil
+	return environment{dir}, nil
+}
+
+// ensureEnvironment returns the environment that adds what base lacks, and makes it if need be.
+func ensureEnvironment(ctx context.Context, config Config, base greeting) (environment, error) {
+	env, err := locateEnvironment(config, base)
+	if err != nil || env.ready() {
+		return env, err
 	}
+	dir, packages := env.dir, slices.Concat(base.Needs, config.Requirements)
 	lock, err := acquire(ctx, dir+".lock", func() {
 		config.Logger.Info("waiting for another process to set up the Python environment", "folder", dir)
 	})
@@ -85,8 +88,24 @@ func (e environment) build(ctx context.Context, config Config, base greeting, pa
 		// This saves seconds, and works on Debian, which ships ensurepip apart from Python.
 		create = append(create, "--without-pip")
 	}
-	install := []string{e.python(), "-m", "pip", "install", "--quiet", "--no-input", "--no-user", "--disable-pip-version-check", "--prefer-binary", "--"}
-	for _, args := range [][]string{create, {e.python(), "-I", "-c", linkScript, string(sites)}, append(install, packages...)} {
+	install := []string{e.python(), "-m", "pip", "install", "--quiet", "--no-input", "--no-user", "--disable-pip-version-check", "--prefer-binary"}
+	if file := config.RequirementsPath; len(config.RequirementsText) > 0 {
+		if file == "" {
+			file = filepath.Join(e.dir, "requirements.txt")
+			if err := replaceFile(file, config.RequirementsText); err != nil {
+				return err
+			}
+		}
+		install = append(install, "--requirement", file)
+	}
+	// pip would upgrade a package that the interpreter has to suit a new one, and break those that need it as it is.
+	if constraints := filepath.Join(e.dir, "constraints.txt"); len(config.Requirements)+len(config.RequirementsText) == 0 {
+		if err := replaceFile(constraints, []byte(strings.Join(base.Pins, "\n"))); err != nil {
+			return err
+		}
+		install = append(install, "--constraint", constraints)
+	}
+	for _, args := range [][]string{create, {e.python(), "-I", "-c", linkScript, string(sites)}, slices.Concat(install, []string{"--"}, packages)} {
 		output, err := run(ctx, args, config.Env, lock)
 		if ctx.Err() != nil {
 			return ctx.Err()

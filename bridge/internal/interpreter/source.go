@@ -11,23 +11,37 @@ import (
 	"path/filepath"
 	"sync"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/transom/transom/python"
 )
 
-// cachePath names an entry in the user's cache folder after what it is made from.
+// cachePath names an entry after what it is made from. It is in the user's cache folder if it is
+// already there or can be made there, and otherwise in a private folder among the temporary files.
 func cachePath(kind string, madeFrom any) (string, error) {
-	root := os.Getenv("XDG_CACHE_HOME") // os.UserCacheDir ignores it on macOS.
-	if !filepath.IsAbs(root) {
-		var err error
-		if root, err = os.UserCacheDir(); err != nil {
-			return "", err
-		}
-	}
 	digest := sha256.New()
 	if err := json.NewEncoder(digest).Encode(madeFrom); err != nil {
 		return "", err
 	}
-	return filepath.Join(root, "transom", fmt.Sprintf("%s-%x", kind, digest.Sum(nil)[:8])), nil
+	name := fmt.Sprintf("%s-%x", kind, digest.Sum(nil)[:8])
+	root := os.Getenv("XDG_CACHE_HOME") // os.UserCacheDir ignores it on macOS.
+	if !filepath.IsAbs(root) {
+		root, _ = os.UserCacheDir() // It is empty if there is no home.
+	}
+	if dir := filepath.Join(root, "transom"); root != "" && os.MkdirAll(dir, 0o700) == nil {
+		if _, err := os.Stat(filepath.Join(dir, name)); err == nil || unix.Access(dir, unix.W_OK) == nil {
+			return filepath.Join(dir, name), nil
+		}
+	}
+	dir := filepath.Join(os.TempDir(), fmt.Sprintf("transom-cache-%d", os.Getuid()))
+	var info unix.Stat_t
+	if err := errors.Join(os.MkdirAll(dir, 0o700), unix.Lstat(dir, &info)); err != nil {
+		return "", err
+	}
+	if int(info.Uid) != os.Getuid() || info.Mode&0o077 != 0 {
+		return "", fmt.Errorf("%s is open to other users", dir)
+	}
+	return filepath.Join(dir, name), nil
 }
 
 var sourceFiles = sync.OnceValues(func() (map[string][]byte, error) {

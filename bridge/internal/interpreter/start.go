@@ -26,6 +26,9 @@ type Config struct {
 	// Managed allows a virtual environment for missing packages, and for Requirements.
 	Managed      bool
 	Requirements []string
+	// RequirementsText is a requirements file. RequirementsPath says where it is, if it is on disk.
+	RequirementsText []byte
+	RequirementsPath string
 	// Env adds to the host's environment.
 	Env    []string
 	Logger *slog.Logger
@@ -39,6 +42,8 @@ type greeting struct {
 	Version string
 	// Needs lists the worker's packages, as for pip, and Missing those that are absent or unusable.
 	Needs, Missing []string
+	// Pins holds what pip must keep to, so that the interpreter's own packages go on working.
+	Pins []string
 	// Reason says why a package that is present is unusable.
 	Reason     string
 	Executable string
@@ -46,20 +51,44 @@ type greeting struct {
 	HasPip     bool `json:"has_pip"`
 }
 
-// Start returns a worker that is ready to serve.
-func Start(ctx context.Context, config Config) (*process.Worker, error) {
+// bootBase boots the interpreter that the user chose.
+func bootBase(ctx context.Context, config Config, serve bool) (*process.Worker, greeting, error) {
 	name := cmp.Or(config.Path, os.Getenv("TRANSOM_PYTHON"), "python3")
 	path, err := exec.LookPath(name)
 	if err != nil {
-		return nil, fmt.Errorf("cannot run Python as %q (%w): %s", name, errors.Unwrap(err), chooseAnother)
+		return nil, greeting{}, fmt.Errorf("cannot run Python as %q (%w): %s", name, errors.Unwrap(err), chooseAnother)
 	}
+	worker, base, err := boot(ctx, config, path, serve)
+	if base.TooOld {
+		err = fmt.Errorf("%s is Python %s, which is too old: %s", path, base.Version, chooseAnother)
+	}
+	return worker, base, err
+}
+
+// A Report is a bridge.Environment.
+type Report struct {
+	Executable, Version string
+	Missing             []string
+	Managed             string
+}
+
+// Inspect describes the interpreter.
+func Inspect(ctx context.Context, config Config) (Report, error) {
+	_, base, err := bootBase(ctx, config, false)
+	report := Report{Executable: base.Executable, Version: base.Version, Missing: base.Missing}
+	if env, noCache := locateEnvironment(config, base); noCache == nil && env.ready() {
+		report.Managed = env.dir
+	}
+	return report, err
+}
+
+// Start returns a worker that is ready to serve.
+func Start(ctx context.Context, config Config) (*process.Worker, error) {
 	// Only pip can tell whether requirements are met, so with any the interpreter only describes itself.
-	worker, base, err := boot(ctx, config, path, len(config.Requirements) == 0)
+	worker, base, err := bootBase(ctx, config, len(config.Requirements)+len(config.RequirementsText) == 0)
 	switch {
 	case worker != nil || err != nil:
 		return worker, err
-	case base.TooOld:
-		return nil, fmt.Errorf("%s is Python %s, which is too old: %s", path, base.Version, chooseAnother)
 	case !config.Managed:
 		return nil, fmt.Errorf("%s; run: %s -m pip install '%s' (or use bridge.ManagedEnv)",
 			base.lack(), base.Executable, strings.Join(base.Missing, "' '"))

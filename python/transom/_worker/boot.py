@@ -40,10 +40,18 @@ def describe() -> None:
         executable=sys.executable,
         needs=list(PACKAGES.values()),
         missing=missing,
+        pins=pins(missing),
         reason="; ".join(reasons),
         sites=[path for path in sites + site.getsitepackages() if os.path.isdir(path)],
         has_pip=importlib.util.find_spec("pip") is not None,
     )
+
+
+def pins(missing: "list[str]") -> "list[str]":
+    if "numpy" in missing:
+        return []
+    version = importlib.import_module("numpy").__version__
+    return ["numpy==" + version]
 
 
 def main() -> None:

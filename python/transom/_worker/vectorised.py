@@ -23,9 +23,8 @@ def as_numpy(column: pa.Array, field: pa.Field) -> Any:
         if pa.types.is_null(kind):
             return np.ma.MaskedArray(np.zeros(len(column)), True)
         return np.fromiter(column_values(column, field), object, len(column))
-    dtype = np.dtype(
-        f"{'f' if pa.types.is_floating(kind) else 'i' if pa.types.is_signed_integer(kind) else 'u'}{kind.bit_width // 8}"
-    )
+    letter = "f" if pa.types.is_floating(kind) else "i" if pa.types.is_signed_integer(kind) else "u"
+    dtype = np.dtype(f"{letter}{kind.bit_width // 8}")
     validity, data = column.buffers()
     values = np.frombuffer(data, dtype, len(column), column.offset * dtype.itemsize)
     if not column.null_count:

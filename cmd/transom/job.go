@@ -1,0 +1,152 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/transom/transom/engine"
+	"github.com/transom/transom/engine/file"
+)
+
+// jobFlags are those that run and sql share.
+type jobFlags struct {
+	Time        string        `group:"Time" placeholder:"COL" help:"Column of event times: timestamps, text or epoch numbers."`
+	OutOfOrder  time.Duration `group:"Time" placeholder:"D" help:"How far a row may be behind the greatest time before it."`
+	Unsorted    bool          `group:"Time" help:"Hold every window until the input ends, so that no row is late."`
+	IdleTimeout time.Duration `group:"Time" placeholder:"D" help:"Let time go on when a live input is silent for this long."`
+	MaxAhead    time.Duration `group:"Time" placeholder:"D" help:"Treat a time this far ahead of the clock as a bad row."`
+	inputFlags
+	Follow bool `group:"Input" help:"Keep reading files as they grow."`
+
+	Output       string `group:"Output" short:"o" placeholder:"FILE" help:"Write results here, in the format of the extension."`
+	OutputFormat string `group:"Output" placeholder:"NAME" help:"Override the results' format: csv, tsv, jsonl, json, parquet, arrow or table."`
+	Rejected     string `group:"Output" placeholder:"FILE" help:"Write bad rows here with the reason, and go on."`
+	RawText      bool   `group:"Output" help:"In CSV, do not guard text that a spreadsheet would run as a formula."`
+	Plot         bool   `group:"Output" help:"On a terminal, chart each key's results over time."`
+
+	loadFlags
+	Parallelism *int `group:"Speed" placeholder:"N" help:"Spread keys over N shards and workers (default: by the machine)."`
+	BatchSize   *int `group:"Speed" placeholder:"N" help:"Most rows that travel together."`
+	Profile     bool `group:"Speed" help:"Say where the time went."`
+}
+
+// A job gathers what a command needs to run its pipeline.
+type job struct {
+	jobFlags
+	console     *console
+	fileOptions []file.Option
+	timeOptions []engine.TimeOption
+	outputs     []string
+}
+
+func (f jobFlags) newJob() (*job, error) {
+	j := &job{jobFlags: f, console: newConsole()}
+	switch {
+	case f.OutOfOrder < 0 || f.IdleTimeout < 0 || f.MaxAhead < 0:
+		return nil, usage("--out-of-order, --idle-timeout and --max-ahead cannot be negative")
+	case f.Unsorted && f.Follow:
+		return nil, usage("--unsorted waits for the end of the input, and with --follow there is none")
+	case f.BatchSize != nil && *f.BatchSize < 1 || f.Parallelism != nil && *f.Parallelism < 1:
+		return nil, usage("--batch-size and --parallelism must be at least 1")
+	}
+	options, err := f.options()
+	if err != nil {
+		return nil, err
+	}
+	j.fileOptions = appendIf(options, f.Follow, file.Follow())
+	zone, unit, err := f.times()
+	j.timeOptions = []engine.TimeOption{
+		engine.OutOfOrder(f.OutOfOrder), engine.IdleTimeout(f.IdleTimeout), engine.MaxAhead(f.MaxAhead), engine.TimeZone(zone), engine.TimeFormat(f.TimeFormat),
+	}
+	j.timeOptions = appendIf(appendIf(j.timeOptions, unit != 0, engine.TimeUnit(unit)), f.Unsorted, engine.Unsorted())
+	return j, err
+}
+
+func (j *job) source(paths ...string) engine.Source {
+	sources := make([]engine.Source, len(paths))
+	for i, path := range paths {
+		sources[i] = file.Source(path, append(slices.Clip(j.fileOptions), file.Progress(j.console.meter()))...)
+	}
+	return engine.Merge(sources...)
+}
+
+// sink refuses a file that another output already has.
+func (j *job) sink(flag, path string, options ...file.Option) (engine.Sink, error) {
+	options = appendIf(options, j.RawText, file.RawText())
+	if err := file.CheckSink(path, options...); err != nil {
+		return nil, usage("%s: %w", flag, err)
+	}
+	whole, _ := filepath.Abs(path) // It fails only with no working folder.
+	if slices.Contains(j.outputs, whole) && path != os.DevNull {
+		return nil, usage("%s: two outputs would write to %s; give each its own file", flag, path)
+	}
+	if j.outputs = append(j.outputs, whole); path == "-" && j.console.showsResults {
+		return file.Writer(j.console.above(os.Stdout), append([]file.Option{file.Format("table")}, options...)...), nil
+	}
+	return file.Sink(path, options...), nil
+}
+
+// run writes results, runs the other outputs with them, and ends with the summary.
+func (j *job) run(ctx context.Context, results engine.Stream, keys int, others ...engine.Job) error {
+	sink, err := j.sink("-o", cmp.Or(j.Output, "-"), appendIf(nil, j.OutputFormat != "", file.Format(j.OutputFormat))...)
+	if err != nil {
+		return err
+	}
+	chart := &plot{keyColumns: keys}
+	others = appendIf(others, j.Plot && j.console.isTerminal, results.To(engine.EachRecord(chart.add)))
+	var monitor engine.Monitor
+	options := []engine.RunOption{engine.Watch(&monitor), engine.Logger(slog.New(j.console))}
+	if j.BatchSize != nil {
+		options = append(options, engine.BatchSize(*j.BatchSize))
+	}
+	if j.Parallelism != nil {
+		options = append(options, engine.Parallelism(*j.Parallelism))
+	}
+	if j.Rejected != "" {
+		rejected, err := j.sink("--rejected", j.Rejected)
+		if err != nil {
+			return err
+		}
+		options = append(options, engine.RejectTo(rejected))
+	}
+	began := time.Now()
+	hideProgress := j.console.showProgress(&monitor)
+	err = results.To(sink).And(others...).Run(ctx, options...)
+	hideProgress()
+	if err != nil && (ctx.Err() == nil || !j.Follow) {
+		return err
+	}
+	chart.draw(os.Stderr)
+	if j.Profile {
+		printProfile(monitor.Stats().Time, time.Since(began))
+	}
+	fmt.Fprintln(os.Stderr, summary(monitor.Stats(), time.Since(began), j.OutOfOrder))
+	return nil
+}
+
+func summary(stats engine.Stats, took, bound time.Duration) string {
+	text := fmt.Sprintf("%d rows in", stats.In)
+	if stats.Added > 0 {
+		text += fmt.Sprintf(" + %d from flat maps", stats.Added)
+	}
+	text += fmt.Sprintf(" = %d used + %d filtered + %d late + %d rejected; %d results in %s",
+		stats.Used, stats.Filtered, stats.Late, stats.Rejected, stats.Out, took.Round(time.Millisecond))
+	if stats.Late > 0 && stats.Disorder > bound {
+		text += fmt.Sprintf("; --out-of-order %s would have kept them all, as would --unsorted", stats.Disorder)
+	}
+	return text
+}
+
+func printProfile(spent map[string]time.Duration, took time.Duration) {
+	fmt.Fprintln(os.Stderr, "time by task, as a share of the run (tasks overlap):")
+	for _, task := range slices.SortedFunc(maps.Keys(spent), func(a, b string) int { return cmp.Compare(spent[b], spent[a]) }) {
+		fmt.Fprintf(os.Stderr, "%9.3fs %4.0f%%  %s\n", spent[task].Seconds(), 100*spent[task].Seconds()/took.Seconds(), task)
+	}
+}

@@ -1,0 +1,153 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"slices"
+	"sync"
+
+	"github.com/alecthomas/kong"
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/bridge"
+	"github.com/transom/transom/engine"
+	"github.com/transom/transom/engine/transform"
+	"github.com/transom/transom/internal/columns"
+)
+
+type rowFunctions struct {
+	Map     []string `group:"Row functions, run in the order given" placeholder:"F" sep:"none" help:"Replace each row. F is file.py:name, with columns in brackets if it takes only some."`
+	Filter  []string `group:"Row functions, run in the order given" placeholder:"F" sep:"none" help:"Keep the rows for which F is true."`
+	FlatMap []string `group:"Row functions, run in the order given" placeholder:"F" sep:"none" help:"Replace each row with any number of rows."`
+	KeyFn   []string `group:"Row functions, run in the order given" placeholder:"F" sep:"none" help:"Give each row's key."`
+	TimeFn  []string `group:"Row functions, run in the order given" placeholder:"F" sep:"none" help:"Give each row's event time."`
+}
+
+// A rowStage is one flag that acts on rows.
+type rowStage struct {
+	flag  string
+	apply func(engine.Stream) engine.Stream
+	// columns is set for --key and --time.
+	columns []string
+}
+
+func (s rowStage) replacesRows() bool { return s.flag == "map" || s.flag == "flat-map" }
+
+// rows builds the pipeline up to its window. --key and --time read the rows as they are at the next
+// map after them on the command line or, if the input lacks their columns, after every function.
+func (c *runCommand) rows(ctx context.Context, j *job, parsed *kong.Context, py *bridge.Python, value bridge.FunctionOption) (engine.Stream, error) {
+	stages, err := c.rowStages(j, parsed, py, value)
+	if err != nil {
+		return engine.Stream{}, err
+	}
+	source := j.source(c.Inputs...)
+	var input *arrow.Schema
+	firstMap := slices.IndexFunc(stages, rowStage.replacesRows)
+	if firstMap > 0 && slices.ContainsFunc(stages[:firstMap], func(s rowStage) bool { return s.columns != nil }) {
+		if source, input, err = peek(ctx, source, j); err != nil {
+			return engine.Stream{}, err
+		}
+	}
+	stream := engine.From(source)
+	var waiting, last []rowStage
+	for i, s := range stages {
+		switch {
+		case s.columns != nil && i < firstMap && !hasColumns(input, s.columns):
+			last = append(last, s)
+		case s.columns != nil:
+			waiting = append(waiting, s)
+		case s.replacesRows():
+			stream, waiting = applyAll(stream, append(waiting, s)), nil
+		default:
+			stream = s.apply(stream)
+		}
+	}
+	if stream = applyAll(stream, append(waiting, last...)); c.ProcessingTime {
+		stream = stream.ProcessingTime()
+	}
+	return stream, nil
+}
+
+func applyAll(stream engine.Stream, stages []rowStage) engine.Stream {
+	for _, s := range stages {
+		stream = s.apply(stream)
+	}
+	return stream
+}
+
+func hasColumns(schema *arrow.Schema, names []string) bool {
+	if schema == nil {
+		return false
+	}
+	_, err := columns.FindAll(schema, names)
+	return err == nil
+}
+
+func (c *runCommand) rowStages(j *job, parsed *kong.Context, py *bridge.Python, value bridge.FunctionOption) (stages []rowStage, err error) {
+	targets := map[string][]string{"map": c.Map, "filter": c.Filter, "flat-map": c.FlatMap, "key-fn": c.KeyFn, "time-fn": c.TimeFn}
+	methods := map[string]func(engine.Stream, transform.Spec) engine.Stream{
+		"map": engine.Stream.Map, "filter": engine.Stream.Filter, "flat-map": engine.Stream.FlatMap, "key-fn": engine.Stream.KeyByFunc,
+		"time-fn": func(s engine.Stream, f transform.Spec) engine.Stream { return s.EventTimeFunc(f, j.timeOptions...) },
+	}
+	for _, step := range parsed.Path {
+		if step.Flag == nil {
+			continue
+		}
+		switch flag, keys := step.Flag.Name, splitLists(c.Key...); {
+		case flag == "key" && keys != nil:
+			stages = append(stages, rowStage{flag, func(s engine.Stream) engine.Stream { return s.KeyBy(keys...) }, keys})
+		case flag == "time" && c.Time != "":
+			stages = append(stages, rowStage{flag, func(s engine.Stream) engine.Stream { return s.EventTime(c.Time, j.timeOptions...) }, []string{c.Time}})
+		case methods[flag] != nil:
+			function, err := parsePythonCall("--"+flag, targets[flag][0])
+			if err != nil {
+				return nil, err
+			}
+			spec := py.Func(function.function, appendIf(nil, !slices.ContainsFunc(stages, rowStage.replacesRows), value)...)
+			if targets[flag] = targets[flag][1:]; len(function.columns) > 0 {
+				spec = spec.On(function.columns...)
+			}
+			stages = append(stages, rowStage{flag: flag, apply: func(s engine.Stream) engine.Stream { return methods[flag](s, spec) }})
+		}
+	}
+	return stages, nil
+}
+
+// peek opens a source to learn its first split's columns, and returns it for the run to take over.
+func peek(ctx context.Context, source engine.Source, j *job) (engine.Source, *arrow.Schema, error) {
+	options := engine.SourceOptions{BatchSize: *cmp.Or(j.BatchSize, new(8192)), Rejects: j.Rejected != "", Logger: slog.New(j.console)}
+	splits, err := source.Open(ctx, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	first := splits[0]
+	peeked := peekedSplit{first, sync.OnceValues(func() (*arrow.Schema, error) { return first.Schema(ctx) })}
+	splits[0] = peeked
+	schema, err := peeked.schema()
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return openSource(splits), schema, err
+}
+
+type openSource []engine.Split
+
+func (s openSource) Open(context.Context, engine.SourceOptions) ([]engine.Split, error) {
+	return s, nil
+}
+
+type peekedSplit struct {
+	engine.Split
+	schema func() (*arrow.Schema, error)
+}
+
+func (s peekedSplit) Schema(context.Context) (*arrow.Schema, error) { return s.schema() }
+func (s peekedSplit) Project(needed []bool)                         { s.Split.(engine.Projector).Project(needed) }
+
+func (s peekedSplit) Live() bool {
+	live, ok := s.Split.(interface{ Live() bool })
+	return ok && live.Live()
+}

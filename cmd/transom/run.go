@@ -1,0 +1,157 @@
+package main
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/transom/transom/bridge"
+	"github.com/transom/transom/engine"
+	"github.com/transom/transom/engine/aggregate"
+	"github.com/transom/transom/internal/stage"
+	"github.com/transom/transom/window"
+)
+
+type runCommand struct {
+	Inputs []string `arg:"" name:"input" help:"Files, folders, patterns, or - for standard input."`
+
+	Key      []string      `group:"Window" placeholder:"COL[,COL]" sep:"none" help:"Key columns. Without a key, all rows share their windows."`
+	Window   string        `group:"Window" required:"" placeholder:"SPEC" help:"tumbling:5s, sliding:10s/2s, cumulate:1h/10m, session:30s, session:@GAP_MS_COLUMN, count:100, count:100/10, day:ZONE, week:ZONE, month:ZONE or global."`
+	Agg      []string      `group:"Window" placeholder:"NAME=FUNCTION" sep:"none" help:"file.py:Class, file.py:Class(COL,...), package.module:Class(COL,...), or a built-in such as sum(COL) or count()."`
+	Reduce   []string      `group:"Window" placeholder:"NAME=F" sep:"none" help:"A Python function that combines two values into one."`
+	WindowFn string        `group:"Window" placeholder:"F" help:"A window function, which gets the aggregate's result or else the window's rows."`
+	Offset   time.Duration `group:"Window" placeholder:"D" help:"Shift the windows' starts. Write a negative one as --offset=-8h."`
+	Trigger  string        `group:"Window" placeholder:"count:N|every:D" help:"Fire by this rule in place of the window's own."`
+	Purge    bool          `group:"Window" help:"Empty a window each time it fires."`
+	Lateness time.Duration `group:"Window" placeholder:"D" help:"Keep a finished window this long, and fire it again for each row that joins."`
+	Timing   bool          `group:"Window" help:"Add a column that says early, on_time or late."`
+
+	rowFunctions
+	ProcessingTime bool `group:"Time" help:"Give each row the time at which it arrives."`
+	jobFlags
+	Late       string   `group:"Output" placeholder:"FILE" help:"Write the rows that came too late here."`
+	SideOutput []string `group:"Output" placeholder:"TAG=FILE" sep:"none" help:"Write a side output of the window function."`
+	valueFlag
+}
+
+func (*runCommand) Help() string {
+	return `Examples:
+
+  transom run readings.csv --key sensor --time ts --window tumbling:5s --agg 'avg=average.py:Average(temp)'
+  transom run 'logs/*.csv.gz' --key user --time ts --window session:30m --agg 'n=count()' -o visits.parquet
+  transom run events.log --map job.py:parse --time-fn job.py:Stamp --key-fn job.py:user \
+      --window sliding:10m/1m --agg top=job.py:TopPages`
+}
+
+func (c *runCommand) Run(ctx context.Context, parsed *kong.Context) error {
+	j, err := c.newJob()
+	if err != nil {
+		return err
+	}
+	assigner, options, err := c.window()
+	if err != nil {
+		return err
+	}
+	value, err := c.option()
+	if err != nil {
+		return err
+	}
+	py := c.python()
+	// --value describes the input's rows, which a map replaces.
+	windowValue := value
+	if len(c.Map)+len(c.FlatMap) > 0 {
+		windowValue = bridge.Value("")
+	}
+	compute, err := c.computation(py, windowValue)
+	if err != nil {
+		return err
+	}
+	stream, err := c.rows(ctx, j, parsed, py, value)
+	if err != nil {
+		return err
+	}
+	windowed, keys := stream.WindowAll(assigner, options...), len(splitLists(c.Key...))+len(c.KeyFn)
+	if keys > 0 {
+		windowed = stream.Window(assigner, options...)
+	}
+	results := compute(windowed)
+	others, err := c.otherOutputs(j, results)
+	if err != nil {
+		return err
+	}
+	return j.run(ctx, results.Stream, keys, others...)
+}
+
+func (c *runCommand) window() (window.Assigner, []engine.WindowOption, error) {
+	assigner, err := parseWindow(c.Window, c.Offset)
+	if err != nil {
+		return nil, nil, err
+	}
+	trigger, err := parseTrigger(c.Trigger, c.Purge)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := (stage.Window{Assigner: assigner, Trigger: trigger, Lateness: c.Lateness}).Check(); err != nil {
+		return nil, nil, usageError{err}
+	}
+	switch clocks := len(appendIf(appendIf(c.TimeFn, c.Time != "", ""), c.ProcessingTime, "")); {
+	case clocks > 1:
+		return nil, nil, usage("give only one of --time, --time-fn and --processing-time")
+	case clocks == 0 && (assigner.Kind().Timed() || strings.HasPrefix(c.Trigger, "every")):
+		return nil, nil, usage("this window needs the rows' times; give --time COL, --time-fn F or --processing-time")
+	case len(c.KeyFn) > 1 || len(c.KeyFn) > 0 && len(c.Key) > 0:
+		return nil, nil, usage("give either --key or one --key-fn")
+	}
+	return assigner, appendIf([]engine.WindowOption{engine.Trigger(trigger), engine.Lateness(c.Lateness)}, c.Timing, engine.WithTiming()), nil
+}
+
+func (c *runCommand) computation(py *bridge.Python, value bridge.FunctionOption) (func(engine.WindowedStream) engine.Results, error) {
+	var specs []aggregate.Spec
+	for i, text := range append(c.Agg, c.Reduce...) {
+		flag, describe := "--agg", py.Aggregate
+		if i >= len(c.Agg) {
+			flag, describe = "--reduce", py.Reduce
+		}
+		spec, err := parseAggregate(flag, text, describe, value)
+		if err != nil {
+			return nil, err
+		}
+		specs = append(specs, spec)
+	}
+	if c.WindowFn == "" {
+		if specs == nil {
+			return nil, usage("say what to compute, as in --agg 'n=count()' or --agg 'avg=file.py:Class(COL)'")
+		}
+		return func(w engine.WindowedStream) engine.Results { return w.Aggregate(specs...) }, nil
+	}
+	function, err := parsePythonCall("--window-fn", c.WindowFn)
+	if err == nil && len(function.columns) > 0 {
+		err = usage("--window-fn takes no columns: it gets the aggregate's result, or whole rows")
+	}
+	described := py.WindowFunction(function.function, appendIf(nil, specs == nil, value)...)
+	return func(w engine.WindowedStream) engine.Results { return w.Process(described, specs...) }, err
+}
+
+func (c *runCommand) otherOutputs(j *job, results engine.Results) (others []engine.Job, err error) {
+	if c.Late != "" {
+		sink, err := j.sink("--late", c.Late)
+		if err != nil {
+			return nil, err
+		}
+		others = append(others, results.Late().To(sink))
+	}
+	for _, side := range c.SideOutput {
+		tag, path, ok := strings.Cut(side, "=")
+		if !ok || c.WindowFn == "" {
+			return nil, usage("write --side-output as TAG=FILE, with a --window-fn that yields to that tag")
+		}
+		sink, err := j.sink("--side-output", path)
+		if err != nil {
+			return nil, err
+		}
+		others = append(others, results.SideOutput(tag).To(sink))
+	}
+	return others, nil
+}

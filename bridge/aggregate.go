@@ -19,7 +19,8 @@ var sideSchema = arrow.NewSchema([]arrow.Field{{Name: resultColumn, Type: dynami
 
 type aggregateRuntime struct{ python *Python }
 
-func (aggregateRuntime) Remote() {}
+func (aggregateRuntime) Remote()          {}
+func (aggregateRuntime) Language() string { return "Python" }
 
 func (r aggregateRuntime) Open(ctx context.Context, plan aggregate.Plan) (aggregate.Instance, error) {
 	w, err := r.python.worker(ctx, plan.Host, plan.Shard)

@@ -13,7 +13,8 @@ import (
 
 type transformRuntime struct{ python *Python }
 
-func (transformRuntime) Remote() {}
+func (transformRuntime) Remote()          {}
+func (transformRuntime) Language() string { return "Python" }
 
 func (r transformRuntime) Open(ctx context.Context, plan transform.Plan) (transform.Instance, error) {
 	w, err := r.python.worker(ctx, plan.Host, plan.Shard)

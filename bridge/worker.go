@@ -148,3 +148,18 @@ func (w *worker) open(ctx context.Context, request *workerpb.Request, producers 
 	}
 	return opened{stream, types, reply.OrderFree}, nil
 }
+
+// IsAggregate reports whether a target is an aggregate, and not a function of one row. The host's
+// Functions must list all that will be loaded. Its worker stays, for a run given engine.OnHost.
+func (p *Python) IsAggregate(ctx context.Context, host *aggregate.Host, target string) (bool, error) {
+	w, err := p.worker(ctx, host, 0)
+	if err != nil {
+		return false, err
+	}
+	classify := &workerpb.Classify{Code: w.code(1)}
+	if classify.Function, err = w.describe(p.newFunction(target, nil), classify.Code); err != nil {
+		return false, err
+	}
+	reply, err := w.client.Ask(ctx, &workerpb.Request{Kind: &workerpb.Request_Classify{Classify: classify}})
+	return reply.GetIsAggregate(), err
+}

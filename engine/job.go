@@ -11,6 +11,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/graph"
 	"github.com/transom/transom/internal/stage"
 )
@@ -42,7 +43,7 @@ func (j Job) And(others ...Job) Job {
 //
 // A failure in a user's function is an *aggregate.Error.
 func (j Job) Run(ctx context.Context, options ...RunOption) error {
-	settings := graph.Settings{Logger: slog.Default(), Now: time.Now, Counters: &graph.Counters{}}
+	settings := graph.Settings{Logger: slog.Default(), Now: time.Now, Counters: &graph.Counters{}, Host: &aggregate.Host{}}
 	for _, option := range options {
 		option.apply(&settings)
 	}
@@ -100,6 +101,11 @@ func Clock(now func() time.Time) RunOption {
 // fails the run.
 func RejectTo(sink Sink) RunOption {
 	return RunOption{func(s *graph.Settings) { s.OpenRejects = stage.Rejects(opener(sink)) }}
+}
+
+// OnHost makes the run take over a host, with the workers that it has started, and close it.
+func OnHost(host *aggregate.Host) RunOption {
+	return RunOption{func(s *graph.Settings) { s.Host = host }}
 }
 
 // Watch makes the run report to a monitor.

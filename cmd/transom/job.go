@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/transom/transom/engine"
+	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/engine/file"
 )
 
@@ -41,13 +42,15 @@ type jobFlags struct {
 type job struct {
 	jobFlags
 	console     *console
+	host        *aggregate.Host
 	fileOptions []file.Option
 	timeOptions []engine.TimeOption
 	outputs     []string
 }
 
 func (f jobFlags) newJob() (*job, error) {
-	j := &job{jobFlags: f, console: newConsole()}
+	j := &job{jobFlags: f, console: newConsole(), host: aggregate.NewHost()}
+	j.host.Logger = slog.New(j.console)
 	switch {
 	case f.OutOfOrder < 0 || f.IdleTimeout < 0 || f.MaxAhead < 0:
 		return nil, usage("--out-of-order, --idle-timeout and --max-ahead cannot be negative")
@@ -102,7 +105,7 @@ func (j *job) run(ctx context.Context, results engine.Stream, keys int, others .
 	chart := &plot{keyColumns: keys}
 	others = appendIf(others, j.Plot && j.console.isTerminal, results.To(engine.EachRecord(chart.add)))
 	var monitor engine.Monitor
-	options := []engine.RunOption{engine.Watch(&monitor), engine.Logger(slog.New(j.console))}
+	options := []engine.RunOption{engine.Watch(&monitor), engine.Logger(j.host.Logger), engine.OnHost(j.host)}
 	if j.BatchSize != nil {
 		options = append(options, engine.BatchSize(*j.BatchSize))
 	}

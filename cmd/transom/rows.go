@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"log/slog"
 	"slices"
 	"sync"
 
@@ -118,7 +117,7 @@ func (c *runCommand) rowStages(j *job, parsed *kong.Context, py *bridge.Python, 
 
 // peek opens a source to learn its first split's columns, and returns it for the run to take over.
 func peek(ctx context.Context, source engine.Source, j *job) (engine.Source, *arrow.Schema, error) {
-	options := engine.SourceOptions{BatchSize: *cmp.Or(j.BatchSize, new(8192)), Rejects: j.Rejected != "", Logger: slog.New(j.console)}
+	options := engine.SourceOptions{BatchSize: *cmp.Or(j.BatchSize, new(8192)), Rejects: j.Rejected != "", Logger: j.host.Logger}
 	splits, err := source.Open(ctx, options)
 	if err != nil {
 		return nil, nil, err

@@ -1,3 +1,114 @@
 package main
 
-type sqlCommand struct{}
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/transom/transom/bridge"
+	"github.com/transom/transom/engine"
+	"github.com/transom/transom/engine/sql"
+	"github.com/transom/transom/internal/terminal"
+)
+
+type sqlCommand struct {
+	Query     string        `arg:"" help:"A SELECT, or EXPLAIN SELECT."`
+	Table     []string      `group:"Query" required:"" placeholder:"NAME=INPUT" sep:"none" help:"Name a file, folder, pattern, or - for standard input. Repeat a name to add files."`
+	UDF       []string      `group:"Query" name:"udf" placeholder:"NAME=file.py:Class" sep:"none" help:"Name a Python aggregate or scalar function."`
+	Changelog bool          `group:"Query" help:"Print every change, with a first column op, in place of the final table."`
+	Upsert    bool          `group:"Query" help:"Print the changelog without its -U rows."`
+	StateTTL  time.Duration `group:"Query" name:"state-ttl" placeholder:"D" help:"Forget a GROUP BY key that has had no row for this long."`
+	jobFlags
+}
+
+func (*sqlCommand) Help() string {
+	return `Examples:
+
+  transom sql 'SELECT id, avgTemp(temp) AS mean FROM t GROUP BY id' --table t=readings.csv --udf avgTemp=udafs.py:AvgTemp
+  transom sql "SELECT id, window_end, MAX(temp) AS high
+               FROM TABLE(TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '1' MINUTE))
+               GROUP BY id, window_start, window_end" --table t=readings.csv --time ts`
+}
+
+func (c *sqlCommand) Run(ctx context.Context) (err error) {
+	j, err := c.newJob()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, j.host.Close()) }()
+	catalog := sql.NewCatalog().StateTTL(c.StateTTL)
+	if err := c.addTables(catalog, j); err != nil {
+		return err
+	}
+	if err := c.addFunctions(ctx, catalog, j); err != nil {
+		return err
+	}
+	switch table := catalog.Query(c.Query); {
+	case table.IsExplain():
+		plan, err := table.Explain()
+		if err == nil {
+			fmt.Print(terminal.EscapeLines(plan))
+		}
+		return err
+	case c.Upsert:
+		return j.run(ctx, table.UpsertStream(), -1)
+	case c.Changelog:
+		return j.run(ctx, table.RetractStream(), -1)
+	case c.Follow && table.Updates():
+		return usage("with --follow the input never ends, so this query has no final table; add --changelog")
+	default:
+		return j.run(ctx, table.Final(), -1)
+	}
+}
+
+func (c *sqlCommand) addTables(catalog *sql.Catalog, j *job) error {
+	inputs := map[string][]string{}
+	for _, table := range c.Table {
+		name, input, ok := strings.Cut(table, "=")
+		if !ok || name == "" || input == "" {
+			return usage("--table: write %q as NAME=INPUT, such as t=readings.csv", table)
+		}
+		inputs[name] = append(inputs[name], input)
+	}
+	for name, paths := range inputs {
+		rows := engine.From(j.source(paths...))
+		if c.Time != "" {
+			rows = rows.EventTime(c.Time, j.timeOptions...)
+		}
+		catalog.Table(name, rows)
+	}
+	return nil
+}
+
+// addFunctions asks Python which of the functions are aggregates.
+func (c *sqlCommand) addFunctions(ctx context.Context, catalog *sql.Catalog, j *job) error {
+	var names, targets []string
+	for _, udf := range c.UDF {
+		function, err := parsePythonCall("--udf", udf)
+		if err == nil && (function.name == "" || len(function.columns) > 0) {
+			err = usage("--udf: write %q as NAME=file.py:Class; the query gives its arguments", udf)
+		}
+		if err != nil {
+			return err
+		}
+		names, targets = append(names, function.name), append(targets, function.function)
+	}
+	py := c.python()
+	for _, target := range targets {
+		j.host.Functions = append(j.host.Functions, py.Func(target).Function())
+	}
+	for i, target := range targets {
+		isAggregate, err := py.IsAggregate(ctx, j.host, target)
+		if err != nil {
+			return err
+		}
+		if isAggregate {
+			catalog.Aggregate(names[i], py.Aggregate(target))
+		} else {
+			catalog.Function(names[i], py.Func(target, bridge.Value("arguments")))
+		}
+	}
+	return nil
+}

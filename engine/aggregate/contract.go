@@ -16,7 +16,8 @@ import (
 
 // A Runtime runs functions of one language. It must be comparable: the specs of a window whose
 // runtimes are equal open together, as one Instance. One that works in other processes says so
-// with a method Remote(), and is then spread over several shards by default.
+// with a method Remote(), and is then spread over several shards by default. A method
+// Language() string names it in the plans of queries.
 type Runtime interface {
 	// Open checks the plan and prepares its functions, before any row flows.
 	Open(ctx context.Context, plan Plan) (Instance, error)

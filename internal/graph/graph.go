@@ -49,6 +49,8 @@ type Operator struct {
 	// Functions is for aggregate.Host.
 	Functions []any
 	Open      func(ctx context.Context, env Env, in Shape) (Stage, error)
+	// err is set by Fail.
+	err error
 }
 
 // A Shape is what is known of a stream before its first row.
@@ -58,6 +60,8 @@ type Shape struct {
 	Keys *arrow.Schema
 	// Timed is set if rows have times, and Updating if they are a changelog.
 	Timed, Updating bool
+	// TimeColumn names the column that the times were read from, if the stream still has it.
+	TimeColumn string
 }
 
 // A Stage is an open operator.
@@ -134,5 +138,5 @@ func (e Env) Timer(task string) (stop func()) {
 
 // Fail returns an operator that cannot be opened. It lets a chain of calls report a mistake at Run.
 func Fail(err error) Operator {
-	return Operator{Open: func(context.Context, Env, Shape) (Stage, error) { return nil, err }}
+	return Operator{err: err, Open: func(context.Context, Env, Shape) (Stage, error) { return nil, err }}
 }

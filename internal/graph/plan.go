@@ -35,6 +35,8 @@ func plan(ends []Handle) ([]*task, error) {
 		visit(end.node)
 	}
 	switch {
+	case len(tasks) > 0 && tasks[0].operator.err != nil:
+		return nil, tasks[0].operator.err
 	case len(tasks) == 0 || tasks[0].source == nil:
 		return nil, errors.New("the job has no source; start it with engine.From")
 	case slices.ContainsFunc(tasks[1:], func(t *task) bool { return t.parent == nil }):

@@ -25,6 +25,7 @@ type Settings struct {
 	Logger                 *slog.Logger
 	Now                    func() time.Time
 	Counters               *Counters
+	Host                   *aggregate.Host
 	// OpenRejects is nil if a bad row fails the run.
 	OpenRejects func(ctx context.Context, env Env) (Rejects, error)
 }
@@ -50,7 +51,8 @@ func Run(ctx context.Context, ends []Handle, settings Settings) error {
 		return err
 	}
 	r := &run{Settings: settings, tasks: tasks}
-	host := &aggregate.Host{Logger: r.Logger, Now: r.Now, Spend: r.Counters.Spend}
+	host := r.Host
+	host.Logger, host.Now, host.Spend = r.Logger, r.Now, r.Counters.Spend
 	for _, t := range tasks {
 		host.Functions = append(host.Functions, t.operator.Functions...)
 	}
@@ -103,6 +105,8 @@ func (r *run) openStages(ctx context.Context) (err error) {
 		switch {
 		case r.head.schema != nil:
 			err = t.open(ctx, Shape{Schema: r.head.schema})
+		case t.operator.err != nil:
+			err = t.operator.err
 		case len(t.children) == 0: // An input with no columns still replaces the outputs.
 			t.stage, err = t.operator.Open(ctx, t.env, Shape{Schema: arrow.NewSchema(nil, nil)})
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/transom/transom/engine/aggregate"
+	"github.com/transom/transom/internal/minheap"
 	"github.com/transom/transom/window"
 )
 
@@ -78,7 +79,7 @@ func (s *Scheduler) queue(slot aggregate.Slot) {
 	g := &s.groups[slot]
 	if due, ever := s.due(slot); ever && (!g.isQueued || due < g.queued) {
 		g.queued, g.isQueued = due, true
-		s.timers.push(timer{due, g.order, slot})
+		s.timers.Push(minheap.Entry[aggregate.Slot]{Time: due, Order: g.order, Value: slot})
 	}
 }
 
@@ -87,18 +88,18 @@ func (s *Scheduler) advance(watermark int64) error {
 		return nil
 	}
 	s.watermark = watermark
-	for len(s.timers) > 0 && s.timers[0].due <= watermark {
-		t := s.timers.pop()
-		g := &s.groups[t.slot]
-		if !g.live || !g.isQueued || g.order != t.order || g.queued != t.due {
+	for len(s.timers) > 0 && s.timers[0].Time <= watermark {
+		t := s.timers.Pop()
+		g := &s.groups[t.Value]
+		if !g.live || !g.isQueued || g.order != t.Order || g.queued != t.Time {
 			continue
 		}
 		g.isQueued = false
-		if due, ever := s.due(t.slot); !ever || due != t.due {
-			s.queue(t.slot)
+		if due, ever := s.due(t.Value); !ever || due != t.Time {
+			s.queue(t.Value)
 			continue
 		}
-		if err := s.attend(t.slot, t.due); err != nil {
+		if err := s.attend(t.Value, t.Time); err != nil {
 			return err
 		}
 		if err := s.flushIfFull(); err != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/keys"
+	"github.com/transom/transom/internal/minheap"
 	"github.com/transom/transom/window"
 )
 
@@ -40,9 +41,10 @@ type Scheduler struct {
 	slots    *keys.Slots
 	groups   []group               // by slot
 	triggers []window.TriggerState // by slot, if there is a Trigger
-	timers   timers
-	created  uint64
-	out      stepWriter
+	// timers never loses an entry from its middle: one that its group no longer points to is passed over.
+	timers  minheap.Heap[aggregate.Slot]
+	created uint64
+	out     stepWriter
 
 	// Scratch space.
 	ids      []keys.ID

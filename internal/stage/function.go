@@ -19,7 +19,7 @@ import (
 // Map replaces each row with a function's value.
 func Map(spec transform.Spec) graph.Operator {
 	return function(spec, transform.Map, func(_ graph.Env, in graph.Shape, values arrow.DataType) (use, error) {
-		in.Schema = columns.SpreadSchema(values)
+		in.Schema, in.TimeColumn = columns.SpreadSchema(values), ""
 		return use{in, 0, func(batch flow.Batch, results transform.Results) (flow.Batch, error) {
 			batch.Record = columns.Spread(results.Values)
 			return batch, nil
@@ -30,7 +30,7 @@ func Map(spec transform.Spec) graph.Operator {
 // FlatMap replaces each row with any number of values.
 func FlatMap(spec transform.Spec) graph.Operator {
 	return function(spec, transform.FlatMap, func(env graph.Env, in graph.Shape, values arrow.DataType) (use, error) {
-		in.Schema = columns.SpreadSchema(values)
+		in.Schema, in.TimeColumn = columns.SpreadSchema(values), ""
 		return use{in, 0, func(batch flow.Batch, results transform.Results) (flow.Batch, error) {
 			fruitful := 0
 			for i, parent := range results.Parents {

@@ -39,7 +39,7 @@ func (t Time) Column(name string) graph.Operator {
 		t := t
 		t.Parser = t.Parser.For(in.Schema.Field(ref.Column))
 		stamp := t.stamper(env, source)
-		in.Timed = true
+		in.Timed, in.TimeColumn = true, ref.Field.Name
 		return &Stateless{in, columns.Refs{ref}, in.Schema.NumFields(), func(batch flow.Batch) (flow.Batch, error) {
 			column, err := ref.Get(batch.Record)
 			if err != nil {
@@ -56,7 +56,7 @@ func (t Time) Column(name string) graph.Operator {
 func (t Time) Function(spec transform.Spec) graph.Operator {
 	operator := function(spec, transform.Time, func(env graph.Env, in graph.Shape, _ arrow.DataType) (use, error) {
 		stamp := t.stamper(env, fmt.Sprint(spec.Function()))
-		in.Timed = true
+		in.Timed, in.TimeColumn = true, ""
 		return use{in, in.Schema.NumFields(), func(batch flow.Batch, results transform.Results) (flow.Batch, error) {
 			return stamp(batch, results.Values)
 		}}, nil
@@ -68,7 +68,7 @@ func (t Time) Function(spec transform.Spec) graph.Operator {
 // ProcessingTime gives rows the time of the clock.
 func ProcessingTime() graph.Operator {
 	operator := Local(func(_ graph.Env, in graph.Shape) (*Stateless, error) {
-		in.Timed = true
+		in.Timed, in.TimeColumn = true, ""
 		return &Stateless{in, nil, in.Schema.NumFields(), func(batch flow.Batch) (flow.Batch, error) { return batch, nil }}, nil
 	})
 	operator.Policy = &eventtime.Policy{Processing: true}

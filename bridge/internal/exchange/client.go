@@ -80,6 +80,15 @@ func (c *Client) Open(ctx context.Context, request *workerpb.Request) (*Stream, 
 	return stream, reply, nil
 }
 
+// Ask sends a request that opens nothing, and returns the reply.
+func (c *Client) Ask(ctx context.Context, request *workerpb.Request) (*workerpb.Reply, error) {
+	stream, reply, err := c.Open(ctx, request)
+	if err == nil {
+		stream.abandon()
+	}
+	return reply, err
+}
+
 // Close ends every stream. It first lets the worker exit by itself, unless it may be busy.
 func (c *Client) Close() error {
 	if c.unanswered.Load() == 0 {

@@ -9,6 +9,7 @@ from transom import _pyflink
 from transom._worker import worker_pb2 as pb
 from transom._worker.aggregation import Aggregation
 from transom._worker.failures import describe_failure
+from transom._worker.styles import is_aggregate
 from transom._worker.transformation import Transformation
 
 
@@ -54,5 +55,8 @@ class Session:
         elif kind == "open_transform":
             with _pyflink.lenient():
                 self.instance = Transformation(request.open_transform, reply)
+        elif kind == "classify":
+            with _pyflink.lenient():
+                reply.is_aggregate = is_aggregate(request.classify)
         else:
             getattr(self.instance, str(kind))(getattr(request, str(kind)), reply)

@@ -15,7 +15,7 @@ class Frame(_message.Message):
     def __init__(self, data: _Optional[bytes] = ..., more: bool = ...) -> None: ...
 
 class Request(_message.Message):
-    __slots__ = ("open_aggregate", "open_transform", "step", "batch", "take_snapshot", "restore", "close", "exit")
+    __slots__ = ("open_aggregate", "open_transform", "step", "batch", "take_snapshot", "restore", "close", "exit", "classify")
     OPEN_AGGREGATE_FIELD_NUMBER: _ClassVar[int]
     OPEN_TRANSFORM_FIELD_NUMBER: _ClassVar[int]
     STEP_FIELD_NUMBER: _ClassVar[int]
@@ -24,6 +24,7 @@ class Request(_message.Message):
     RESTORE_FIELD_NUMBER: _ClassVar[int]
     CLOSE_FIELD_NUMBER: _ClassVar[int]
     EXIT_FIELD_NUMBER: _ClassVar[int]
+    CLASSIFY_FIELD_NUMBER: _ClassVar[int]
     open_aggregate: OpenAggregate
     open_transform: OpenTransform
     step: Step
@@ -32,10 +33,11 @@ class Request(_message.Message):
     restore: Restore
     close: Close
     exit: Exit
-    def __init__(self, open_aggregate: _Optional[_Union[OpenAggregate, _Mapping]] = ..., open_transform: _Optional[_Union[OpenTransform, _Mapping]] = ..., step: _Optional[_Union[Step, _Mapping]] = ..., batch: _Optional[_Union[Batch, _Mapping]] = ..., take_snapshot: _Optional[_Union[TakeSnapshot, _Mapping]] = ..., restore: _Optional[_Union[Restore, _Mapping]] = ..., close: _Optional[_Union[Close, _Mapping]] = ..., exit: _Optional[_Union[Exit, _Mapping]] = ...) -> None: ...
+    classify: Classify
+    def __init__(self, open_aggregate: _Optional[_Union[OpenAggregate, _Mapping]] = ..., open_transform: _Optional[_Union[OpenTransform, _Mapping]] = ..., step: _Optional[_Union[Step, _Mapping]] = ..., batch: _Optional[_Union[Batch, _Mapping]] = ..., take_snapshot: _Optional[_Union[TakeSnapshot, _Mapping]] = ..., restore: _Optional[_Union[Restore, _Mapping]] = ..., close: _Optional[_Union[Close, _Mapping]] = ..., exit: _Optional[_Union[Exit, _Mapping]] = ..., classify: _Optional[_Union[Classify, _Mapping]] = ...) -> None: ...
 
 class Reply(_message.Message):
-    __slots__ = ("notices", "failure", "types", "main", "side", "snapshot", "order_free", "row_failures", "spent")
+    __slots__ = ("notices", "failure", "types", "main", "side", "snapshot", "order_free", "row_failures", "spent", "is_aggregate")
     class SideEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -59,6 +61,7 @@ class Reply(_message.Message):
     ORDER_FREE_FIELD_NUMBER: _ClassVar[int]
     ROW_FAILURES_FIELD_NUMBER: _ClassVar[int]
     SPENT_FIELD_NUMBER: _ClassVar[int]
+    IS_AGGREGATE_FIELD_NUMBER: _ClassVar[int]
     notices: _containers.RepeatedCompositeFieldContainer[Notice]
     failure: Failure
     types: _containers.RepeatedCompositeFieldContainer[ResultType]
@@ -68,7 +71,8 @@ class Reply(_message.Message):
     order_free: bool
     row_failures: _containers.RepeatedCompositeFieldContainer[Failure]
     spent: _containers.ScalarMap[str, int]
-    def __init__(self, notices: _Optional[_Iterable[_Union[Notice, _Mapping]]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., types: _Optional[_Iterable[_Union[ResultType, _Mapping]]] = ..., main: _Optional[_Union[Rows, _Mapping]] = ..., side: _Optional[_Mapping[str, Rows]] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., order_free: bool = ..., row_failures: _Optional[_Iterable[_Union[Failure, _Mapping]]] = ..., spent: _Optional[_Mapping[str, int]] = ...) -> None: ...
+    is_aggregate: bool
+    def __init__(self, notices: _Optional[_Iterable[_Union[Notice, _Mapping]]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., types: _Optional[_Iterable[_Union[ResultType, _Mapping]]] = ..., main: _Optional[_Union[Rows, _Mapping]] = ..., side: _Optional[_Mapping[str, Rows]] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., order_free: bool = ..., row_failures: _Optional[_Iterable[_Union[Failure, _Mapping]]] = ..., spent: _Optional[_Mapping[str, int]] = ..., is_aggregate: bool = ...) -> None: ...
 
 class Code(_message.Message):
     __slots__ = ("targets", "mode", "import_path", "shard", "shards")
@@ -161,6 +165,14 @@ class OpenTransform(_message.Message):
     role: str
     rejects: bool
     def __init__(self, code: _Optional[_Union[Code, _Mapping]] = ..., args: _Optional[bytes] = ..., function: _Optional[_Union[Function, _Mapping]] = ..., role: _Optional[str] = ..., rejects: bool = ...) -> None: ...
+
+class Classify(_message.Message):
+    __slots__ = ("code", "function")
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    FUNCTION_FIELD_NUMBER: _ClassVar[int]
+    code: Code
+    function: Function
+    def __init__(self, code: _Optional[_Union[Code, _Mapping]] = ..., function: _Optional[_Union[Function, _Mapping]] = ...) -> None: ...
 
 class ResultType(_message.Message):
     __slots__ = ("declared",)

@@ -1,0 +1,65 @@
+// Package sql runs queries in Flink's dialect over streams, as text or as a chain of calls.
+//
+//	catalog := sql.NewCatalog().
+//		Table("sensor", engine.From(file.Source("readings.csv"))).
+//		Aggregate("avgTemp", py.Aggregate("udafs.py:AvgTemp"))
+//	err := catalog.Query("SELECT id, avgTemp(temp) AS avgtemp FROM sensor GROUP BY id").
+//		RetractStream().To(file.Stdout()).Run(ctx)
+//
+// As in package engine, mistakes are reported by Run, before the first row flows.
+package sql
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/transom/transom/engine"
+	"github.com/transom/transom/engine/aggregate"
+	"github.com/transom/transom/engine/sql/internal/plan"
+	"github.com/transom/transom/engine/transform"
+	"github.com/transom/transom/internal/graph"
+)
+
+// A Catalog names tables and functions. Its methods that register return the catalog itself.
+// Names match in any letter case, and a registered function hides a built-in.
+type Catalog struct{ names plan.Catalog }
+
+// NewCatalog returns a catalog that has only the built-in functions.
+func NewCatalog() *Catalog {
+	return &Catalog{plan.Catalog{Tables: map[string]graph.Handle{}, Aggregates: map[string]aggregate.Spec{}, Functions: map[string]transform.Spec{}}}
+}
+
+// Table registers a stream. Windows and OVER need it to have event times. If a column gave them, it
+// is a timestamp in queries; otherwise write rowtime where a window asks for the time.
+func (c *Catalog) Table(name string, rows engine.Stream) *Catalog {
+	c.names.Tables[name] = graph.Handle(rows)
+	return c
+}
+
+// Aggregate registers an aggregate of either language and style. Each call gives it its arguments.
+func (c *Catalog) Aggregate(name string, function aggregate.Spec) *Catalog {
+	c.names.Aggregates[strings.ToUpper(name)], c.names.Names = function, append(c.names.Names, name)
+	return c
+}
+
+// Function registers a scalar function. A Go function takes several arguments as a struct.
+func (c *Catalog) Function(name string, function transform.Spec) *Catalog {
+	c.names.Functions[strings.ToUpper(name)], c.names.Names = function, append(c.names.Names, name)
+	return c
+}
+
+// StateTTL makes a GROUP BY with no window forget a key that has had no row for d, by the run's
+// clock. The key's last result stands, and its next row starts a new group.
+func (c *Catalog) StateTTL(d time.Duration) *Catalog {
+	c.names.TTL = d
+	return c
+}
+
+// snapshot keeps later registrations from changing a table.
+func (c *Catalog) snapshot() plan.Catalog {
+	names := c.names
+	names.Tables, names.Aggregates, names.Functions, names.Names = maps.Clone(names.Tables), maps.Clone(names.Aggregates), maps.Clone(names.Functions), slices.Clone(names.Names)
+	return names
+}

@@ -1,0 +1,99 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/transom/transom/engine/sql/internal/syntax"
+	"github.com/transom/transom/internal/scalar"
+)
+
+// normalise returns a copy of a query in which every item has an alias, and no expression has a
+// table's name, a frame's name, an alias or a position in place of what it stands for.
+func (p *planner) normalise(original *syntax.Select) *syntax.Select {
+	q := *original
+	var plain func(e *syntax.Expr) *syntax.Expr
+	plain = func(e *syntax.Expr) *syntax.Expr {
+		switch table, column, dotted := strings.Cut(e.Name, "."); {
+		case e.Kind == syntax.Column && dotted && strings.EqualFold(table, cmp.Or(q.From.Alias, q.From.Table)):
+			return syntax.Ref(column, e.At)
+		case e.Over != nil && e.Over.Name != "":
+			return p.withFrame(e, q.Frames).RewriteParts(plain)
+		}
+		return nil
+	}
+	q.Items, q.OrderBy = slices.Clone(q.Items), slices.Clone(q.OrderBy)
+	rewriteOutputs(&q, plain)
+	q.Where, q.GroupBy = q.Where.Rewrite(plain), syntax.RewriteAll(q.GroupBy, plain)
+	for i, key := range q.GroupBy {
+		if position := key.Value.Int; key.Value.Kind == scalar.Int && 1 <= position && position <= int64(len(q.Items)) {
+			q.GroupBy[i] = q.Items[position-1].Expr
+		} else if aliased := aliasedBy(q.Items, key); aliased != nil && aliased.Find(p.isAggregate) == nil && aliased.Find(sameColumn(key)) == nil {
+			q.GroupBy[i] = aliased
+		}
+	}
+	q.Having = q.Having.Rewrite(func(e *syntax.Expr) *syntax.Expr {
+		if p.isAggregate(e) || slices.ContainsFunc(q.GroupBy, sameColumn(e)) {
+			return e
+		}
+		return aliasedBy(q.Items, e)
+	})
+	for i, order := range q.OrderBy {
+		q.OrderBy[i].Expr = order.Rewrite(func(e *syntax.Expr) *syntax.Expr {
+			if p.isAggregate(e) {
+				return e
+			}
+			return aliasedBy(q.Items, e)
+		})
+	}
+	for i, item := range q.Items {
+		if item.Kind == syntax.Column {
+			q.Items[i].Alias = cmp.Or(item.Alias, item.Name)
+		} else if item.Kind != syntax.Star {
+			q.Items[i].Alias = cmp.Or(item.Alias, fmt.Sprint("EXPR$", i))
+		}
+	}
+	return &q
+}
+
+// rewriteOutputs rewrites the expressions that follow the grouping of rows.
+func rewriteOutputs(q *syntax.Select, replace func(*syntax.Expr) *syntax.Expr) {
+	for i, item := range q.Items {
+		q.Items[i].Expr = item.Rewrite(replace)
+	}
+	q.Having = q.Having.Rewrite(replace)
+	for i, order := range q.OrderBy {
+		if order.Kind != syntax.Literal { // A number here is a position.
+			q.OrderBy[i].Expr = order.Rewrite(replace)
+		}
+	}
+}
+
+func sameColumn(column *syntax.Expr) func(*syntax.Expr) bool {
+	return func(e *syntax.Expr) bool {
+		return e.Kind == syntax.Column && column.Kind == syntax.Column && strings.EqualFold(e.Name, column.Name)
+	}
+}
+
+// aliasedBy returns the item that e names, or nil.
+func aliasedBy(items []syntax.Item, e *syntax.Expr) *syntax.Expr {
+	for _, item := range items {
+		if e.Kind == syntax.Column && strings.EqualFold(item.Alias, e.Name) {
+			return item.Expr
+		}
+	}
+	return nil
+}
+
+func (p *planner) withFrame(call *syntax.Expr, frames []*syntax.Frame) *syntax.Expr {
+	resolved := *call
+	resolved.Over = &syntax.Frame{}
+	if at := slices.IndexFunc(frames, func(f *syntax.Frame) bool { return strings.EqualFold(f.Name, call.Over.Name) }); at >= 0 {
+		*resolved.Over = *frames[at]
+	} else {
+		p.fail(call.Over.At.Errorf("no WINDOW clause defines %q", call.Over.Name))
+	}
+	return &resolved
+}

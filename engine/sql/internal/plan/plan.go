@@ -1,0 +1,195 @@
+// Package plan turns a query into operators.
+//
+// It works from the text alone. Names and types are checked as the operators open, when the table's
+// columns are known. A mistake that it finds waits its turn among those, so that a misspelt column
+// is reported before what follows from it.
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/transom/transom/engine/aggregate"
+	"github.com/transom/transom/engine/sql/internal/relation"
+	"github.com/transom/transom/engine/sql/internal/syntax"
+	"github.com/transom/transom/engine/transform"
+	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/spelling"
+)
+
+// A Catalog holds what a query can name. Functions are under their names in upper case.
+type Catalog struct {
+	Tables     map[string]graph.Handle
+	Aggregates map[string]aggregate.Spec
+	Functions  map[string]transform.Spec
+	// Names lists the functions as they were spelt.
+	Names []string
+	TTL   time.Duration
+}
+
+// A Mode is the form in which a query's result is wanted.
+type Mode uint8
+
+// The modes.
+const (
+	Final Mode = iota
+	Retractions
+	Upserts
+)
+
+// A Plan is a query as operators.
+type Plan struct {
+	// Result fails when it is run if there is an Err.
+	Result graph.Handle
+	// Steps describes the operators, from the table on.
+	Steps []string
+	// Updating is set if rows of the result can change, in any mode but Final.
+	Updating bool
+	Err      error
+}
+
+type planner struct {
+	Plan
+	Catalog
+	mode Mode
+	// changing is the group whose updates flow at this point, or nil, and upsertKeys the columns that its keys are in.
+	changing   *relation.Group
+	upsertKeys []string
+	// hidden counts the columns that the current query has appended for its own use.
+	hidden int
+}
+
+// Build plans a query. Its result is valid even after an error.
+func Build(catalog Catalog, query *syntax.Select, mode Mode) Plan {
+	p := &planner{Catalog: catalog, mode: mode}
+	p.query(query, nil)
+	switch p.Updating = p.changing != nil; {
+	case mode == Final:
+		p.settle()
+	case mode == Upserts && p.Updating && slices.Contains(p.upsertKeys, ""):
+		p.fail(query.At.Errorf("an upsert stream needs every GROUP BY key among the selected columns"))
+	default:
+		p.then(relation.Changelog(mode == Upserts), "")
+	}
+	return p.Plan
+}
+
+func (p *planner) then(operator graph.Operator, format string, args ...any) {
+	if p.Err == nil {
+		if p.Result = p.Result.Then(operator); format != "" {
+			p.Steps = append(p.Steps, fmt.Sprintf(format, args...))
+		}
+	}
+}
+
+func (p *planner) fail(err error) {
+	if p.Err == nil {
+		p.Result, p.Err = p.Result.Then(graph.Fail(err)), err
+	}
+}
+
+// settle makes the rows at this point final, which puts them off until the input ends.
+func (p *planner) settle() {
+	if p.changing != nil {
+		p.changing.Final, p.changing = true, nil
+	}
+}
+
+// source plans a FROM clause, apart from its window. named holds the queries of WITH clauses.
+func (p *planner) source(from syntax.Source, named []syntax.Source) {
+	for i, candidate := range slices.Backward(named) {
+		if from.Query == nil && strings.EqualFold(candidate.Alias, from.Table) {
+			from.Query, named = candidate.Query, named[:i]
+		}
+	}
+	if from.Query != nil {
+		p.query(from.Query, named)
+		return
+	}
+	names := slices.Sorted(maps.Keys(p.Tables))
+	at := slices.Index(names, from.Table)
+	if at < 0 {
+		at = slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, from.Table) })
+	}
+	if at < 0 {
+		p.fail(from.At.Errorf("unknown table %q%s: the tables are %q", from.Table, spelling.Suggest(from.Table, names), names))
+		return
+	}
+	p.Result = p.Tables[names[at]]
+	p.then(relation.Scan(), "Scan %s", names[at])
+}
+
+func (p *planner) query(original *syntax.Select, named []syntax.Source) {
+	p.source(original.From, slices.Concat(named, original.With))
+	p.hidden = 0
+	q := p.normalise(original)
+	window := p.window(q)
+	p.filter(q.Where, "WHERE")
+	if p.aggregates(q) {
+		p.group(q, window)
+		p.filter(q.Having, "HAVING")
+	}
+	p.over(q)
+	p.finish(q)
+}
+
+func (p *planner) filter(condition *syntax.Expr, clause string) {
+	if condition != nil {
+		p.refuseAggregates(condition, clause)
+		p.then(relation.Filter(p.lift(condition), p.mode == Upserts), "Filter %s", condition)
+	}
+}
+
+// finish plans the select list, DISTINCT, ORDER BY and LIMIT.
+func (p *planner) finish(q *syntax.Select) {
+	items, sort := slices.Clone(q.Items), relation.Sort{By: slices.Clone(q.OrderBy), Limit: q.Limit, Offset: q.Offset}
+	for i, order := range sort.By {
+		if order.Kind == syntax.Literal {
+			continue
+		}
+		at := slices.IndexFunc(items, func(item syntax.Item) bool { return item.Expr.String() == order.Expr.String() })
+		if at < 0 && q.Distinct && items[0].Kind != syntax.Star {
+			p.fail(order.At.Errorf("with DISTINCT, ORDER BY can use only what is selected"))
+		} else if at < 0 {
+			at, items = len(items), append(items, syntax.Item{Expr: order.Expr, Alias: fmt.Sprint("ORDER$", i)})
+		}
+		sort.By[i].Expr = syntax.Ref(items[max(at, 0)].Alias, order.At)
+	}
+	projection := relation.Projection{Items: slices.Clone(items)}
+	for i, item := range items {
+		projection.Items[i].Expr = p.lift(item.Expr)
+		if item.Expr.String() == windowTime(item.At).String() {
+			projection.TimeItem = item.Alias
+		}
+	}
+	projection.Hidden = p.hidden
+	p.then(projection.Operator(), "Select %s", syntax.List(items))
+	p.followUpsertKeys(items)
+	if q.Distinct {
+		p.changing, p.upsertKeys = &relation.Group{TTL: p.TTL}, nil
+		p.then(p.changing.Operator(), "Distinct")
+	}
+	if sort.By != nil || sort.Limit >= 0 || sort.Offset > 0 {
+		p.settle()
+		p.then(sort.Operator(), "Sort by [%s], offset %d, limit %s", syntax.List(q.OrderBy), q.Offset, strings.Replace(fmt.Sprint(q.Limit), "-1", "none", 1))
+	}
+	if extra := len(items) - len(q.Items); extra > 0 {
+		p.then(relation.DropLast(extra), "")
+	}
+}
+
+// followUpsertKeys renames the keys as a select list does. One that it drops becomes "".
+func (p *planner) followUpsertKeys(items []syntax.Item) {
+	for i, key := range p.upsertKeys {
+		p.upsertKeys[i] = ""
+		for _, item := range items {
+			if key != "" && (item.Kind == syntax.Star || item.Kind == syntax.Column && strings.EqualFold(item.Name, key)) {
+				p.upsertKeys[i] = cmp.Or(item.Alias, key)
+			}
+		}
+	}
+}

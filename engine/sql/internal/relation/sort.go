@@ -1,0 +1,140 @@
+package relation
+
+import (
+	"context"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/engine/sql/internal/syntax"
+	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/scalar"
+	"github.com/transom/transom/internal/stage"
+)
+
+// sortedRows is how many rows leave a sort together.
+const sortedRows = 1 << 15
+
+// A Sort is ORDER BY, LIMIT and OFFSET on rows that do not change. Rows that tie keep their order.
+type Sort struct {
+	// By holds references to columns, or their numbers from 1. With none, rows leave as they come.
+	By []syntax.Order
+	// Limit is negative if there is none.
+	Limit, Offset int64
+}
+
+// Operator returns the sort as a node of a graph.
+func (s Sort) Operator() graph.Operator {
+	return graph.Operator{Open: func(_ context.Context, env graph.Env, in graph.Shape) (graph.Stage, error) {
+		sorter := &sortStage{Sort: s, env: env, out: graph.Shape{Schema: in.Schema}}
+		for _, order := range s.By {
+			column := columns.Index(in.Schema, order.Name)
+			if order.Kind == syntax.Literal {
+				column = int(order.Value.Int - 1)
+			}
+			if column < 0 || column >= in.Schema.NumFields() {
+				return nil, order.At.Errorf("the result has no such column; its columns are %q", columns.Names(in.Schema))
+			}
+			sorter.columns = append(sorter.columns, column)
+		}
+		return sorter, nil
+	}}
+}
+
+type sortStage struct {
+	Sort
+	env     graph.Env
+	out     graph.Shape
+	columns []int
+	held    []arrow.Record
+	// heldRows counts the rows in held, and passed those that have left or been skipped.
+	heldRows, passed int64
+}
+
+func (s *sortStage) Shape(string) graph.Shape  { return s.out }
+func (*sortStage) Close(context.Context) error { return nil }
+
+func (s *sortStage) Needs(in []bool, out map[string][]bool) {
+	stage.Pass(in, out[graph.Main])
+	for _, column := range s.columns {
+		in[column] = true
+	}
+}
+
+func (s *sortStage) Run(ctx context.Context, in flow.Input, out graph.Outputs) error {
+	err := in.Each(ctx, func(batch flow.Batch) error {
+		s.env.Fates.Used.Add(int64(batch.Len()))
+		if err := out.Signal(ctx, batch.Signals()); err != nil || batch.Len() == 0 {
+			return err
+		}
+		if s.By == nil {
+			return s.pass(ctx, batch.Record, out[graph.Main])
+		}
+		s.held, s.heldRows = append(s.held, batch.Record), s.heldRows+int64(batch.Len())
+		if s.Limit >= 0 && s.heldRows > 2*(s.Limit+s.Offset)+sortedRows {
+			return s.sort()
+		}
+		return nil
+	})
+	if err != nil || s.held == nil {
+		return err
+	}
+	if err := s.sort(); err != nil {
+		return err
+	}
+	for from := int64(0); from < s.heldRows && err == nil; from += sortedRows {
+		err = s.pass(ctx, s.held[0].NewSlice(from, min(from+sortedRows, s.heldRows)), out[graph.Main])
+	}
+	return err
+}
+
+// pass sends the rows that lie between the offset and the limit.
+func (s *sortStage) pass(ctx context.Context, record arrow.Record, out flow.Output) error {
+	from, to := max(0, s.Offset-s.passed), record.NumRows()
+	if s.Limit >= 0 {
+		to = min(to, s.Offset+s.Limit-s.passed)
+	}
+	if s.passed += record.NumRows(); from >= to {
+		return nil
+	}
+	return out.Send(ctx, flow.Batch{Record: record.NewSlice(from, to)})
+}
+
+// sort leaves one record, without the rows that are past the limit.
+func (s *sortStage) sort() error {
+	all, err := columns.ConcatenateRecords(s.held)
+	if err != nil {
+		return err
+	}
+	rows, readers := make([]uint32, s.heldRows), make([]func(int) scalar.Value, len(s.By))
+	for row := range rows {
+		rows[row] = uint32(row)
+	}
+	for i, column := range s.columns {
+		readers[i] = scalar.Reader(all.Column(column))
+	}
+	slices.SortFunc(rows, func(a, b uint32) int {
+		for i, read := range readers {
+			x, y := read(int(a)), read(int(b))
+			reversed := s.By[i].Descending
+			if x.Kind == scalar.Null || y.Kind == scalar.Null {
+				reversed = !s.By[i].NullsFirst
+			}
+			if reversed {
+				x, y = y, x
+			}
+			if order := scalar.Compare(x, y); order != 0 {
+				return order
+			}
+		}
+		return int(a) - int(b)
+	})
+	if s.Limit >= 0 {
+		s.heldRows = min(s.heldRows, s.Offset+s.Limit)
+	}
+	all, err = columns.TakeRecord(all, rows[:s.heldRows])
+	s.held = []arrow.Record{all}
+	return err
+}

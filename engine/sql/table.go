@@ -1,0 +1,166 @@
+package sql
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/transom/transom/engine"
+	"github.com/transom/transom/engine/sql/internal/plan"
+	"github.com/transom/transom/engine/sql/internal/syntax"
+	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/scalar"
+)
+
+// A Table is the result of a query. Its methods return new tables.
+type Table struct {
+	names plan.Catalog
+	query *syntax.Select
+	err   error
+}
+
+// Query parses a SELECT. Each ? in it takes the next parameter, which is a value and never SQL:
+// nil, a bool, a number, a string or a time.Time.
+func (c *Catalog) Query(text string, parameters ...any) Table {
+	values, err := bind(parameters)
+	t := Table{names: c.snapshot(), err: err}
+	if err == nil {
+		t.query, t.err = syntax.Parse(text, values)
+	}
+	return t
+}
+
+// From starts a chain with a registered table.
+func (c *Catalog) From(name string) Table {
+	return Table{names: c.snapshot(), query: selectAll(syntax.Source{At: syntax.Position{Text: name}, Table: name})}
+}
+
+func selectAll(from syntax.Source) *syntax.Select {
+	return &syntax.Select{At: from.At, Items: []syntax.Item{{Expr: &syntax.Expr{Kind: syntax.Star}}}, From: from, Limit: -1}
+}
+
+// then returns a query of t, which fill completes from a list of expressions.
+func (t Table) then(list string, parameters []any, fill func(*syntax.Select, []syntax.Item)) Table {
+	var items []syntax.Item
+	values, err := bind(parameters)
+	if err == nil {
+		items, err = syntax.ParseItems(list, values)
+	}
+	if t.err = cmp.Or(t.err, err); t.err == nil {
+		t.query = selectAll(syntax.Source{At: syntax.Position{Text: list}, Query: t.query})
+		fill(t.query, items)
+	}
+	return t
+}
+
+// Select computes columns, written as in a select list: "id, temp * 1.8 + 32 AS fahrenheit".
+func (t Table) Select(items string, parameters ...any) Table {
+	return t.then(items, parameters, func(q *syntax.Select, items []syntax.Item) { q.Items = items })
+}
+
+// Where keeps the rows for which a condition is true.
+func (t Table) Where(condition string, parameters ...any) Table {
+	return t.then(condition, parameters, func(q *syntax.Select, items []syntax.Item) {
+		q.Where = syntax.Operate("AND", q.At, &syntax.Expr{Value: scalar.OfBool(true)})
+		for _, item := range items {
+			q.Where.Args = append(q.Where.Args, item.Expr)
+		}
+	})
+}
+
+// A GroupedTable is a table with its rows in groups.
+type GroupedTable struct {
+	table Table
+	keys  []syntax.Item
+}
+
+// GroupBy groups rows by some expressions, among which may be a window such as
+// "TUMBLE(ts, INTERVAL '1' MINUTE)". With none, the result is a changelog.
+func (t Table) GroupBy(keys string) GroupedTable {
+	items, err := syntax.ParseItems(keys, nil)
+	t.err = cmp.Or(t.err, err)
+	return GroupedTable{t, items}
+}
+
+// Select computes columns from the keys and from aggregates.
+func (g GroupedTable) Select(items string, parameters ...any) Table {
+	return g.selecting(nil, items, parameters)
+}
+
+// Aggregate is Select with the keys, other than a window, before the given columns.
+func (g GroupedTable) Aggregate(calls string, parameters ...any) Table {
+	keys := slices.DeleteFunc(slices.Clone(g.keys), func(key syntax.Item) bool {
+		return key.Kind == syntax.Call && slices.ContainsFunc(key.Args, func(arg *syntax.Expr) bool { return arg.Kind == syntax.Interval }) && !key.Operator
+	})
+	return g.selecting(keys, calls, parameters)
+}
+
+func (g GroupedTable) selecting(first []syntax.Item, list string, parameters []any) Table {
+	return g.table.then(list, parameters, func(q *syntax.Select, items []syntax.Item) {
+		q.Items = slices.Concat(first, items)
+		for _, key := range g.keys {
+			q.GroupBy = append(q.GroupBy, key.Expr)
+		}
+	})
+}
+
+// Final returns the rows that the table ends with. Those of a GROUP BY with no window, or of an
+// ORDER BY, come when the input ends. Others come as soon as they are known.
+func (t Table) Final() engine.Stream { return engine.Stream(t.plan(plan.Final).Result) }
+
+// RetractStream returns the table's changes, with a first column "op": +I for a new row, -U and +U
+// for the two halves of an update, and -D for a row that is gone.
+func (t Table) RetractStream() engine.Stream { return engine.Stream(t.plan(plan.Retractions).Result) }
+
+// UpsertStream is RetractStream without the -U rows: +U replaces the row that has the same GROUP BY keys.
+func (t Table) UpsertStream() engine.Stream { return engine.Stream(t.plan(plan.Upserts).Result) }
+
+// Err returns a mistake that shows in the query's text alone. Run reports it too.
+func (t Table) Err() error { return t.plan(plan.Final).Err }
+
+// Updates reports whether rows of the table can change or go.
+func (t Table) Updates() bool { return t.plan(plan.Final).Updating }
+
+// IsExplain reports whether the query starts with EXPLAIN, which changes nothing else about the table.
+func (t Table) IsExplain() bool { return t.query != nil && t.query.Explain }
+
+// Explain describes the operators in the order that rows pass them, with the language of each call.
+func (t Table) Explain() (string, error) {
+	planned := t.plan(plan.Final)
+	return strings.Join(planned.Steps, "\n  -> ") + "\n", planned.Err
+}
+
+func (t Table) plan(mode plan.Mode) plan.Plan {
+	if t.err != nil {
+		return plan.Plan{Result: graph.Handle{}.Then(graph.Fail(t.err)), Err: t.err}
+	}
+	return plan.Build(t.names, t.query, mode)
+}
+
+func bind(parameters []any) (values []scalar.Value, err error) {
+	for i, parameter := range parameters {
+		var value scalar.Value
+		switch v := reflect.Indirect(reflect.ValueOf(parameter)); {
+		case !v.IsValid():
+		case v.Type() == reflect.TypeFor[time.Time]():
+			value = scalar.OfTime(v.Interface().(time.Time))
+		case v.Kind() == reflect.Bool:
+			value = scalar.OfBool(v.Bool())
+		case v.Kind() == reflect.String:
+			value = scalar.OfText(v.String())
+		case v.CanInt():
+			value = scalar.OfInt(v.Int())
+		case v.CanUint() && v.Uint() < 1<<63:
+			value = scalar.OfInt(int64(v.Uint()))
+		case v.CanFloat():
+			value = scalar.OfFloat(v.Float())
+		default:
+			return nil, fmt.Errorf("parameter %d is the %T %[2]v; use nil, a bool, a number that fits int64 or float64, a string or a time.Time", i+1, parameter)
+		}
+		values = append(values, value)
+	}
+	return values, nil
+}

@@ -57,6 +57,7 @@ func main() {
 	if err != nil {
 		os.Exit(report(usageError{err}))
 	}
+	paceCollector()
 	parsed.BindTo(interruptible(), (*context.Context)(nil))
 	os.Exit(report(parsed.Run()))
 }
@@ -89,4 +90,16 @@ func version() string {
 		return info.Main.Version
 	}
 	return "(devel)"
+}
+
+// ballast is never touched, so it takes no memory. It only makes the heap look larger.
+var ballast []byte
+
+// paceCollector suits the garbage collector to a heap of few pointers, which is cheap to scan: it
+// runs less often than by default while the heap is small, and lets a large one grow less.
+func paceCollector() {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		ballast = make([]byte, 160<<20)
+		debug.SetGCPercent(15)
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -59,7 +60,7 @@ func guard(function string, work func(at *place) error) (err error) {
 }
 
 func (goRuntime) Open(_ context.Context, plan Plan) (Instance, error) {
-	instance := &goInstance{sole: plan.Sole}
+	instance := &goInstance{sole: plan.Sole, host: plan.Host}
 	for _, call := range plan.Calls {
 		function := call.Function.(*goFunction)
 		state, err := function.open(plan, columns.SelectSchema(plan.Args, call.Columns))
@@ -80,6 +81,7 @@ type goCall struct {
 type goInstance struct {
 	calls []goCall
 	sole  bool
+	host  *Host
 }
 
 func (g *goInstance) Schema() *arrow.Schema {
@@ -101,12 +103,14 @@ func (g *goInstance) Apply(_ context.Context, step *Step) Pending {
 	names, results := make([]string, len(g.calls)), make([]arrow.Array, len(g.calls))
 	for i, call := range g.calls {
 		names[i] = call.Name
+		began := time.Now()
 		if err := guard(call.function.label, func(at *place) (err error) {
 			results[i], err = call.apply(step, columns.Select(step.Args(), call.Columns), at)
 			return err
 		}); err != nil {
 			return Done(Results{}, err)
 		}
+		g.host.Spend(call.function.label, time.Since(began))
 	}
 	firings := step.Emits()
 	if len(firings) == 0 {

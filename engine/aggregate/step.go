@@ -155,6 +155,9 @@ func (b *StepBuilder) Build(args, keys arrow.Record) *Step {
 	step := b.step
 	step.args, step.keys = args, keys
 	room := len(step.slots) + len(step.slots)/4
-	b.step = Step{slots: make([]Slot, 0, room), operands: make([]uint32, 0, room)}
+	b.step = Step{
+		slots: make([]Slot, 0, room), operands: make([]uint32, 0, room),
+		runs: make([]runStart, 0, len(step.runs)*5/4), firings: make([]Firing, 0, len(step.firings)*5/4),
+	}
 	return &step
 }

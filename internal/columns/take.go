@@ -5,6 +5,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/bitutil"
 	"github.com/apache/arrow/go/v17/arrow/compute"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
@@ -22,6 +23,10 @@ func Take(column arrow.Array, rows []uint32) (arrow.Array, error) {
 	switch typed := column.(type) {
 	case *array.Null:
 		return array.NewNull(len(rows)), nil
+	case *array.String:
+		return takeBytes(column, typed.ValueOffsets(), rows), nil
+	case *array.Binary:
+		return takeBytes(column, typed.ValueOffsets(), rows), nil
 	case *dynamic.Array:
 		cells, err := Take(typed.Storage(), rows)
 		if err != nil {
@@ -29,14 +34,34 @@ func Take(column arrow.Array, rows []uint32) (arrow.Array, error) {
 		}
 		return dynamic.Wrap(cells), nil
 	}
-	if arrow.IsNested(column.DataType().ID()) {
+	if _, fixed := column.DataType().(arrow.FixedWidthDataType); !fixed {
 		return takeBySlices(column, rows)
 	}
 	indices := fixedWidth(arrow.PrimitiveTypes.Uint32, len(rows), arrow.Uint32Traits.CastToBytes(rows))
 	return compute.TakeArray(context.Background(), column, indices)
 }
 
-// takeBySlices serves nested types, since Arrow's kernel lacks maps and unregistered extensions.
+// takeBytes stands in for Arrow's kernel, whose time grows with the square of the rows.
+func takeBytes(column arrow.Array, offsets []int32, rows []uint32) arrow.Array {
+	ends := make([]int32, len(rows)+1)
+	for i, row := range rows {
+		ends[i+1] = ends[i] + offsets[row+1] - offsets[row]
+	}
+	data := make([]byte, ends[len(rows)])
+	for i := 0; i < len(rows) && len(data) > 0; i++ {
+		copy(data[ends[i]:ends[i+1]], column.Data().Buffers()[2].Bytes()[offsets[rows[i]]:])
+	}
+	buffers, nulls := []*memory.Buffer{nil, memory.NewBufferBytes(arrow.Int32Traits.CastToBytes(ends)), memory.NewBufferBytes(data)}, 0
+	if column.NullN() > 0 {
+		buffers[0], nulls = memory.NewBufferBytes(make([]byte, (len(rows)+7)/8)), array.UnknownNullCount
+		for i, row := range rows {
+			bitutil.SetBitTo(buffers[0].Bytes(), i, column.IsValid(int(row)))
+		}
+	}
+	return array.MakeFromData(array.NewData(column.DataType(), len(rows), buffers, nil, nulls, 0))
+}
+
+// takeBySlices serves the other types, since Arrow's kernel lacks maps and unregistered extensions.
 func takeBySlices(column arrow.Array, rows []uint32) (arrow.Array, error) {
 	var slices []arrow.Array
 	for first := 0; first < len(rows); {

@@ -140,3 +140,23 @@ func Times(times []int64) arrow.Array {
 func fixedWidth(dataType arrow.DataType, rows int, values []byte) arrow.Array {
 	return array.MakeFromData(array.NewData(dataType, rows, []*memory.Buffer{nil, memory.NewBufferBytes(values)}, nil, 0, 0))
 }
+
+// CountNulls makes Arrow count a record's nulls now, after which goroutines can share it.
+func CountNulls(record arrow.Record) {
+	for _, column := range record.Columns() {
+		countNulls(column)
+	}
+}
+
+func countNulls(column arrow.Array) {
+	switch column.NullN(); nested := column.(type) {
+	case *array.Struct:
+		for i := range nested.NumField() {
+			countNulls(nested.Field(i))
+		}
+	case array.ListLike:
+		countNulls(nested.ListValues())
+	case array.ExtensionArray:
+		countNulls(nested.Storage())
+	}
+}

@@ -3,7 +3,10 @@ package flow
 import (
 	"context"
 
+	"github.com/apache/arrow/go/v17/arrow"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/transom/transom/internal/columns"
 )
 
 // inFlight is how many pieces of work a stage may have started and not yet collected.
@@ -40,6 +43,12 @@ type Output []chan Batch
 
 // Send gives a batch to each of them, and waits while one is full. Only the first gets its rejections.
 func (out Output) Send(ctx context.Context, batch Batch) error {
+	// Arrow counts a column's nulls on first use, with no lock.
+	for _, record := range []arrow.Record{batch.Record, batch.Keys} {
+		if record != nil {
+			columns.CountNulls(record)
+		}
+	}
 	for _, consumer := range out {
 		if err := Send(ctx, consumer, batch); err != nil {
 			return err

@@ -40,6 +40,11 @@ func (s *sharded) Apply(ctx context.Context, step *aggregate.Step) aggregate.Pen
 			parts[slot%n].Append(run.First+i, run.Op, slot/n, operand)
 		}
 	}
+	for _, record := range []arrow.Record{step.Args(), step.Keys()} {
+		if record != nil {
+			columns.CountNulls(record)
+		}
+	}
 	pending := make([]aggregate.Pending, n)
 	var starting sync.WaitGroup
 	for i, part := range parts {

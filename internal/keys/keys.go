@@ -10,18 +10,23 @@ import (
 	"github.com/transom/transom/internal/columns"
 )
 
+// lookahead is how many keys are fetched together, so that their cache misses overlap.
+const lookahead = 32
+
 // An ID numbers a key. IDs are dense, and reused after Remove.
 type ID = uint32
 
 // A Table holds the live keys. A stream with no key has one, of no columns.
 type Table struct {
 	schema     *arrow.Schema
-	ids        map[string]ID
+	index      index
 	identities []string
 	// exact holds each key as it first came, if its identity cannot give that back.
 	exact  map[ID]string
 	free   []ID
 	buffer []byte
+	// touched only keeps loads that are made for the cache from being optimised away.
+	touched uint32
 }
 
 // NewTable returns an empty table for keys of the schema, which may be nil.
@@ -29,7 +34,7 @@ func NewTable(schema *arrow.Schema) *Table {
 	if schema == nil {
 		schema = arrow.NewSchema(nil, nil)
 	}
-	t := &Table{schema: schema, ids: map[string]ID{}}
+	t := &Table{schema: schema, index: make(index, 64)}
 	if cells.Lossy(schema.Fields()) {
 		t.exact = map[ID]string{}
 	}
@@ -50,15 +55,35 @@ func (t *Table) Lookup(ids []ID, record arrow.Record, rows int) []ID {
 	}
 	t.schema = record.Schema()
 	identify, spell := cells.Identity(record), cells.Row(record)
-	for row := range rows {
-		t.buffer = identify(t.buffer[:0], row)
-		id, ok := t.ids[string(t.buffer)]
-		if !ok {
-			if id = t.add(string(t.buffer)); t.exact != nil {
-				t.exact[id] = string(spell(nil, row))
+	var entries [lookahead]entry
+	var ends [lookahead + 1]int
+	for first := 0; first < rows; first += lookahead {
+		group := entries[:min(lookahead, rows-first)]
+		t.buffer = t.buffer[:0]
+		for i := range group {
+			t.buffer = identify(t.buffer, first+i)
+			ends[i+1] = len(t.buffer)
+		}
+		t.buffer = append(t.buffer, padding[:]...)
+		for i := range group {
+			group[i].set(t.buffer[ends[i]:ends[i+1]])
+		}
+		for i := range group {
+			t.touched += t.index[int(group[i].hash)&(len(t.index)-1)].taken
+		}
+		for i := range group {
+			identity := t.buffer[ends[i]:ends[i+1]]
+			place := &t.index[t.index.find(&group[i], identity, t.identities)]
+			if place.taken == 0 {
+				*place = group[i]
+				if place.taken = t.add(string(identity)) + 1; t.exact != nil {
+					t.exact[place.taken-1] = string(spell(nil, first+i))
+				}
+			}
+			if ids = append(ids, place.taken-1); 8*(len(t.identities)-len(t.free)) > 5*len(t.index) {
+				t.index = t.index.doubled()
 			}
 		}
-		ids = append(ids, id)
 	}
 	return ids
 }
@@ -67,18 +92,20 @@ func (t *Table) add(identity string) ID {
 	id := ID(len(t.identities))
 	if last := len(t.free) - 1; last >= 0 {
 		id, t.free = t.free[last], t.free[:last]
-		t.identities[id] = identity
 	} else {
-		t.identities = append(t.identities, identity)
+		t.identities = Grow(t.identities, int(id)+1)
 	}
-	t.ids[identity] = id
+	t.identities[id] = identity
 	return id
 }
 
 // Remove forgets a key, if it is live.
 func (t *Table) Remove(id ID) {
-	if found, live := t.ids[t.identities[id]]; live && found == id {
-		delete(t.ids, t.identities[id])
+	t.buffer = append(append(t.buffer[:0], t.identities[id]...), padding[:]...)
+	identity, e := t.buffer[:len(t.identities[id])], entry{}
+	e.set(identity)
+	if at := t.index.find(&e, identity, t.identities); t.index[at].taken == id+1 {
+		t.index.remove(at)
 		delete(t.exact, id)
 		t.identities[id], t.free = "", append(t.free, id)
 	}

@@ -69,5 +69,8 @@ func Grow[T any](values []T, length int) []T {
 	if length <= len(values) {
 		return values
 	}
+	if length > cap(values) { // append would copy a large slice many times, and touch the pages of its spare room.
+		values = append(make([]T, 0, 2*length), values...)
+	}
 	return append(values, make([]T, length-len(values))...)
 }

@@ -49,8 +49,13 @@ type Scheduler struct {
 	// Scratch space.
 	ids      []keys.ID
 	assigned []window.Window
+	gathered []aggregate.Slot
 	context  window.TriggerContext
+	touched  int64
 }
+
+// Past cachedKeys, keys are fetched lookahead at a time, so that their cache misses overlap.
+const cachedKeys, lookahead = 1 << 14, 32
 
 // none is the absence of a slot.
 const none = ^aggregate.Slot(0)
@@ -74,13 +79,15 @@ type keyState struct {
 	// A row within open needs nothing but adding to the slot recent.
 	open   window.Window
 	recent aggregate.Slot
+	// earlier guesses the pane that was recent before.
+	earlier aggregate.Slot
 	// windows and panes are the roots of trees, once used is set.
 	windows, panes aggregate.Slot
 	// slots counts the key's slots that are not yet recycled.
 	slots int32
+	used  bool
 	// rows counts the key's rows, for count windows.
 	rows int64
-	used bool
 }
 
 // New returns a scheduler with no windows.
@@ -154,6 +161,11 @@ func (s *Scheduler) Describe(slot aggregate.Slot) (key, window string) {
 
 func (s *Scheduler) addRows(in *Input, from, to int, outcome *Outcome) error {
 	for row := from; row < to; row++ {
+		if len(s.keys) > cachedKeys && row%lookahead == 0 {
+			for _, id := range s.ids[row:min(row+lookahead, len(s.ids))] {
+				s.touched += s.keys[id].open.Start
+			}
+		}
 		id, time := s.ids[row], in.Times[row]
 		if key := &s.keys[id]; key.open.Start <= time && time < key.open.End {
 			s.out.ops.Append(aggregate.OpAdd, key.recent, uint32(row))
@@ -183,7 +195,7 @@ type arrival struct {
 // place reports whether the row joined any window.
 func (s *Scheduler) place(a arrival, gaps []int64) bool {
 	if key := &s.keys[a.key]; !key.used {
-		*key = keyState{recent: none, windows: none, panes: none, used: true}
+		*key = keyState{recent: none, earlier: none, windows: none, panes: none, used: true}
 	}
 	switch {
 	case s.panes != nil:
@@ -200,8 +212,13 @@ func (s *Scheduler) place(a arrival, gaps []int64) bool {
 	s.assigned = s.Assigner.Assign(s.assigned[:0], a.time)
 	previous := none
 	for _, w := range s.assigned {
-		if !s.dropped(w) {
-			previous = s.follow(a.key, previous, w)
+		if s.dropped(w) {
+			continue
+		}
+		previous = s.follow(a.key, previous, w)
+		if s.Trigger == nil && s.groups[previous].isQueued && w.Last() > s.watermark {
+			s.out.ops.Append(aggregate.OpAdd, previous, a.row) // It is all that join would do.
+		} else {
 			s.join(previous, a)
 		}
 	}

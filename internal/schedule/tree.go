@@ -98,3 +98,21 @@ func (s *Scheduler) concatenate(earlier, later aggregate.Slot) aggregate.Slot {
 		return later
 	}
 }
+
+// appendWithin appends the groups that start within w, in order.
+func (s *Scheduler) appendWithin(found []aggregate.Slot, node aggregate.Slot, w window.Window) []aggregate.Slot {
+	for node != none {
+		g := &s.groups[node]
+		if g.Start > w.Start {
+			found = s.appendWithin(found, g.left, w)
+		}
+		if g.Start >= w.End {
+			break
+		}
+		if g.Start >= w.Start {
+			found = append(found, node)
+		}
+		node = g.right
+	}
+	return found
+}

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from transom._worker.failures import Failed, Misuse, blame
 from transom._worker.functions import UserFunction
+from transom._worker.results import ResultColumn
 from transom._worker.shapes import RowReader, positional, single
 
 _log = logging.getLogger("transom")
@@ -204,6 +205,24 @@ class TableAccumulators(Accumulators):
 
     def retract(self, slot: int) -> None:
         self._apply(self.function.object.retract, slot)
+
+    def update(self, slots: Iterator[int], ops: bytes, results: ResultColumn) -> None:
+        """Add, retract and emit, as a changelog or an OVER does for every row, with no call but the user's."""
+        accumulators, values, spread = self.slots, self.values, self.read is positional
+        get_value, capture, keep = self.function.object.get_value, results.capture, results.cells.append
+        as_is = float if results.type == pa.float64() else type(None)
+        methods = (self.function.call, getattr(self.function.object, "retract", None), None, None)
+        for slot, method in zip(slots, map(methods.__getitem__, ops)):
+            accumulator = accumulators[slot]
+            if accumulator is None:
+                accumulator = accumulators[slot] = self.create()
+            if method is None:
+                value = get_value(accumulator)
+                keep(value if type(value) is as_is else capture(value))
+            elif spread:
+                method(accumulator, *next(values))
+            else:
+                method(accumulator, next(values))
 
     def combine(self, into: Any, other: Any) -> Any:
         self.function.object.merge(into, [other])

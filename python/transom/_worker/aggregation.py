@@ -6,11 +6,13 @@ import array
 import pickle
 import time
 from collections.abc import Iterator
+from itertools import chain, compress
+from operator import itemgetter
 
 import pyarrow as pa
 
 from transom._worker import worker_pb2 as pb
-from transom._worker.accumulators import Accumulators, RowLists
+from transom._worker.accumulators import Accumulators, RowLists, TableAccumulators
 from transom._worker.columns import read_batch, read_schema, uint32s, write_batch, write_type
 from transom._worker.failures import Failed, Refusal, blame, calling
 from transom._worker.results import ResultColumn, save
@@ -19,6 +21,9 @@ from transom._worker.windowing import Output, WindowCall
 
 # The operations of the Go package aggregate.
 ADD, RETRACT, MERGE, EMIT, CLEAR, FREE, RESET, MERGE_COPY = range(8)
+
+_UPDATES, _IS_EMIT = bytes((ADD, RETRACT, EMIT)), bytes(op == EMIT for op in range(256))
+_CACHED_SLOTS, _LOOKAHEAD = 100_000, 1024
 
 # A stretch's slots, operations and operands.
 Stretch = tuple[bytes, bytes, bytes]
@@ -89,6 +94,8 @@ class Aggregation:
                 add_packed(packed)
                 continue
             slots = iter(uint32s(packed))
+            if not ops and len(state.slots) > _CACHED_SLOTS:
+                slots = chain.from_iterable(_fetched_ahead(uint32s(packed), state.slots))
             try:
                 if ops:
                     state.before_mixed(ops.count(ADD) + ops.count(RETRACT))
@@ -110,6 +117,10 @@ class Aggregation:
 
     def _run_mixed(self, call: _Call, slots: Iterator[int], ops: bytes, operands: bytes) -> None:
         state, window = call.state, self._window
+        if isinstance(state, TableAccumulators) and window is None and not ops.translate(None, _UPDATES):
+            call.output.firings.extend(compress(uint32s(operands), ops.translate(_IS_EMIT)))
+            state.update(slots, ops, call.output.column)
+            return
         add, result, clear = state.add, state.result, state.clear
         capture, keep, note = (
             call.output.column.capture,
@@ -118,7 +129,9 @@ class Aggregation:
         )
         omits_none = self._sole and state.omits_none
         for slot, op, operand in zip(slots, ops, uint32s(operands)):
-            if op == EMIT:
+            if op == ADD:
+                add(slot)
+            elif op == EMIT:
                 value = result(slot)
                 if value is None and omits_none:
                     continue
@@ -127,8 +140,6 @@ class Aggregation:
                     note(operand)
                 else:
                     window.fire(slot, operand, [value] if call.name else list(value))
-            elif op == ADD:
-                add(slot)
             elif op == FREE:
                 if window is not None:
                     window.free(slot, operand)
@@ -177,6 +188,14 @@ class Aggregation:
     def close(self, _: pb.Close, __: pb.Reply) -> None:
         for function in self._functions:
             function.close()
+
+
+def _fetched_ahead(slots: array.array[int], accumulators: list[object]) -> Iterator[list[int]]:
+    """The slots in parts, each part's accumulators first touched together so that their cache misses overlap."""
+    for start in range(0, len(slots), _LOOKAHEAD):
+        part = slots[start : start + _LOOKAHEAD].tolist()
+        itemgetter(*part)(accumulators)
+        yield part
 
 
 def _rows_in_order(step: pb.Step, stretches: list[Stretch]) -> pa.RecordBatch | None:

@@ -25,9 +25,17 @@ def greet(**facts: object) -> None:
     os.write(STATUS, json.dumps(facts).encode() + b"\n")
 
 
+def absent() -> "list[str]":
+    def is_there(module: str) -> bool:
+        return all(importlib.util.find_spec(name) for name in (module.split(".")[0], module))
+
+    return [package for module, package in PACKAGES.items() if not is_there(module)]
+
+
 def describe() -> None:
-    missing, reasons = [], []
-    for module, package in PACKAGES.items():
+    missing, reasons = absent(), []
+    # Imports are slow, and once one package is absent, pip will check the versions of the rest.
+    for module, package in () if missing else PACKAGES.items():
         try:
             importlib.import_module("transom._worker.worker_pb2" if module == "google.protobuf" else module)
         except Exception as error:
@@ -50,7 +58,7 @@ def describe() -> None:
 def pins(missing: "list[str]") -> "list[str]":
     if "numpy" in missing:
         return []
-    version = importlib.import_module("numpy").__version__
+    version = importlib.import_module("importlib.metadata").version("numpy")
     return ["numpy==" + version]
 
 
@@ -60,7 +68,7 @@ def main() -> None:
         return greet(too_old=True, version=sys.version.split()[0])
     here = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [os.path.dirname(os.path.dirname(here)), *(path for path in sys.path if path != here)]
-    if mode != "serve" or not all(importlib.util.find_spec(name.split(".")[0]) for name in PACKAGES):
+    if mode != "serve" or absent():
         return describe()
     try:
         from transom._worker.server import serve

@@ -6,6 +6,7 @@ import array
 import math
 import pickle
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import accumulate
 from typing import Any
 
@@ -64,10 +65,10 @@ def _exact_cell(value: Any) -> bytes | None:
 def build_array(cells: list[Any], data_type: pa.DataType) -> pa.Array:
     """`pa.array` imports pandas where that is installed, which would double the worker's start-up."""
     if data_type in (pa.float64(), pa.int64()):
-        numbers = array.array(
-            "d" if data_type == pa.float64() else "q", [0 if cell is None else cell for cell in cells]
-        )
-        buffers = [pa.py_buffer(numbers)]
+        typecode = "d" if data_type == pa.float64() else "q"
+        with suppress(TypeError):  # There is a null.
+            return pa.Array.from_buffers(data_type, len(cells), [None, pa.py_buffer(array.array(typecode, cells))])
+        buffers = [pa.py_buffer(array.array(typecode, [0 if cell is None else cell for cell in cells]))]
     elif data_type in (pa.string(), pa.binary()):
         encoded = [b"" if cell is None else cell for cell in cells]
         buffers = [

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"time"
+	"unsafe"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -38,8 +39,10 @@ func (o Over) Operator() graph.Operator {
 }
 
 type partition struct {
-	// frame holds the rows in the accumulator, unless the frame is unbounded.
+	// frame and args hold the rows in the accumulator, unless the frame is unbounded. The bytes of
+	// args are only ever appended to.
 	frame []framedRow
+	args  []byte
 	// last is the time of the last row that left, and waiting counts those still to leave.
 	last    int64
 	waiting int
@@ -50,8 +53,8 @@ type partition struct {
 }
 
 type framedRow struct {
-	time int64
-	args string
+	time     int64
+	argBytes int
 }
 
 type waitingRow struct {
@@ -216,7 +219,8 @@ func (s *overStage) release(time int64) {
 		key.state.firing, key.state.last, key.state.waiting = 0, time, key.state.waiting-1
 		if s.Frame.Preceding != nil {
 			s.evict(key, time)
-			key.state.frame = append(key.state.frame, framedRow{time, row.cells[:row.argBytes]})
+			key.state.frame = append(key.state.frame, framedRow{time, int(row.argBytes)})
+			key.state.args = append(key.state.args, row.cells[:row.argBytes]...)
 		}
 		if !key.state.stale {
 			s.pass(aggregate.OpAdd, key.slot, row.cells[:row.argBytes])
@@ -227,8 +231,9 @@ func (s *overStage) release(time int64) {
 		if key.state.stale {
 			key.state.stale = false
 			s.ops.Append(aggregate.OpReset, key.slot, 0)
-			for _, framed := range key.state.frame {
-				s.pass(aggregate.OpAdd, key.slot, framed.args)
+			rest := key.state.framedArgs()
+			for range key.state.frame {
+				rest = s.pass(aggregate.OpAdd, key.slot, rest)
 			}
 		}
 		if key.state.firing == 0 {
@@ -239,19 +244,22 @@ func (s *overStage) release(time int64) {
 	}
 }
 
-func (s *overStage) pass(op aggregate.Op, slot aggregate.Slot, args string) {
+func (p *partition) framedArgs() string { return unsafe.String(unsafe.SliceData(p.args), len(p.args)) }
+
+// pass takes one row's arguments from the start of args, and returns the rest.
+func (s *overStage) pass(op aggregate.Op, slot aggregate.Slot, args string) string {
 	s.ops.Append(op, slot, uint32(s.step.args.Len()))
-	s.step.args.Append(args)
+	return s.step.args.Append(args)
 }
 
 // evict makes room in a frame for a row of the given time.
 func (s *overStage) evict(key *keyState[partition], time int64) {
-	for p := &key.state; len(p.frame) > 0; p.frame = p.frame[1:] {
+	for p := &key.state; len(p.frame) > 0; p.frame, p.args = p.frame[1:], p.args[p.frame[0].argBytes:] {
 		if s.Frame.Rows && int64(len(p.frame)) <= s.Frame.Preceding.Value.Int || !s.Frame.Rows && time-p.frame[0].time <= s.span() {
 			return
 		}
 		if p.stale = !s.retracts; s.retracts {
-			s.pass(aggregate.OpRetract, key.slot, p.frame[0].args)
+			s.pass(aggregate.OpRetract, key.slot, p.framedArgs())
 		}
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/bridge/internal/columns"
-	"github.com/transom/transom/bridge/internal/exchange"
+	"github.com/transom/transom/bridge/internal/recovery"
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/dynamic"
 	"github.com/transom/transom/proto/workerpb"
@@ -23,7 +23,7 @@ func (aggregateRuntime) Remote()          {}
 func (aggregateRuntime) Language() string { return "Python" }
 
 func (r aggregateRuntime) Open(ctx context.Context, plan aggregate.Plan) (aggregate.Instance, error) {
-	w, err := r.python.worker(ctx, plan.Host, plan.Shard)
+	w, err := r.python.worker(plan.Host, plan.Shard)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func (r aggregateRuntime) Open(ctx context.Context, plan aggregate.Plan) (aggreg
 		fields[i] = arrow.Field{Name: name, Type: opened.types[i], Nullable: true}
 	}
 	return &aggregateInstance{
-		stream: opened.stream, orderFree: opened.orderFree, schema: arrow.NewSchema(fields, nil), now: plan.Host.Now, windowed: plan.WindowFunction != nil,
+		session: opened.session.WithState(plan.Durable), orderFree: opened.orderFree, schema: arrow.NewSchema(fields, nil), now: plan.Host.Now, windowed: plan.WindowFunction != nil,
 	}, nil
 }
 
@@ -59,6 +59,7 @@ func (w *worker) describePlan(plan aggregate.Plan) (*workerpb.OpenAggregate, err
 		Retracts:    plan.Retracts,
 		Merges:      plan.Merges,
 		Durable:     plan.Durable,
+		Recoverable: !w.python.noRecovery,
 		Sole:        plan.Sole,
 		Chained:     plan.Chained,
 		SideOutputs: plan.SideOutputs,
@@ -87,7 +88,7 @@ func (w *worker) describePlan(plan aggregate.Plan) (*workerpb.OpenAggregate, err
 }
 
 type aggregateInstance struct {
-	stream    *exchange.Stream
+	session   *recovery.Stateful
 	schema    *arrow.Schema
 	now       func() time.Time
 	windowed  bool // there is a window function
@@ -109,7 +110,7 @@ func (a *aggregateInstance) Apply(ctx context.Context, step *aggregate.Step) agg
 	if err != nil {
 		return aggregate.Done(aggregate.Results{}, err)
 	}
-	wait := a.stream.Send(ctx, &workerpb.Request{Kind: &workerpb.Request_Step{Step: encoded}})
+	wait := a.session.Step(ctx, step, encoded)
 	return func(ctx context.Context) (aggregate.Results, error) {
 		reply, err := wait(ctx)
 		if err != nil {
@@ -143,20 +144,19 @@ func decodeRows(rows *workerpb.Rows, schema *arrow.Schema) (aggregate.Rows, erro
 }
 
 func (a *aggregateInstance) Snapshot(ctx context.Context, slots []aggregate.Slot) (aggregate.Snapshot, error) {
-	take := &workerpb.TakeSnapshot{Slots: slots}
-	reply, err := a.stream.Send(ctx, &workerpb.Request{Kind: &workerpb.Request_TakeSnapshot{TakeSnapshot: take}})(ctx)
+	taken, err := a.session.Snapshot(ctx, slots)
 	if err != nil {
 		return aggregate.Snapshot{}, err
 	}
 	snapshot := aggregate.Snapshot{Accumulators: map[string][][]byte{}}
-	for name, blobs := range reply.Snapshot.GetAccumulators() {
+	for name, blobs := range taken.GetAccumulators() {
 		snapshot.Accumulators[name] = blobs.Blobs
 	}
 	if a.windowed {
-		snapshot.Windows = append([][]byte{}, reply.Snapshot.GetWindows().GetBlobs()...)
+		snapshot.Windows = append([][]byte{}, taken.GetWindows().GetBlobs()...)
 		snapshot.Keys = map[string][]byte{}
 	}
-	for _, key := range reply.Snapshot.GetKeys() {
+	for _, key := range taken.GetKeys() {
 		snapshot.Keys[string(key.KeyId)] = key.State
 	}
 	return snapshot, nil
@@ -173,9 +173,7 @@ func (a *aggregateInstance) Restore(ctx context.Context, slots []aggregate.Slot,
 	for key, state := range snapshot.Keys {
 		encoded.Keys = append(encoded.Keys, &workerpb.Snapshot_KeyState{KeyId: []byte(key), State: state})
 	}
-	restore := &workerpb.Restore{Slots: slots, Snapshot: encoded}
-	_, err := a.stream.Send(ctx, &workerpb.Request{Kind: &workerpb.Request_Restore{Restore: restore}})(ctx)
-	return err
+	return a.session.Restore(ctx, &workerpb.Restore{Slots: slots, Snapshot: encoded})
 }
 
-func (a *aggregateInstance) Close(ctx context.Context) error { return a.stream.Close(ctx) }
+func (a *aggregateInstance) Close(ctx context.Context) error { return a.session.Close(ctx) }

@@ -8,10 +8,14 @@
 // instance, or a ready instance; where it makes sense, a plain function too.
 //
 // Each run starts a worker process for each [Python] and shard, and ends them before it returns. What the
-// user's code prints goes to the run's logger. Workers need a Unix system.
+// user's code prints goes to the run's logger. A worker that dies is replaced, and repeats its recent
+// calls. Workers need a Unix system.
 package bridge
 
-import "io/fs"
+import (
+	"io/fs"
+	"time"
+)
 
 // Python says how to run Python code. It holds no process, and any number of runs can share it.
 type Python struct {
@@ -23,6 +27,8 @@ type Python struct {
 	importPath       []string
 	env              []string
 	files            fs.FS
+	callTimeout      time.Duration
+	noRecovery       bool
 }
 
 // An Option configures a [Python].
@@ -30,7 +36,7 @@ type Option func(*Python)
 
 // New returns a configuration. Mistakes in it are reported when a run opens its first function.
 func New(options ...Option) *Python {
-	python := &Python{mode: LoadAuto}
+	python := &Python{mode: LoadAuto, callTimeout: 5 * time.Minute}
 	for _, option := range options {
 		option(python)
 	}
@@ -96,4 +102,16 @@ func Env(variables ...string) Option {
 // for there before the disk, and its root is on the import path.
 func FS(files fs.FS) Option {
 	return func(p *Python) { p.files = files }
+}
+
+// CallTimeout limits one call of a Python function. A worker that passes it is reported with its stack
+// and replaced, and a call that passes it again fails the run. The default is 5 minutes; 0 is no limit.
+func CallTimeout(limit time.Duration) Option {
+	return func(p *Python) { p.callTimeout = limit }
+}
+
+// NoRecovery makes a worker's death fail the run. No call is then ever repeated, and the host keeps no
+// copy of the accumulators.
+func NoRecovery() Option {
+	return func(p *Python) { p.noRecovery = true }
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/transom/transom/bridge/internal/columns"
 	"github.com/transom/transom/bridge/internal/exchange"
+	"github.com/transom/transom/bridge/internal/recovery"
 	"github.com/transom/transom/engine/transform"
 	"github.com/transom/transom/proto/workerpb"
 )
@@ -17,7 +18,7 @@ func (transformRuntime) Remote()          {}
 func (transformRuntime) Language() string { return "Python" }
 
 func (r transformRuntime) Open(ctx context.Context, plan transform.Plan) (transform.Instance, error) {
-	w, err := r.python.worker(ctx, plan.Host, plan.Shard)
+	w, err := r.python.worker(plan.Host, plan.Shard)
 	if err != nil {
 		return nil, err
 	}
@@ -36,13 +37,13 @@ func (r transformRuntime) Open(ctx context.Context, plan transform.Plan) (transf
 	if plan.Role == transform.Filter {
 		result.Type = arrow.FixedWidthTypes.Boolean
 	}
-	return &transformInstance{stream: opened.stream, role: plan.Role, schema: arrow.NewSchema([]arrow.Field{result}, nil)}, nil
+	return &transformInstance{session: opened.session, role: plan.Role, schema: arrow.NewSchema([]arrow.Field{result}, nil)}, nil
 }
 
 type transformInstance struct {
-	stream *exchange.Stream
-	role   transform.Role
-	schema *arrow.Schema
+	session *recovery.Session
+	role    transform.Role
+	schema  *arrow.Schema
 }
 
 func (t *transformInstance) Type() arrow.DataType { return t.schema.Field(0).Type }
@@ -56,7 +57,7 @@ func (t *transformInstance) Apply(ctx context.Context, args arrow.Record, times 
 	if t.role == transform.Time {
 		batch.Times = times
 	}
-	wait := t.stream.Send(ctx, &workerpb.Request{Kind: &workerpb.Request_Batch{Batch: batch}})
+	wait := t.session.Send(ctx, &workerpb.Request{Kind: &workerpb.Request_Batch{Batch: batch}})
 	return func(ctx context.Context) (transform.Results, error) {
 		reply, err := wait(ctx)
 		if err != nil {
@@ -77,4 +78,4 @@ func (t *transformInstance) Apply(ctx context.Context, args arrow.Record, times 
 	}
 }
 
-func (t *transformInstance) Close(ctx context.Context) error { return t.stream.Close(ctx) }
+func (t *transformInstance) Close(ctx context.Context) error { return t.session.Close(ctx) }

@@ -16,9 +16,9 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/bridge/internal/columns"
-	"github.com/transom/transom/bridge/internal/exchange"
 	"github.com/transom/transom/bridge/internal/interpreter"
 	"github.com/transom/transom/bridge/internal/process"
+	"github.com/transom/transom/bridge/internal/recovery"
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/dynamic"
 	"github.com/transom/transom/proto/workerpb"
@@ -26,43 +26,51 @@ import (
 
 // A worker serves every function of one Python on one shard of a run.
 type worker struct {
-	shard   int
-	python  *Python
-	host    *aggregate.Host
-	process *process.Worker
-	client  *exchange.Client
+	shard      int
+	python     *Python
+	host       *aggregate.Host
+	supervisor *recovery.Supervisor
+	// files holds the program's own Python files, if it has any.
+	files *process.Group
 }
 
-// worker returns the run's worker, and starts it on first use.
-func (p *Python) worker(ctx context.Context, host *aggregate.Host, shard int) (*worker, error) {
+// worker returns the run's worker. Its process starts with its first function.
+func (p *Python) worker(host *aggregate.Host, shard int) (*worker, error) {
 	type key struct {
 		python *Python
 		shard  int
 	}
-	shared, err := host.Share(key{p, shard}, func() (io.Closer, error) { return p.start(ctx, host, shard) })
+	shared, err := host.Share(key{p, shard}, func() (io.Closer, error) { return p.newWorker(host, shard) })
 	if err != nil {
 		return nil, err
 	}
 	return shared.(*worker), nil
 }
 
-func (p *Python) start(ctx context.Context, host *aggregate.Host, shard int) (*worker, error) {
+func (p *Python) newWorker(host *aggregate.Host, shard int) (*worker, error) {
 	config, err := p.config(host.Logger)
 	if err != nil {
 		return nil, err
 	}
-	started, err := interpreter.Start(ctx, config)
-	if err != nil {
+	if p.callTimeout > 0 {
+		config.Env = append(slices.Clip(config.Env), fmt.Sprint("TRANSOM_BEAT_SECONDS=", process.BeatInterval(p.callTimeout).Seconds()))
+	}
+	start := func(ctx context.Context) (*process.Worker, error) {
+		started, err := interpreter.Start(ctx, config)
+		if err == nil && p.callTimeout > 0 {
+			started.KillIfHung(p.callTimeout)
+		}
+		return started, err
+	}
+	w := &worker{shard: shard, python: p, host: host, supervisor: &recovery.Supervisor{Start: start, Host: host, Off: p.noRecovery}}
+	if p.files == nil {
+		return w, nil
+	}
+	if w.files, err = process.NewGroup(); err != nil {
 		return nil, err
 	}
-	w := &worker{shard: shard, python: p, host: host, process: started}
-	if p.files != nil {
-		if err := os.CopyFS(w.filesDir(), p.files); err != nil {
-			return nil, errors.Join(fmt.Errorf("cannot unpack the program's Python files: %w", err), started.Close())
-		}
-	}
-	if w.client, err = exchange.Dial(started, host); err != nil {
-		return nil, errors.Join(err, started.Close())
+	if err := os.CopyFS(w.files.Dir(), p.files); err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot unpack the program's Python files: %w", err), w.Close())
 	}
 	return w, nil
 }
@@ -81,16 +89,17 @@ func (p *Python) check() error {
 
 // Close ends the worker and everything that it started.
 func (w *worker) Close() error {
-	return errors.Join(w.client.Close(), w.process.Close())
+	if w.files == nil {
+		return w.supervisor.Close()
+	}
+	return errors.Join(w.supervisor.Close(), w.files.Close())
 }
-
-func (w *worker) filesDir() string { return filepath.Join(w.process.Dir(), "files") }
 
 // code lists what the worker must load for the whole run.
 func (w *worker) code(shards int) *workerpb.Code {
 	code := &workerpb.Code{Mode: string(w.python.mode), Shard: uint32(w.shard), Shards: uint32(max(shards, 1))}
 	if w.python.files != nil {
-		code.ImportPath = append(code.ImportPath, w.filesDir())
+		code.ImportPath = append(code.ImportPath, w.files.Dir())
 	}
 	code.ImportPath = append(code.ImportPath, w.python.importPath...)
 	for _, value := range w.host.Functions {
@@ -109,7 +118,7 @@ func (w *worker) require(target string, code *workerpb.Code) string {
 	if colon := strings.LastIndex(target, ":"); colon > 0 && w.python.files != nil {
 		file := path.Clean(target[:colon])
 		if info, err := fs.Stat(w.python.files, file); err == nil && !info.IsDir() {
-			target = filepath.Join(w.filesDir(), file) + target[colon:]
+			target = filepath.Join(w.files.Dir(), file) + target[colon:]
 		}
 	}
 	if !slices.Contains(code.Targets, target) {
@@ -120,14 +129,14 @@ func (w *worker) require(target string, code *workerpb.Code) string {
 
 // opened is an instance in a worker.
 type opened struct {
-	stream    *exchange.Stream
+	session   *recovery.Session
 	types     []arrow.DataType
 	orderFree bool
 }
 
 // open starts an instance that has one result for each of producers.
 func (w *worker) open(ctx context.Context, request *workerpb.Request, producers []any) (opened, error) {
-	stream, reply, err := w.client.Open(ctx, request)
+	session, reply, err := w.supervisor.Open(ctx, request)
 	if err != nil {
 		return opened{}, err
 	}
@@ -141,18 +150,18 @@ func (w *worker) open(ctx context.Context, request *workerpb.Request, producers 
 			types[i] = dynamic.Type
 		default:
 			if types[i], err = columns.DecodeType(declared); err != nil {
-				return opened{}, errors.Join(fmt.Errorf("%s: cannot use its result type: %w", f.target, err), stream.Close(ctx))
+				return opened{}, errors.Join(fmt.Errorf("%s: cannot use its result type: %w", f.target, err), session.Close(ctx))
 			}
 		}
 		w.host.Logger.LogAttrs(ctx, slog.LevelDebug, "opened a Python function", slog.String("function", f.target), slog.Any("type", types[i]))
 	}
-	return opened{stream, types, reply.OrderFree}, nil
+	return opened{session, types, reply.OrderFree}, nil
 }
 
 // IsAggregate reports whether a target is an aggregate, and not a function of one row. The host's
 // Functions must list all that will be loaded. Its worker stays, for a run given engine.OnHost.
 func (p *Python) IsAggregate(ctx context.Context, host *aggregate.Host, target string) (bool, error) {
-	w, err := p.worker(ctx, host, 0)
+	w, err := p.worker(host, 0)
 	if err != nil {
 		return false, err
 	}
@@ -160,6 +169,9 @@ func (p *Python) IsAggregate(ctx context.Context, host *aggregate.Host, target s
 	if classify.Function, err = w.describe(p.newFunction(target, nil), classify.Code); err != nil {
 		return false, err
 	}
-	reply, err := w.client.Ask(ctx, &workerpb.Request{Kind: &workerpb.Request_Classify{Classify: classify}})
+	session, reply, err := w.supervisor.Open(ctx, &workerpb.Request{Kind: &workerpb.Request_Classify{Classify: classify}})
+	if err == nil {
+		session.Abandon()
+	}
 	return reply.GetIsAggregate(), err
 }

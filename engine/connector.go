@@ -19,7 +19,9 @@ type SourceOptions struct {
 	BatchSize int
 	// Rejects is set if a row that cannot be read goes in Batch.Rejected, and is not an error.
 	Rejects bool
-	Logger  *slog.Logger
+	// Checkpoints is set if the run takes them.
+	Checkpoints bool
+	Logger      *slog.Logger
 }
 
 // A Split is an ordered part of a source, such as one file. Each split has its own watermark.
@@ -34,7 +36,8 @@ type Split interface {
 	// split is so empty that it has no columns. A column that has only held nulls may have the null type.
 	Schema(ctx context.Context) (*arrow.Schema, error)
 	// Next returns the next rows, or io.EOF after the last. A live split returns the rows it has
-	// rather than wait for a full batch.
+	// rather than wait for a full batch. Once ctx has ended, it gives those that it still holds, and
+	// then ctx's cause.
 	Next(ctx context.Context) (Batch, error)
 	Close() error
 }
@@ -46,6 +49,14 @@ type Projector interface {
 	Project(needed []bool)
 }
 
+// A Replayer is a Split that says whether a job can resume by reading it again and passing over
+// what a checkpoint covers. Without these methods, a split replays unless it is live.
+type Replayer interface {
+	Replays() bool
+	// Verify fails if the split no longer starts with what it had given by the batch of this Mark.
+	Verify(ctx context.Context, mark []byte) error
+}
+
 // A Batch is a run of rows from a Split.
 type Batch struct {
 	// Record is in Go memory, and the split neither changes nor releases it afterwards. It has the
@@ -53,6 +64,10 @@ type Batch struct {
 	Record arrow.Record
 	// Lines holds the line on which each row starts. If it is nil, messages count rows instead.
 	Lines []int64
+	// Numbered is set if Lines holds the rows' numbers.
+	Numbered bool
+	// Mark is for a Replayer.
+	Mark []byte
 	// Rejected holds the rows that could not be read, among or before these. Record may then be nil.
 	Rejected []Rejection
 }
@@ -76,6 +91,10 @@ type SinkOptions struct {
 	Live bool
 	// Inputs holds the names of the source's splits.
 	Inputs []string
+	// Checkpoints is set if the run takes them. Resume is then what a Checkpointer gave for the one
+	// that it resumes from, or nil.
+	Checkpoints bool
+	Resume      []byte
 }
 
 // A Writer is an open Sink. Exactly one of Commit and Abort ends it.
@@ -86,4 +105,12 @@ type Writer interface {
 	Commit() error
 	// Abort is called when the run has failed or was cancelled.
 	Abort()
+}
+
+// A Checkpointer is a Writer whose output is exactly-once. Given the state of a checkpoint in
+// SinkOptions.Resume, it takes back whatever it wrote after that. It must change nothing before its
+// first Write, Checkpoint or Commit, since the run may still refuse to resume.
+type Checkpointer interface {
+	// Checkpoint makes the rows so far outlast a crash.
+	Checkpoint() (state []byte, err error)
 }

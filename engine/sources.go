@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -54,7 +55,7 @@ func Iterator[T any](values iter.Seq[T]) Source {
 			if err := s.receive(ctx, yielded.values); err != nil || s.rows.Len() > 0 {
 				return err
 			}
-			return yielded.err
+			return cmp.Or(yielded.err, context.Cause(ctx))
 		}
 	})
 }
@@ -104,6 +105,8 @@ type valueSplit[T any] struct {
 	batchSize int
 	rows      *gomap.Builder[T]
 	count     int64
+	// left, once the run is stopping, counts the values that the channel then held and still does.
+	left *int
 	// fill adds a batch of values, or none at the end.
 	fill func(context.Context) error
 }
@@ -138,6 +141,9 @@ func (s *valueSplit[T]) add(value T) error {
 func (s *valueSplit[T]) receive(ctx context.Context, values <-chan T) error {
 	var deadline <-chan time.Time
 	for s.rows.Len() < s.batchSize {
+		if s.rows.Len() == 0 && ctx.Err() != nil {
+			return s.receiveLast(ctx, values)
+		}
 		var value T
 		var open bool
 		select {
@@ -147,7 +153,9 @@ func (s *valueSplit[T]) receive(ctx context.Context, values <-chan T) error {
 			case value, open = <-values:
 			case <-deadline:
 			case <-ctx.Done():
-				return context.Cause(ctx)
+				if s.rows.Len() == 0 {
+					continue
+				}
 			}
 		}
 		if !open {
@@ -159,6 +167,21 @@ func (s *valueSplit[T]) receive(ctx context.Context, values <-chan T) error {
 		if deadline == nil {
 			deadline = time.After(linger)
 		}
+	}
+	return nil
+}
+
+func (s *valueSplit[T]) receiveLast(ctx context.Context, values <-chan T) error {
+	if s.left == nil {
+		s.left = new(len(values))
+	}
+	for ; *s.left > 0 && len(values) > 0 && s.rows.Len() < s.batchSize; *s.left-- {
+		if err := s.add(<-values); err != nil {
+			return err
+		}
+	}
+	if s.rows.Len() == 0 {
+		return context.Cause(ctx)
 	}
 	return nil
 }

@@ -32,7 +32,7 @@ func openSplits(source Source) graph.Source {
 		return nil
 	}
 	return func(ctx context.Context, settings graph.Settings) ([]graph.Split, error) {
-		splits, err := source.Open(ctx, SourceOptions{BatchSize: settings.BatchSize, Rejects: settings.OpenRejects != nil, Logger: settings.Logger})
+		splits, err := source.Open(ctx, SourceOptions{BatchSize: settings.BatchSize, Rejects: settings.OpenRejects != nil, Checkpoints: settings.Checkpoints.Dir != "", Logger: settings.Logger})
 		adapted := make([]graph.Split, len(splits))
 		for i, split := range splits {
 			adapted[i] = &graphSplit{Split: split}
@@ -51,6 +51,20 @@ func (s *graphSplit) Live() bool {
 	return ok && live.Live()
 }
 
+func (s *graphSplit) Replays() bool {
+	if replayer, ok := s.Split.(Replayer); ok {
+		return replayer.Replays()
+	}
+	return !s.Live()
+}
+
+func (s *graphSplit) Verify(ctx context.Context, mark []byte) error {
+	if replayer, ok := s.Split.(Replayer); ok {
+		return replayer.Verify(ctx, mark)
+	}
+	return nil
+}
+
 func (s *graphSplit) Project(needed []bool) {
 	if projector, ok := s.Split.(Projector); ok {
 		projector.Project(needed)
@@ -59,7 +73,8 @@ func (s *graphSplit) Project(needed []bool) {
 
 func (s *graphSplit) Next(ctx context.Context) (flow.Batch, error) {
 	read, err := s.Split.Next(ctx)
-	batch := flow.Batch{Record: read.Record, Origin: flow.Origin{Split: s.Name(), Positions: read.Lines, First: s.rows + 1, Lines: read.Lines != nil}}
+	batch := flow.Batch{Record: read.Record, Origin: flow.Origin{Split: s.Name(), Positions: read.Lines, First: s.rows + 1, Lines: read.Lines != nil && !read.Numbered}}
+	batch.Progress.Mark = read.Mark
 	s.rows += int64(batch.Len())
 	for _, row := range read.Rejected {
 		batch.Rejected = append(batch.Rejected, flow.Rejection{Split: s.Name(), Position: row.Line, Reason: row.Reason.Error(), Row: row.Text})

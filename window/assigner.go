@@ -6,10 +6,9 @@ import (
 	"time"
 )
 
-// MaxOverlap is the most windows that one row may belong to.
-const MaxOverlap = 100_000
-
-// An Assigner decides which windows a row belongs to.
+// An Assigner decides which windows a row belongs to. If it has a method String, a checkpoint
+// resumes only under the same text. If it has a method Overlap() int64, which gives the most windows
+// that one row can belong to, the engine holds that against its limit.
 type Assigner interface {
 	// Kind says what the windows' bounds mean.
 	Kind() Kind
@@ -46,6 +45,13 @@ func (g grid) floor(t int64) int64 {
 	return t - modulo(t-g.offset.Milliseconds(), g.spacing.Milliseconds())
 }
 
+func (g grid) shift() string {
+	if g.offset == 0 {
+		return ""
+	}
+	return " offset " + g.offset.String()
+}
+
 func modulo(a, b int64) int64 {
 	r := a % b
 	if r < 0 {
@@ -74,10 +80,16 @@ func (sliding) Kind() Kind       { return KindTime }
 func (s sliding) Disjoint() bool { return s.size <= s.spacing }
 
 func (s sliding) Validate() error {
-	if err := cmp.Or(checkSpan("window size", s.size), checkSpan("window slide", s.spacing), checkWhole("window offset", s.offset)); err != nil {
-		return err
+	return cmp.Or(checkSpan("window size", s.size), checkSpan("window slide", s.spacing), checkWhole("window offset", s.offset))
+}
+
+func (s sliding) Overlap() int64 { return int64((s.size-1)/s.spacing) + 1 }
+
+func (s sliding) String() string {
+	if s.size == s.spacing {
+		return fmt.Sprintf("tumbling:%s%s", s.size, s.shift())
 	}
-	return checkOverlap(int64((s.size-1)/s.spacing) + 1)
+	return fmt.Sprintf("sliding:%s/%s%s", s.size, s.spacing, s.shift())
 }
 
 func (s sliding) Assign(windows []Window, t int64) []Window {
@@ -109,7 +121,12 @@ func (c cumulate) Validate() error {
 	if c.spacing%c.step != 0 {
 		return fmt.Errorf("a cumulate window's size (%s) must be a multiple of its step (%s)", c.spacing, c.step)
 	}
-	return checkOverlap(int64(c.spacing / c.step))
+	return nil
+}
+
+func (c cumulate) Overlap() int64 { return int64(c.spacing / c.step) }
+func (c cumulate) String() string {
+	return fmt.Sprintf("cumulate:%s/%s%s", c.spacing, c.step, c.shift())
 }
 
 func (c cumulate) Assign(windows []Window, t int64) []Window {
@@ -128,6 +145,7 @@ type global struct{}
 func (global) Kind() Kind      { return KindGlobal }
 func (global) Validate() error { return nil }
 func (global) Disjoint() bool  { return true }
+func (global) String() string  { return "global" }
 
 func (global) Assign(windows []Window, _ int64) []Window {
 	return append(windows, Window{MinTime, MaxTime})
@@ -143,13 +161,6 @@ func checkSpan(what string, d time.Duration) error {
 func checkWhole(what string, d time.Duration) error {
 	if d%time.Millisecond != 0 {
 		return fmt.Errorf("the %s must be a whole number of milliseconds, not %s", what, d)
-	}
-	return nil
-}
-
-func checkOverlap(windows int64) error {
-	if windows > MaxOverlap {
-		return fmt.Errorf("each row would belong to %d windows and the limit is %d: use a longer slide or step", windows, MaxOverlap)
 	}
 	return nil
 }

@@ -8,32 +8,34 @@ import (
 // Days returns the calendar days of a time zone. A day runs from the first instant of its local
 // date to the first instant of the next, so it may last 23 or 25 hours.
 func Days(zone *time.Location) Assigner {
-	return calendar{zone: zone, days: 1, first: func(date time.Time) time.Time { return date }}
+	return calendar{name: "day", zone: zone, days: 1, first: func(date time.Time) time.Time { return date }}
 }
 
 // Weeks returns the calendar weeks of a time zone, which start on Monday.
 func Weeks(zone *time.Location) Assigner {
-	return calendar{zone: zone, days: 7, first: func(date time.Time) time.Time {
+	return calendar{name: "week", zone: zone, days: 7, first: func(date time.Time) time.Time {
 		return date.AddDate(0, 0, -int(date.Weekday()+6)%7)
 	}}
 }
 
 // Months returns the calendar months of a time zone.
 func Months(zone *time.Location) Assigner {
-	return calendar{zone: zone, months: 1, first: func(date time.Time) time.Time {
+	return calendar{name: "month", zone: zone, months: 1, first: func(date time.Time) time.Time {
 		return date.AddDate(0, 0, 1-date.Day())
 	}}
 }
 
 // calendar writes a local date as that date's midnight in UTC.
 type calendar struct {
+	name         string
 	zone         *time.Location
 	months, days int
 	first        func(date time.Time) time.Time // the first date of the period that holds date
 }
 
-func (calendar) Kind() Kind     { return KindTime }
-func (calendar) Disjoint() bool { return true }
+func (calendar) Kind() Kind       { return KindTime }
+func (calendar) Disjoint() bool   { return true }
+func (c calendar) String() string { return c.name + ":" + c.zone.String() }
 
 func (c calendar) Validate() error {
 	if c.zone == nil {

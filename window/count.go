@@ -18,8 +18,11 @@ func (c count) Validate() error {
 	if c.size <= 0 || c.slide <= 0 {
 		return fmt.Errorf("a count window's size and slide must be greater than zero, not %d", min(c.size, c.slide))
 	}
-	return checkOverlap((c.size-1)/c.slide + 1)
+	return nil
 }
+
+func (c count) Overlap() int64 { return (c.size-1)/c.slide + 1 }
+func (c count) String() string { return fmt.Sprintf("count:%d/%d", c.size, c.slide) }
 
 func (c count) Assign(windows []Window, row int64) []Window {
 	for n := row / c.slide; n >= 0 && row-n*c.slide < c.size; n-- {

@@ -13,6 +13,7 @@ type session struct{ gap time.Duration }
 
 func (session) Kind() Kind        { return KindSession }
 func (session) Disjoint() bool    { return false }
+func (s session) String() string  { return "session:" + s.gap.String() }
 func (s session) Validate() error { return checkSpan("session gap", s.gap) }
 
 func (s session) Assign(windows []Window, t int64) []Window {
@@ -27,6 +28,9 @@ type DynamicSession struct {
 
 // Kind returns KindSession.
 func (DynamicSession) Kind() Kind { return KindSession }
+
+// String names the window as the command line does.
+func (s DynamicSession) String() string { return "session:@" + s.GapColumn }
 
 // Disjoint returns false.
 func (DynamicSession) Disjoint() bool { return false }

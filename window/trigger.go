@@ -167,3 +167,14 @@ func purgeOnFire(action Action) Action {
 	}
 	return action
 }
+
+func (watermarkTrigger) String() string    { return "watermark" }
+func (n countTrigger) String() string      { return fmt.Sprintf("count:%d", int64(n)) }
+func (t continuousTrigger) String() string { return "every:" + time.Duration(t).String() }
+
+func (p purging) String() string {
+	if named, ok := p.Trigger.(fmt.Stringer); ok {
+		return "purging " + named.String()
+	}
+	return fmt.Sprintf("purging %T", p.Trigger)
+}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"encoding/csv"
 	"strings"
 	"time"
@@ -108,8 +107,10 @@ type pythonFlags struct {
 
 type loadFlags struct {
 	pythonFlags
-	Load       string   `group:"Python" enum:"auto,whole,partial" default:"auto" help:"How much of a Python file to run: auto, whole or partial."`
-	ImportPath []string `group:"Python" placeholder:"DIR" sep:"none" help:"Add a folder to Python's import path."`
+	Load        string        `group:"Python" enum:"auto,whole,partial" default:"auto" help:"How much of a Python file to run: auto, whole or partial."`
+	CallTimeout time.Duration `group:"Python" placeholder:"D" default:"5m" help:"Replace a worker that spends this long in one call (default 5m; 0 for no limit)."`
+	NoRecovery  bool          `group:"Python" help:"Fail the run when a worker dies, and keep nothing to replace it with."`
+	ImportPath  []string      `group:"Python" placeholder:"DIR" sep:"none" help:"Add a folder to Python's import path."`
 }
 
 func (f pythonFlags) python(more ...bridge.Option) *bridge.Python {
@@ -118,7 +119,8 @@ func (f pythonFlags) python(more ...bridge.Option) *bridge.Python {
 }
 
 func (f loadFlags) python() *bridge.Python {
-	return f.pythonFlags.python(bridge.Load(bridge.LoadMode(cmp.Or(f.Load, "auto"))), bridge.ImportPath(f.ImportPath...))
+	options := []bridge.Option{bridge.Load(bridge.LoadMode(f.Load)), bridge.ImportPath(f.ImportPath...), bridge.CallTimeout(f.CallTimeout)}
+	return f.pythonFlags.python(appendIf(options, f.NoRecovery, bridge.NoRecovery())...)
 }
 
 type valueFlag struct {

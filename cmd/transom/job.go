@@ -32,6 +32,7 @@ type jobFlags struct {
 	RawText      bool   `group:"Output" help:"In CSV, do not guard text that a spreadsheet would run as a formula."`
 	Plot         bool   `group:"Output" help:"On a terminal, chart each key's results over time."`
 
+	faultFlags
 	loadFlags
 	Parallelism *int `group:"Speed" placeholder:"N" help:"Spread keys over N shards and workers (default: by the machine)."`
 	BatchSize   *int `group:"Speed" placeholder:"N" help:"Most rows that travel together."`
@@ -103,9 +104,20 @@ func (j *job) run(ctx context.Context, results engine.Stream, keys int, others .
 		return err
 	}
 	chart := &plot{keyColumns: keys}
-	others = appendIf(others, j.Plot && j.console.isTerminal, results.To(engine.EachRecord(chart.add)))
+	if j.Plot && j.console.isTerminal {
+		sink = plotted{sink, chart}
+	}
 	var monitor engine.Monitor
-	options := []engine.RunOption{engine.Watch(&monitor), engine.Logger(j.host.Logger), engine.OnHost(j.host)}
+	options, err := j.runOptions(j.Rejected != "")
+	if err != nil {
+		return err
+	}
+	options = append(options, engine.Watch(&monitor), engine.Logger(j.host.Logger), engine.OnHost(j.host))
+	// A signal stops a job that can resume, or that has no other end, and cancels any other.
+	interrupted := ctx
+	if j.Checkpoint != "" || j.Follow {
+		ctx, options = context.WithoutCancel(ctx), append(options, engine.StopOn(ctx.Done()))
+	}
 	if j.BatchSize != nil {
 		options = append(options, engine.BatchSize(*j.BatchSize))
 	}
@@ -123,8 +135,12 @@ func (j *job) run(ctx context.Context, results engine.Stream, keys int, others .
 	hideProgress := j.console.showProgress(&monitor)
 	err = results.To(sink).And(others...).Run(ctx, options...)
 	hideProgress()
-	if err != nil && (ctx.Err() == nil || !j.Follow) {
+	if err != nil {
 		return err
+	}
+	if interrupted.Err() != nil && j.Checkpoint != "" {
+		fmt.Fprintf(os.Stderr, "stopped with a checkpoint in %s after %d results; run the same command to resume\n", j.Checkpoint, monitor.Stats().Out)
+		return nil
 	}
 	chart.draw(os.Stderr)
 	if j.Profile {

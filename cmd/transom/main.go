@@ -26,6 +26,7 @@ type commands struct {
 	Run        runCommand        `cmd:"" help:"Aggregate rows in windows."`
 	SQL        sqlCommand        `cmd:"" name:"sql" help:"Run a query in Flink's SQL."`
 	Check      checkCommand      `cmd:"" help:"Test an aggregate's laws on your own rows."`
+	Inspect    inspectCommand    `cmd:"" help:"Show what a checkpoint folder holds."`
 	New        newCommand        `cmd:"" help:"Write a starter aggregate with a test."`
 	Doctor     doctorCommand     `cmd:"" help:"Say which Python will be used and what it lacks."`
 	Setup      setupCommand      `cmd:"" help:"Prepare the Python environment now, as when an image is built."`

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"math"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/transom/transom/engine"
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/scalar"
 	"github.com/transom/transom/internal/terminal"
@@ -33,7 +35,7 @@ type series struct {
 	stride, count int
 }
 
-func (p *plot) add(record arrow.Record) error {
+func (p *plot) add(record arrow.Record) {
 	readers := make([]func(int) scalar.Value, record.NumCols())
 	for i, column := range record.Columns() {
 		readers[i] = scalar.Reader(column)
@@ -51,7 +53,6 @@ func (p *plot) add(record arrow.Record) error {
 			}
 		}
 	}
-	return nil
 }
 
 func (p *plot) note(key string, value float64) {
@@ -96,4 +97,32 @@ func (p *plot) draw(to io.Writer) {
 		fmt.Fprintf(aligned, "(the first %d keys)\n", plotKeys)
 	}
 	_ = aligned.Flush() // It writes to the terminal, which has nowhere to report to.
+}
+
+// plotted shows a chart what a sink gets. As a second output, it would change the job's identity.
+type plotted struct {
+	engine.Sink
+	chart *plot
+}
+
+func (p plotted) Open(ctx context.Context, schema *arrow.Schema, options engine.SinkOptions) (engine.Writer, error) {
+	writer, err := p.Sink.Open(ctx, schema, options)
+	return plottedWriter{writer, p.chart}, err
+}
+
+type plottedWriter struct {
+	engine.Writer
+	chart *plot
+}
+
+func (w plottedWriter) Write(ctx context.Context, record arrow.Record) error {
+	w.chart.add(record)
+	return w.Writer.Write(ctx, record)
+}
+
+func (w plottedWriter) Checkpoint() ([]byte, error) {
+	if checkpointer, ok := w.Writer.(engine.Checkpointer); ok {
+		return checkpointer.Checkpoint()
+	}
+	return nil, nil
 }

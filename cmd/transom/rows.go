@@ -117,13 +117,13 @@ func (c *runCommand) rowStages(j *job, parsed *kong.Context, py *bridge.Python, 
 
 // peek opens a source to learn its first split's columns, and returns it for the run to take over.
 func peek(ctx context.Context, source engine.Source, j *job) (engine.Source, *arrow.Schema, error) {
-	options := engine.SourceOptions{BatchSize: *cmp.Or(j.BatchSize, new(8192)), Rejects: j.Rejected != "", Logger: j.host.Logger}
+	options := engine.SourceOptions{BatchSize: *cmp.Or(j.BatchSize, new(8192)), Rejects: j.Rejected != "", Checkpoints: j.Checkpoint != "", Logger: j.host.Logger}
 	splits, err := source.Open(ctx, options)
 	if err != nil {
 		return nil, nil, err
 	}
 	first := splits[0]
-	peeked := peekedSplit{first, sync.OnceValues(func() (*arrow.Schema, error) { return first.Schema(ctx) })}
+	peeked := peekedSplit{first, first.(engine.Replayer), sync.OnceValues(func() (*arrow.Schema, error) { return first.Schema(ctx) })}
 	splits[0] = peeked
 	schema, err := peeked.schema()
 	if errors.Is(err, io.EOF) {
@@ -140,6 +140,7 @@ func (s openSource) Open(context.Context, engine.SourceOptions) ([]engine.Split,
 
 type peekedSplit struct {
 	engine.Split
+	engine.Replayer
 	schema func() (*arrow.Schema, error)
 }
 

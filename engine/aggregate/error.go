@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 )
 
@@ -16,6 +17,9 @@ type Error struct {
 	Key      string // such as `sensor="a"`
 	Window   string // such as "[2022-01-01T00:00:00Z, 2022-01-01T00:00:05Z)"
 	Row      string // such as `temp=1.5 (readings.csv, line 7)`
+	// Source and SourcePosition name the input row of an aggregate, as engine.SkipRow takes it.
+	Source         string
+	SourcePosition int64
 	// Traceback holds the user's Python frames, or the stack of a Go panic.
 	Traceback string
 	// Err is the cause. For a Python exception its text is like "ZeroDivisionError: division by zero".
@@ -43,6 +47,9 @@ func (e *Error) Error() string {
 	}
 	if e.Traceback != "" {
 		text.WriteString("\n" + strings.TrimRight(e.Traceback, "\n"))
+	}
+	if e.Source != "" {
+		fmt.Fprintf(&text, "\nTo go on without this row, run again with --skip-row '%s:%d' --rejected FILE (engine.SkipRow in Go).", e.Source, e.SourcePosition)
 	}
 	return text.String()
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"os"
 	"slices"
@@ -12,7 +13,9 @@ import (
 
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/file/internal/columnar"
+	"github.com/transom/transom/engine/file/internal/textrows"
 	"github.com/transom/transom/engine/file/internal/typed"
+	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/scalar"
 )
@@ -22,6 +25,7 @@ type columnarSplit struct {
 	spool   *os.File
 	reader  columnar.Reader
 	needed  []bool
+	mark    []byte
 	retyped map[int]typed.Type
 	// current has given its rows before from.
 	current    arrow.Record
@@ -49,6 +53,11 @@ func (s *columnarSplit) Schema(ctx context.Context) (schema *arrow.Schema, err e
 	if s.follow {
 		return nil, fmt.Errorf("cannot follow %s: only text files grow by rows", s.name)
 	}
+	if s.Checkpoints && s.replays && s.mark == nil {
+		if s.mark, err = s.markWhole(); err != nil {
+			return nil, err
+		}
+	}
 	if err := s.openFile(); err != nil {
 		return nil, err
 	}
@@ -67,6 +76,23 @@ func (s *columnarSplit) Schema(ctx context.Context) (schema *arrow.Schema, err e
 		s.retyped[at] = typed.Type{Kind: declared.Kind, Declared: true, Mark: '.', Times: s.times, Unit: s.unit}
 	}
 	return arrow.NewSchema(fields, nil), nil
+}
+
+// markWhole sums up the whole file, since its footer decides what any part of it means.
+func (s *columnarSplit) markWhole() ([]byte, error) {
+	other, sum := s.again(), crc32.New(checkpoint.Castagnoli)
+	if err := other.openFile(); err != nil {
+		return nil, err
+	}
+	length, err := io.Copy(sum, other.stream)
+	return textrows.Mark(length, sum.Sum32()), errors.Join(err, other.Close())
+}
+
+func (s *columnarSplit) Verify(_ context.Context, mark []byte) (err error) {
+	if s.mark, err = s.markWhole(); err == nil && !slices.Equal(s.mark, mark) {
+		return errors.New("its bytes differ")
+	}
+	return err
 }
 
 func (s *columnarSplit) open(ctx context.Context) (err error) {
@@ -112,6 +138,7 @@ func (f meteredFile) ReadAt(to []byte, offset int64) (int, error) {
 }
 
 func (s *columnarSplit) Next(ctx context.Context) (batch engine.Batch, err error) {
+	batch.Mark = s.mark
 	err = s.guard(func() (err error) {
 		for s.current == nil || s.from == s.current.NumRows() {
 			if s.current, err = s.reader.Read(ctx, s.needed); err != nil {

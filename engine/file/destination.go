@@ -17,14 +17,22 @@ type destination struct {
 	final string
 }
 
-func create(path string, inputs []string, inPlace bool) (*destination, error) {
+// checkTarget reports whether a path is, or will be, an ordinary file.
+func checkTarget(path string, inputs []string) (isFile bool, err error) {
+	switch existing, _ := os.Stat(path); {
+	case existing == nil:
+		return true, nil
+	case existing.IsDir():
+		return false, errors.New("it is a folder; name a file")
+	case existing.Mode().IsRegular() && isAmong(existing, inputs):
+		return false, errors.New("it is also an input; choose another name")
+	default:
+		return existing.Mode().IsRegular(), nil
+	}
+}
+
+func create(path string, inPlace bool) (*destination, error) {
 	existing, _ := os.Stat(path)
-	if existing != nil && existing.IsDir() {
-		return nil, errors.New("it is a folder; name a file")
-	}
-	if existing != nil && existing.Mode().IsRegular() && isAmong(existing, inputs) {
-		return nil, errors.New("it is also an input; choose another name")
-	}
 	if inPlace || existing != nil && !existing.Mode().IsRegular() {
 		file, err := os.Create(path)
 		return &destination{Writer: file, file: file}, err

@@ -13,6 +13,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/transom/transom/engine"
+	"github.com/transom/transom/engine/file/internal/textrows"
 )
 
 // followInterval is how often a followed file is looked at.
@@ -24,11 +25,11 @@ type input struct {
 	engine.SourceOptions
 	name string
 	// stream is nil for a file.
-	stream      io.Reader
-	live        bool
-	compression string
-	meter       *meter
-	file        *os.File
+	stream        io.Reader
+	live, replays bool
+	compression   string
+	meter         *meter
+	file          *os.File
 }
 
 func (in input) split() engine.Split {
@@ -41,6 +42,25 @@ func (in input) split() engine.Split {
 }
 
 func (in *input) Name() string { return in.name }
+
+func (in *input) Replays() bool { return in.replays }
+
+// again returns the unopened input, to be read once more from its start.
+func (in input) again() input {
+	section, isSection := in.stream.(*io.SectionReader)
+	if in.follow, in.meter, in.stream, in.file = false, new(meter), nil, nil; isSection {
+		in.stream = io.NewSectionReader(section.Outer())
+	}
+	return in
+}
+
+func verifyMark(stream io.Reader, mark []byte) error {
+	length, checksum, err := textrows.ReadMark(mark)
+	if err != nil {
+		return err
+	}
+	return verifyStart(stream, length, checksum)
+}
 
 func (in *input) openFile() (err error) {
 	if in.stream == nil {

@@ -3,6 +3,7 @@ package file
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -22,6 +23,10 @@ import (
 // Sink writes a file, or standard output for "-". With a bounded source it replaces the file only
 // once the run has succeeded. With a live one, text grows in place by whole rows, and other formats
 // are written when the run ends, however it ends.
+//
+// With checkpoints the output is exactly-once. CSV, TSV and JSON Lines grow in place, and a resume
+// cuts them back to the checkpoint. Any other format, and any compression, gives a numbered file for
+// each checkpoint: out-000001.parquet and so on.
 func Sink(path string, options ...Option) engine.Sink {
 	if path == "-" {
 		return Stdout(options...)
@@ -76,19 +81,46 @@ func (s sink) Open(_ context.Context, schema *arrow.Schema, options engine.SinkO
 	if err != nil {
 		return nil, err
 	}
-	w := &writer{name: s.path, live: options.Live, destination: &destination{Writer: s.stream}}
-	if s.stream == nil {
-		inPlace := options.Live && (format == "csv" || format == "tsv" || format == "jsonl" || format == "table")
-		if w.destination, err = create(s.path, options.Inputs, inPlace); err != nil {
+	open := func(path string, to *destination, header bool) (w *writer, err error) {
+		w = &writer{name: path, live: options.Live && (to != nil || !options.Checkpoints), destination: to}
+		if to == nil {
+			w.destination, err = create(path, w.live && grows(format))
+		}
+		if err == nil {
+			if err = w.start(schema, format, compression, settings, header); err != nil {
+				w.destination.discard()
+			}
+		}
+		if err != nil {
 			return nil, w.explain(err)
 		}
+		return w, nil
 	}
-	if err := w.start(schema, format, compression, settings); err != nil {
-		w.destination.discard()
-		return nil, w.explain(err)
+	if s.stream != nil {
+		return open(s.path, &destination{Writer: s.stream}, true)
 	}
-	return w, nil
+	isFile, err := checkTarget(s.path, options.Inputs)
+	var state sinkState
+	if err == nil && options.Resume != nil {
+		err = json.Unmarshal(options.Resume, &state)
+	}
+	switch {
+	case err != nil:
+	case !options.Checkpoints || !isFile:
+		return open(s.path, nil, true)
+	case !grows(format) || compression != "":
+		return &partWriter{path: s.path, state: state, open: func(path string) (*writer, error) { return open(path, nil, true) }}, nil
+	default:
+		var output *growingFile
+		if output, err = openGrowing(s.path, state); err == nil {
+			w, err := open(s.path, &destination{Writer: output}, state.Bytes == 0)
+			return growingWriter{w, output}, err
+		}
+	}
+	return nil, fmt.Errorf("cannot write %s: %w", s.path, err)
 }
+
+func grows(format string) bool { return format == "csv" || format == "tsv" || format == "jsonl" }
 
 type compressor interface {
 	io.WriteCloser
@@ -104,7 +136,11 @@ type writer struct {
 	encoder    encode.Encoder
 }
 
-func (w *writer) start(schema *arrow.Schema, format, compression string, settings settings) (err error) {
+func (w *writer) start(schema *arrow.Schema, format, compression string, settings settings, header bool) (err error) {
+	var names []string
+	if header {
+		names = columns.Names(schema)
+	}
 	var to io.Writer = w.destination
 	switch compression {
 	case ".gz":
@@ -119,9 +155,9 @@ func (w *writer) start(schema *arrow.Schema, format, compression string, setting
 	}
 	switch format {
 	case "csv":
-		w.encoder = encode.Delimited(to, columns.Names(schema), cmp.Or(settings.delimiter, ','), !settings.rawText)
+		w.encoder = encode.Delimited(to, names, cmp.Or(settings.delimiter, ','), !settings.rawText)
 	case "tsv":
-		w.encoder = encode.Delimited(to, columns.Names(schema), '\t', !settings.rawText)
+		w.encoder = encode.Delimited(to, names, '\t', !settings.rawText)
 	case "jsonl":
 		w.encoder = encode.JSONLines(to)
 	case "json":

@@ -59,6 +59,9 @@ func (s source) Open(_ context.Context, options engine.SourceOptions) ([]engine.
 	if s.path == "-" && s.stream == nil {
 		info, err := os.Stdin.Stat()
 		template.name, template.stream, template.live = standardInput, os.Stdin, err != nil || !info.Mode().IsRegular()
+		if start, err := os.Stdin.Seek(0, io.SeekCurrent); err == nil && !template.live {
+			template.stream, template.replays = io.NewSectionReader(os.Stdin, start, info.Size()-start), true
+		}
 	}
 	if template.stream != nil {
 		return []engine.Split{template.split()}, nil
@@ -77,6 +80,7 @@ func (s source) Open(_ context.Context, options engine.SourceOptions) ([]engine.
 		}
 		file := template
 		file.name, file.live = path, settings.follow || !info.Mode().IsRegular()
+		file.replays = info.Mode().IsRegular()
 		file.meter.total += info.Size()
 		splits[i] = file.split()
 	}

@@ -39,14 +39,14 @@ func (s *textSplit) Schema(ctx context.Context) (*arrow.Schema, error) {
 	}
 	config := textrows.Config{
 		Name: s.name, Live: s.live, Declared: s.declared, Decimal: s.decimal, Times: s.times, Unit: s.unit, MaxRow: s.maxRow,
-		Transcoded: s.encoding != nil && s.encoding != unicode.UTF8, BatchSize: s.BatchSize, Rejects: s.Rejects, Logger: s.Logger,
+		Transcoded: s.transcoded(), Marks: s.Checkpoints && s.replays, BatchSize: s.BatchSize, Rejects: s.Rejects, Logger: s.Logger,
 	}
 	// A read of a pipe cannot be cancelled, so the first ones get a goroutine that can be left behind.
 	var text io.Reader
 	opened := make(chan error, 1)
 	go func() {
 		var err error
-		text, config.Syntax, err = s.openText(ctx, config.Transcoded)
+		text, config.Syntax, err = s.openText(ctx)
 		opened <- err
 	}()
 	select {
@@ -64,13 +64,27 @@ func (s *textSplit) Schema(ctx context.Context) (*arrow.Schema, error) {
 	return s.rows.Schema(ctx)
 }
 
-func (s *textSplit) openText(ctx context.Context, transcoded bool) (io.Reader, textrows.Syntax, error) {
+func (s *textSplit) Verify(ctx context.Context, mark []byte) error {
+	other := textSplit{input: s.again()}
+	if err := other.openFile(); err != nil {
+		return err
+	}
+	text, _, err := other.openText(ctx)
+	if err == nil {
+		err = verifyMark(text, mark)
+	}
+	return errors.Join(err, other.Close())
+}
+
+func (s *textSplit) transcoded() bool { return s.encoding != nil && s.encoding != unicode.UTF8 }
+
+func (s *textSplit) openText(ctx context.Context) (io.Reader, textrows.Syntax, error) {
 	raw, err := s.bytes(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	decoder := encoding.Nop.NewDecoder()
-	if transcoded {
+	if s.transcoded() {
 		decoder = s.encoding.NewDecoder()
 	}
 	text := bufio.NewReader(transform.NewReader(bufio.NewReaderSize(raw, 64<<10), unicode.BOMOverride(decoder)))

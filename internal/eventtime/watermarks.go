@@ -1,6 +1,8 @@
 package eventtime
 
 import (
+	"bytes"
+	"encoding/binary"
 	"time"
 
 	"github.com/transom/transom/internal/flow"
@@ -136,4 +138,22 @@ func (w *Watermarks) drift() int64 {
 		return w.Current
 	}
 	return w.quietFrom + (shortest - w.Idle).Milliseconds()
+}
+
+// Resume gives a split the greatest time that it had at a checkpoint.
+func (w *Watermarks) Resume(split int, greatest int64) { w.splits[split].Greatest = greatest }
+
+// Save returns the watermark and, for a stream that has no splits of its own, its greatest time.
+func (w *Watermarks) Save() []byte {
+	return binary.AppendVarint(binary.AppendVarint(nil, w.Current), w.splits[0].Greatest)
+}
+
+// Load takes what Save gave.
+func (w *Watermarks) Load(saved []byte) error {
+	values := bytes.NewReader(saved)
+	current, err := binary.ReadVarint(values)
+	if w.Current = current; err == nil && len(w.splits) == 1 {
+		w.splits[0].Greatest, err = binary.ReadVarint(values)
+	}
+	return err
 }

@@ -30,8 +30,22 @@ type Batch struct {
 	// Split numbers the batch's split, until the splits are merged. Last marks its final batch.
 	Split int
 	Last  bool
+	// Paused is set once the split has been told to stop, so that Last is not the end of its rows.
+	Paused   bool
+	Progress Progress
+	// Barrier, in a batch with no rows, gets a value from each sink that it reaches.
+	Barrier chan<- struct{}
 	// Rejected holds the rows that were passed over, on their way to the rejected output.
 	Rejected []Rejection
+}
+
+// Progress says how far a split has been read with a batch, whatever has become of its rows.
+type Progress struct {
+	// Next is the position that follows them.
+	Next int64
+	Mark []byte
+	// Schema, which may be nil, has the types that they were read with.
+	Schema *arrow.Schema
 }
 
 // A Rejection is a row that could not be read, or that a function failed on.
@@ -62,12 +76,12 @@ func (c Change) Retracts() bool { return c == UpdateBefore || c == Delete }
 
 // Signals returns an empty batch that tells the stages downstream what b told this one, marks apart.
 func (b Batch) Signals() Batch {
-	return Batch{Silence: b.Silence, Split: b.Split, Last: b.Last, Rejected: b.Rejected}
+	return Batch{Silence: b.Silence, Split: b.Split, Last: b.Last, Paused: b.Paused, Progress: b.Progress, Barrier: b.Barrier, Rejected: b.Rejected}
 }
 
 // Empty reports whether the batch has nothing to tell.
 func (b Batch) Empty() bool {
-	return b.Len() == 0 && len(b.Marks) == 0 && b.Silence == 0 && len(b.Rejected) == 0
+	return b.Len() == 0 && len(b.Marks) == 0 && b.Silence == 0 && len(b.Rejected) == 0 && b.Barrier == nil
 }
 
 // Reject returns the batch with a note that one of its rows is passed over. The caller drops the row.

@@ -3,6 +3,7 @@ package graph
 
 import (
 	"context"
+	"fmt"
 	"runtime"
 	"slices"
 	"time"
@@ -42,6 +43,9 @@ func (h Handle) Port(name string) Handle { return Handle{h.node, name} }
 
 // An Operator describes a stage.
 type Operator struct {
+	// Name and Aggregates are its part in the job's identity, and so in the stored format.
+	Name       string
+	Aggregates map[string]string
 	// Stateless is set if the stage gives one batch for each that it gets, and remembers nothing.
 	Stateless bool
 	// Policy is set if the stage gives rows their times. Watermarks are made after it.
@@ -111,10 +115,22 @@ type Env struct {
 	Fates *Fates
 	// Counters belong to the whole run.
 	Counters *Counters
+	Limits   Limits
+	// Durable is set if the run takes checkpoints. State then has what the stage saved, while it opens.
+	Durable bool
+	State   map[string][]byte
 	// Reject is nil if a bad row fails the run.
 	Reject func(ctx context.Context, rows []flow.Rejection) error
 
 	parallelism int
+}
+
+// CheckLive refuses more live windows, groups or waiting rows than the limit.
+func (e Env) CheckLive(count int) error {
+	if int64(count) > e.Limits.LiveState {
+		return fmt.Errorf("one operator holds more than %d live windows, groups or rows, which is the limit; look for a key that never repeats or a watermark that never advances, or raise --max-live-state", e.Limits.LiveState)
+	}
+	return nil
 }
 
 // Shards returns the number of shards for functions of the given runtimes.

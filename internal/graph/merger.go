@@ -3,9 +3,13 @@ package graph
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/eventtime"
 	"github.com/transom/transom/internal/flow"
@@ -22,13 +26,11 @@ const (
 
 // A merger makes one stream of the source's splits, lowest watermark first, and adds the watermarks.
 type merger struct {
-	env   Env
+	*run
 	out   flow.Output
 	feeds []*feed
 	// watermarks is nil if the rows have no times yet.
 	watermarks *eventtime.Watermarks
-	// ticks is set if some stage must hear of time that passes with no row.
-	ticks bool
 
 	queues []splitQueue
 	open   int
@@ -36,42 +38,70 @@ type merger struct {
 	turn, turnLeft int
 	turns          int64
 	records, keys  columns.Widener
+	// source has the widest types that the source's rows have had.
+	source *arrow.Schema
+	// stopping is set once the run is to stop, and unsaved if anything has passed since the last checkpoint.
+	stopping, unsaved bool
 }
 
 type splitQueue struct {
-	batches  []flow.Batch
+	batches []flow.Batch
+	// ended is set once the split gives no more, which place.Ended tells from a stop.
 	ended    bool
 	lastTurn int64
+	place    checkpoint.Split
+	// repeats counts the rows to drop, which a flat map has made again of the row that a checkpoint cut.
+	repeats int
 }
 
-func (m *merger) run(ctx context.Context, in flow.Input) error {
-	m.queues, m.open = make([]splitQueue, len(m.feeds)), len(m.feeds)
-	var ticks <-chan time.Time
-	if m.ticks {
-		ticker := time.NewTicker(tickInterval)
-		defer ticker.Stop()
-		ticks = ticker.C
+func newMerger(r *run, watermarks *eventtime.Watermarks, out flow.Output) *merger {
+	m := &merger{run: r, out: out, feeds: r.head.feeds, watermarks: watermarks, open: len(r.head.feeds), source: r.head.schema}
+	for split, f := range m.feeds {
+		m.queues = append(m.queues, splitQueue{place: f.start, repeats: f.start.Used})
+		if f.start.TurnLeft > 0 {
+			m.turn, m.turnLeft = split, f.start.TurnLeft
+		}
 	}
-	ready := make(chan struct{})
+	return m
+}
+
+func (m *merger) merge(ctx context.Context, in flow.Input) error {
+	var ticks, due <-chan time.Time
+	if slices.ContainsFunc(m.tasks, func(t *task) bool { return t.watermarks != nil && t.watermarks.Ticks() }) {
+		ticks = time.Tick(tickInterval)
+	}
+	ready, stop := make(chan struct{}), m.Stop
 	close(ready)
-	for m.open > 0 {
+	for m.open > 0 && (!m.stopping || m.choose() >= 0 || m.awaitsStream()) {
 		var canPass <-chan struct{}
+		var committing chan error
 		split := m.choose()
 		if split >= 0 && len(m.queues[split].batches) > 0 {
 			canPass = ready
+		}
+		if m.checkpointer != nil {
+			if committing = m.checkpointer.committing; due == nil && m.unsaved && committing == nil {
+				due = time.After(m.Checkpoints.Every)
+			}
 		}
 		var err error
 		select {
 		case <-canPass:
 			err = m.pass(ctx, split)
 		case batch, ok := <-in:
-			if ok {
+			if m.stopping = m.stopping || batch.Paused; ok {
 				m.queues[batch.Split].batches = append(m.queues[batch.Split].batches, batch)
 			} else {
 				in = nil
 			}
 		case <-ticks:
 			err = m.tick(ctx)
+		case <-due:
+			due, err = nil, m.checkpoint(ctx)
+		case outcome := <-committing:
+			err = m.checkpointer.committed(outcome)
+		case <-stop:
+			stop, m.stopping = nil, true
 		case <-ctx.Done():
 			err = context.Cause(ctx)
 		}
@@ -79,21 +109,55 @@ func (m *merger) run(ctx context.Context, in flow.Input) error {
 			return err
 		}
 	}
-	if m.watermarks == nil {
+	switch {
+	case m.stopping:
+		return cmp.Or(m.checkpoint(ctx), errStopped)
+	case m.watermarks == nil:
 		return nil
 	}
 	return m.out.Send(ctx, endOfTime())
+}
+
+// awaitsStream reports whether a split that cannot be read again may still hold rows.
+func (m *merger) awaitsStream() bool {
+	return slices.ContainsFunc(m.queues, func(queue splitQueue) bool { return !queue.ended && !queue.place.Replays })
+}
+
+func (m *merger) checkpoint(ctx context.Context) error {
+	defer m.env.Timer("checkpoint pauses")()
+	if err := m.drain(ctx, m.out); err != nil || m.checkpointer == nil {
+		return err
+	}
+	m.unsaved = false
+	return m.checkpointer.take(ctx, false)
+}
+
+// places says how far each split has passed.
+func (m *merger) places() (places []checkpoint.Split) {
+	for split, queue := range m.queues {
+		if queue.place.TurnLeft = 0; split == m.turn {
+			queue.place.TurnLeft = m.turnLeft
+		}
+		if m.watermarks != nil {
+			queue.place.Greatest = m.watermarks.Greatest(split)
+		}
+		places = append(places, queue.place)
+	}
+	return places
 }
 
 func endOfTime() flow.Batch { return flow.Batch{Marks: []flow.Mark{{Time: window.MaxTime}}} }
 
 // choose returns the split whose rows come next, or -1 if only silent live ones are left.
 func (m *merger) choose() int {
-	if m.turnLeft > 0 {
+	if m.turnLeft > 0 && !m.stopping {
 		return m.turn
 	}
 	best := -1
 	for split, queue := range m.queues {
+		if m.stopping && queue.place.Replays {
+			continue
+		}
 		if !queue.ended && (len(queue.batches) > 0 || !m.feeds[split].Live()) && (best < 0 || m.rank(split) < m.rank(best)) {
 			best = split
 		}
@@ -113,16 +177,24 @@ func (m *merger) rank(split int) int64 {
 
 // pass sends on the next rows of a split.
 func (m *merger) pass(ctx context.Context, split int) (err error) {
-	batch := m.take(split)
-	if batch.Last {
-		m.queues[split].ended, m.open, m.turnLeft = true, m.open-1, 0
+	batch, queue := m.take(split), &m.queues[split]
+	if m.unsaved = true; batch.Last {
+		queue.ended, queue.place.Ended, m.open = true, !m.stopping, m.open-1
+	}
+	if batch.Last && split == m.turn {
+		m.turnLeft = 0
+	}
+	if widened := batch.Progress.Schema; widened != nil {
+		if m.source, err = columns.WiderSchema(m.source, widened); err != nil {
+			return fmt.Errorf("%s: %w", queue.place.Name, err)
+		}
 	}
 	switch {
 	case m.watermarks == nil:
 	case batch.Len() > 0:
 		batch = m.watermarks.Stamp(split, batch)
 		m.env.Counters.Disorder.Store(m.watermarks.Disorder)
-	case batch.Last && m.open > 0:
+	case batch.Last && m.open > 0 && !m.stopping:
 		m.watermarks.End(split)
 		batch.Marks = m.watermarks.Idled()
 	}
@@ -144,18 +216,37 @@ func (m *merger) take(split int) flow.Batch {
 	batch := queue.batches[0]
 	m.turns++
 	queue.lastTurn = m.turns
-	if m.open > 1 && !m.feeds[split].Live() {
+	if repeats := min(queue.repeats, batch.Len()); repeats > 0 {
+		batch, queue.repeats = batch.Slice(repeats, batch.Len()), 0
+	}
+	if len(m.queues) > 1 && !m.feeds[split].Live() {
 		m.turn, m.turnLeft = split, cmp.Or(m.turnLeft, turnRows)
-		if batch.Len() > m.turnLeft {
+		if batch.Len() > m.turnLeft && m.open > 1 {
 			batch, queue.batches[0] = cut(batch, m.turnLeft)
 			m.turnLeft = 0
+			queue.advanceWithin(batch)
 			return batch
 		}
-		m.turnLeft -= batch.Len()
+		m.turnLeft = max(0, m.turnLeft-batch.Len())
+	}
+	if batch.Progress.Next > queue.place.Next {
+		queue.place.Next, queue.place.Used, queue.place.Mark, queue.repeats = batch.Progress.Next, 0, batch.Progress.Mark, 0
 	}
 	queue.batches = slices.Delete(queue.batches, 0, 1)
 	<-m.feeds[split].inFlight
 	return batch
+}
+
+// advanceWithin notes that the first part of a batch has passed, which may end among the rows that
+// a flat map made of one.
+func (q *splitQueue) advanceWithin(passed flow.Batch) {
+	if last := passed.Origin.Position(passed.Len() - 1); last != q.place.Next {
+		q.place.Next, q.place.Used = last, 0
+	}
+	for row := passed.Len() - 1; row >= 0 && passed.Origin.Position(row) == q.place.Next; row-- {
+		q.place.Used++
+	}
+	q.place.Mark = passed.Progress.Mark
 }
 
 // cut divides a batch that has no marks before a row, with each rejection on its own side.
@@ -190,7 +281,7 @@ func (m *merger) tick(ctx context.Context) error {
 	if m.watermarks != nil && m.watermarks.Ticks() {
 		batch.Marks = m.watermarks.Idled()
 	}
-	if batch.Empty() {
+	if m.unsaved = m.unsaved || batch.Marks != nil; batch.Empty() {
 		return nil
 	}
 	return m.out.Send(ctx, batch)

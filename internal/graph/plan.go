@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"slices"
+
+	"github.com/transom/transom/internal/eventtime"
 )
 
 // A task is a node in one run.
@@ -13,6 +15,8 @@ type task struct {
 	children []*task
 	env      Env
 	stage    Stage
+	// watermarks is nil unless the stage gives rows their times.
+	watermarks *eventtime.Watermarks
 }
 
 // plan returns the tasks that the ends need, parents first, starting with the root.

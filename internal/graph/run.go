@@ -2,105 +2,164 @@ package graph
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
 	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/transom/transom/engine/aggregate"
+	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/eventtime"
 	"github.com/transom/transom/internal/flow"
 )
 
-// pipeBatches is how many batches may wait between two stages.
-const pipeBatches = 1
-
 // Settings adjust a run.
 type Settings struct {
-	// Parallelism and BatchSize are 0 for the default.
+	// Parallelism is 0 for the default.
 	Parallelism, BatchSize int
 	Logger                 *slog.Logger
 	Now                    func() time.Time
 	Counters               *Counters
 	Host                   *aggregate.Host
+	Limits                 Limits
 	// OpenRejects is nil if a bad row fails the run.
 	OpenRejects func(ctx context.Context, env Env) (Rejects, error)
+	Skipped     []Row
+	// Checkpoints has no Dir if none are taken.
+	Checkpoints Checkpoints
+	// Stop, which may be nil, is closed to end the run between two batches.
+	Stop <-chan struct{}
 }
+
+// Limits make a job that would take all memory fail quickly.
+type Limits struct{ WindowsPerRow, LiveState int64 }
 
 // Rejects is an open output for rejected rows.
 type Rejects interface {
 	Committer
+	Stateful
 	Write(ctx context.Context, rows []flow.Rejection) error
 }
 
+// A run's parts are nil until they are open, and checkpointer and rejects also if they are not used.
 type run struct {
 	Settings
-	env        Env
-	tasks      []*task
-	head       *head
-	committers []Committer
+	env          Env
+	tasks        []*task
+	splits       []Split
+	head         *head
+	merger       *merger
+	checkpointer *checkpointer
+	rejects      Rejects
+	committers   []Committer
 }
+
+// These end a run without failing it.
+var (
+	errStopped  = errors.New("the run was stopped")
+	errFinished = errors.New("the job has already finished")
+)
 
 // Run runs the tree that leads to the given sinks until its source ends.
 func Run(ctx context.Context, ends []Handle, settings Settings) error {
 	tasks, err := plan(ends)
 	if err != nil {
-		return err
+		return errors.Join(err, settings.Host.Close())
 	}
-	r := &run{Settings: settings, tasks: tasks}
-	host := r.Host
+	r, host := &run{Settings: settings, tasks: tasks}, settings.Host
 	host.Logger, host.Now, host.Spend = r.Logger, r.Now, r.Counters.Spend
 	for _, t := range tasks {
 		host.Functions = append(host.Functions, t.operator.Functions...)
 	}
-	r.env = Env{Host: host, Fates: &Fates{}, Counters: r.Counters, parallelism: r.Parallelism}
+	r.env = Env{Host: host, Fates: &Fates{}, Counters: r.Counters, Limits: r.Limits, parallelism: r.Parallelism}
 
-	work, stop := context.WithCancel(ctx)
-	defer stop()
+	work, abandon := context.WithCancel(ctx)
+	defer abandon()
 	if err = r.open(work); err == nil && r.head.schema != nil {
 		err = r.flow(work)
 	}
-	if err != nil {
-		stop()
+	if err != nil && !errors.Is(err, errStopped) {
+		abandon()
 	}
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	return r.finish(r.close(work, err))
+	if err = r.finish(r.close(work, err)); errors.Is(err, errStopped) || errors.Is(err, errFinished) {
+		return nil
+	}
+	return err
 }
 
-func (r *run) open(ctx context.Context) error {
-	splits, err := r.tasks[0].source(ctx, r.Settings)
+func (r *run) open(ctx context.Context) (err error) {
+	if r.splits, err = r.tasks[0].source(ctx, r.Settings); err != nil {
+		return err
+	}
+	for _, split := range r.splits {
+		r.env.Inputs, r.env.Live = append(r.env.Inputs, split.Name()), r.env.Live || split.Live()
+	}
+	places, err := r.resume(ctx)
 	if err != nil {
 		return err
 	}
-	for _, split := range splits {
-		r.env.Inputs, r.env.Live = append(r.env.Inputs, split.Name()), r.env.Live || split.Live()
-	}
-	if r.head, err = openHead(ctx, r.env, splits); err != nil {
+	if r.head, err = openHead(ctx, r, places); err != nil {
 		return err
 	}
-	if r.OpenRejects != nil {
-		rejects, err := r.OpenRejects(ctx, r.env)
-		if err != nil {
+	resumes := r.checkpointer != nil && r.checkpointer.resumed != nil
+	if resumes {
+		if err := r.checkpointer.widen(r.head); err != nil {
 			return err
 		}
-		r.env.Reject, r.committers = rejects.Write, append(r.committers, rejects)
 	}
-	for _, t := range r.tasks {
-		t.env = r.env
-		if t.operator.Policy != nil && !t.operator.Policy.Processing && len(splits) > 1 && t.sharesSplits() && t != mergePoint(r.tasks[0]) {
-			return fmt.Errorf("the source has %d splits, each with its own watermark, so EventTime must come once, before the stream feeds a second output", len(splits))
+	if err := r.openStages(ctx, places); err != nil || !resumes {
+		return err
+	}
+	return r.checkpointer.load(ctx)
+}
+
+// resume returns where each split starts.
+func (r *run) resume(ctx context.Context) ([]checkpoint.Split, error) {
+	for _, row := range r.Skipped {
+		if r.OpenRejects == nil || !slices.Contains(r.env.Inputs, row.Split) {
+			return nil, fmt.Errorf("cannot skip a row of %s: that needs a rejected output, and one of the inputs %q", row.Split, r.env.Inputs)
+		}
+	}
+	if r.Checkpoints.Dir == "" {
+		return freshPlaces(r.splits), nil
+	}
+	if err := r.openCheckpoints(r.splits); err != nil || r.checkpointer.resumed == nil {
+		return freshPlaces(r.splits), err
+	}
+	places, err := r.checkpointer.place(ctx, r.splits)
+	switch resumed := r.checkpointer.resumed; {
+	case err != nil:
+	case resumed.Finished:
+		r.Logger.Warn(fmt.Sprintf("the job in %s has finished, so nothing is read or written; choose another folder to run it again", r.Checkpoints.Dir))
+		err = errFinished
+	default:
+		r.Logger.Info(fmt.Sprintf("resuming from checkpoint %d in %s", resumed.Number, r.Checkpoints.Dir))
+	}
+	return places, err
+}
+
+func (r *run) openStages(ctx context.Context, places []checkpoint.Split) (err error) {
+	if r.OpenRejects != nil {
+		env := r.env
+		env.State = r.checkpointer.stateOf(rejectsOwner)
+		if r.rejects, err = r.OpenRejects(ctx, env); err != nil {
+			return err
+		}
+		r.env.Reject, r.committers = r.rejects.Write, append(r.committers, r.rejects)
+	}
+	for owner, t := range r.tasks {
+		t.env, t.env.State = r.env, r.checkpointer.stateOf(owner)
+		if err := r.addWatermarks(t, places); err != nil {
+			return err
 		}
 	}
 	countFates(r.tasks[0], &r.Counters.Fates)
-	return r.openStages(ctx)
-}
-
-func (r *run) openStages(ctx context.Context) (err error) {
 	for _, t := range r.tasks[1:] {
 		switch {
 		case r.head.schema != nil:
@@ -110,7 +169,7 @@ func (r *run) openStages(ctx context.Context) (err error) {
 		case len(t.children) == 0: // An input with no columns still replaces the outputs.
 			t.stage, err = t.operator.Open(ctx, t.env, Shape{Schema: arrow.NewSchema(nil, nil)})
 		}
-		if err != nil {
+		if t.env.State = nil; err != nil {
 			t.stage = nil
 			return err
 		}
@@ -121,72 +180,26 @@ func (r *run) openStages(ctx context.Context) (err error) {
 	return nil
 }
 
-// flow starts a goroutine for each split and stage, and waits for them all.
-func (r *run) flow(ctx context.Context) error {
-	group, ctx := errgroup.WithContext(ctx)
-	// A pipe is closed only on success, so that no stage takes a failure for the end of input.
-	start := func(out Outputs, work func() error) {
-		group.Go(func() error {
-			if err := work(); err != nil {
-				return err
-			}
-			for _, consumers := range out {
-				for _, consumer := range consumers {
-					close(consumer)
-				}
-			}
-			return nil
-		})
-	}
-	root, pipes := r.tasks[0], map[*task]chan flow.Batch{}
-	r.head.needed = root.needs(Shape{Schema: r.head.schema})[Main]
-	if r.env.Reject != nil { // A rejected row is reported whole.
-		r.head.needed = slices.Repeat([]bool{true}, len(r.head.needed))
-	}
-	for _, t := range r.tasks {
-		out := Outputs{}
-		for _, child := range t.children {
-			pipes[child] = make(chan flow.Batch, pipeBatches)
-			out[child.input.port] = append(out[child.input.port], pipes[child])
+func (r *run) addWatermarks(t *task, places []checkpoint.Split) error {
+	switch policy := t.operator.Policy; {
+	case policy == nil:
+	case t == mergePoint(r.tasks[0]):
+		t.watermarks = eventtime.NewWatermarks(*policy, len(places), r.Now)
+		for split, place := range places {
+			t.watermarks.Resume(split, place.Greatest)
 		}
-		if merges := t == mergePoint(root); merges || t.operator.Policy != nil {
-			pipe, marked := make(chan flow.Batch, pipeBatches), out[Main]
-			start(out, func() error { return r.mark(ctx, t.operator.Policy, merges, pipe, marked) })
-			out = Outputs{Main: {pipe}}
-		}
-		if in := pipes[t]; t != root {
-			start(out, func() error { return t.stage.Run(ctx, in, out) })
-		} else {
-			start(out, func() error { return r.read(ctx, out[Main]) })
-		}
+	case !policy.Processing && len(places) > 1 && t.sharesSplits():
+		return fmt.Errorf("the source has %d splits, each with its own watermark, so EventTime must come once, before the stream feeds a second output", len(places))
+	default:
+		t.watermarks = eventtime.NewWatermarks(*policy, 1, r.Now)
 	}
-	return group.Wait()
-}
-
-func (r *run) read(ctx context.Context, out flow.Output) error {
-	group, ctx := errgroup.WithContext(ctx)
-	for split := range r.head.feeds {
-		group.Go(func() error { return r.head.read(ctx, split, out) })
-	}
-	return group.Wait()
-}
-
-func (r *run) mark(ctx context.Context, policy *eventtime.Policy, merges bool, in flow.Input, out flow.Output) error {
-	if !merges {
-		return restamp(ctx, eventtime.NewWatermarks(*policy, 1, r.Now), r.Counters, in, out)
-	}
-	m := &merger{env: r.env, out: out, feeds: r.head.feeds}
-	m.ticks = slices.ContainsFunc(r.tasks, func(t *task) bool { return t.operator.Policy != nil && t.operator.Policy.Ticks() })
-	if policy != nil {
-		m.watermarks = eventtime.NewWatermarks(*policy, len(m.feeds), r.Now)
-	}
-	return m.run(ctx, in)
+	return nil
 }
 
 // close frees everything, and returns the first error.
 func (r *run) close(ctx context.Context, err error) error {
 	keep := func(next error) {
-		if err == nil {
+		if next != nil && (err == nil || errors.Is(err, errStopped)) {
 			err = next
 		}
 	}
@@ -196,7 +209,10 @@ func (r *run) close(ctx context.Context, err error) error {
 		}
 	}
 	if r.head != nil {
-		keep(r.head.close())
+		r.head.close()
+	}
+	for _, split := range r.splits {
+		keep(split.Close())
 	}
 	keep(r.env.Host.Close())
 	return err
@@ -209,6 +225,12 @@ func (r *run) finish(err error) error {
 		} else {
 			committer.Abort()
 		}
+	}
+	if r.checkpointer == nil {
+		return err
+	}
+	if closed := r.checkpointer.close(); closed != nil && (err == nil || errors.Is(err, errStopped)) {
+		return closed
 	}
 	return err
 }

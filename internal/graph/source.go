@@ -12,7 +12,9 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
+	"golang.org/x/sync/errgroup"
 
+	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/flow"
 )
@@ -27,9 +29,11 @@ type Source func(ctx context.Context, settings Settings) ([]Split, error)
 type Split interface {
 	Name() string
 	Live() bool
+	Replays() bool
+	Verify(ctx context.Context, mark []byte) error
 	Schema(ctx context.Context) (*arrow.Schema, error)
 	Project(needed []bool)
-	// Next fills in Record, Origin and Rejected.
+	// Next fills in Record, Origin, Rejected and Progress.
 	Next(ctx context.Context) (flow.Batch, error)
 	Close() error
 }
@@ -37,6 +41,8 @@ type Split interface {
 // A feed is a split being read.
 type feed struct {
 	Split
+	// start is where a checkpoint left the split.
+	start checkpoint.Split
 	// schema and err are set once described is closed.
 	described chan struct{}
 	schema    *arrow.Schema
@@ -59,10 +65,13 @@ func (f *feed) silence(now time.Time) time.Duration {
 
 // A head reads the splits of a source.
 type head struct {
-	env    Env
-	feeds  []*feed
-	schema *arrow.Schema
-	needed []bool
+	env     Env
+	skipped []Row
+	// stopping is closed when the run is to stop.
+	stopping <-chan struct{}
+	feeds    []*feed
+	schema   *arrow.Schema
+	needed   []bool
 
 	stop       context.CancelFunc
 	describing sync.WaitGroup
@@ -70,12 +79,12 @@ type head struct {
 
 // openHead waits for the columns of every split that is not live, and of at least one.
 // The schema is nil if the source has ended with no columns.
-func openHead(ctx context.Context, env Env, splits []Split) (*head, error) {
-	h := &head{env: env}
+func openHead(ctx context.Context, r *run, places []checkpoint.Split) (*head, error) {
+	h := &head{env: r.env, skipped: r.Skipped, stopping: r.Stop}
 	ctx, h.stop = context.WithCancel(ctx)
-	arrivals, now := make(chan *feed, len(splits)), env.Host.Now()
-	for _, split := range splits {
-		f := &feed{Split: split, described: make(chan struct{}), inFlight: make(chan struct{}, credits)}
+	arrivals, now := make(chan *feed, len(r.splits)), r.Now()
+	for i, split := range r.splits {
+		f := &feed{Split: split, start: places[i], described: make(chan struct{}), inFlight: make(chan struct{}, credits)}
 		f.waitingSince.Store(&now)
 		h.feeds = append(h.feeds, f)
 		h.describing.Go(func() {
@@ -92,11 +101,18 @@ func openHead(ctx context.Context, env Env, splits []Split) (*head, error) {
 			}
 		}
 	}
-	for range h.feeds {
-		if h.schema != nil {
-			break
+	for left := len(h.feeds); left > 0 && h.schema == nil; left-- {
+		var arrived *feed
+		select {
+		case arrived = <-arrivals:
+		case <-h.stopping:
+			select { // A source that knows its columns may hold rows that it has accepted.
+			case arrived = <-arrivals:
+			case <-time.After(tickInterval):
+				return h, errStopped
+			}
 		}
-		if err := h.include(<-arrivals); err != nil {
+		if err := h.include(arrived); err != nil {
 			return h, err
 		}
 	}
@@ -131,27 +147,46 @@ func (h *head) include(f *feed) error {
 	return nil
 }
 
-func (h *head) close() (err error) {
+func (h *head) close() {
 	h.stop()
 	h.describing.Wait()
-	for _, f := range h.feeds {
-		err = errors.Join(err, f.Close())
-	}
-	return err
 }
 
-// read sends one split's batches, and last an empty one that says so.
-func (h *head) read(ctx context.Context, split int, out flow.Output) error {
+func (h *head) readAll(ctx context.Context, out flow.Output) error {
+	group, ctx := errgroup.WithContext(ctx)
+	asking, stopAsking := context.WithCancelCause(ctx)
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		select {
+		case <-h.stopping:
+			stopAsking(errStopped)
+		case <-asking.Done():
+		}
+	})
+	for split := range h.feeds {
+		group.Go(func() error { return h.read(ctx, asking, split, out) })
+	}
+	defer watching.Wait()
+	defer stopAsking(nil)
+	return group.Wait()
+}
+
+// read sends one split's batches, and last an empty one that says so. Once asking has ended, the
+// split gives only the rows that it already holds.
+func (h *head) read(ctx, asking context.Context, split int, out flow.Output) (err error) {
 	f := h.feeds[split]
 	select {
 	case <-f.described:
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	case <-asking.Done():
 	}
 	var places []int
-	err := f.err
-	if err == nil {
-		places, err = h.project(f)
+	select {
+	case <-f.described:
+		if err = f.err; err == nil {
+			places, err = h.project(f)
+		}
+	default:
+		err = context.Cause(asking)
 	}
 	for {
 		if err := flow.Send(ctx, f.inFlight, struct{}{}); err != nil {
@@ -159,16 +194,21 @@ func (h *head) read(ctx context.Context, split int, out flow.Output) error {
 		}
 		var batch flow.Batch
 		if err == nil {
-			batch, err = h.next(ctx, f, places)
+			batch, err = h.next(asking, f, places)
 		}
 		f.waitingSince.Store(nil)
-		if batch.Split, batch.Last = split, errors.Is(err, io.EOF); err != nil && !batch.Last {
+		batch.Split, batch.Last = split, err != nil
+		if batch.Paused = errors.Is(context.Cause(asking), errStopped); err != nil && !errors.Is(err, io.EOF) && (!batch.Paused || !isCancellation(err)) {
 			return err
 		}
 		if err := out.Send(ctx, batch); err != nil || batch.Last {
 			return err
 		}
 	}
+}
+
+func isCancellation(err error) bool {
+	return errors.Is(err, errStopped) || errors.Is(err, context.Canceled)
 }
 
 // project returns where the split has each of the source's columns, or -1 for one that is not needed.
@@ -201,20 +241,30 @@ func (h *head) next(ctx context.Context, f *feed, places []int) (flow.Batch, err
 	if err != nil {
 		return flow.Batch{}, err
 	}
-	h.env.Counters.In.Add(int64(batch.Len() + len(batch.Rejected)))
-	if batch.Len() == 0 {
-		return batch.Signals(), nil
+	batch.Progress.Next = progressOf(batch)
+	if batch.Len() > 0 {
+		if batch.Record, err = h.conform(batch.Record, places); err != nil {
+			return flow.Batch{}, fmt.Errorf("%s: %w", f.Name(), err)
+		}
+		batch.Progress.Schema = batch.Record.Schema()
 	}
+	batch, err = dropUnwanted(batch, f.start.Next, h.skipped)
+	if h.env.Counters.In.Add(int64(batch.Len() + len(batch.Rejected))); batch.Len() == 0 {
+		batch = batch.Signals()
+	}
+	return batch, err
+}
+
+func (h *head) conform(record arrow.Record, places []int) (_ arrow.Record, err error) {
 	arrays := make([]arrow.Array, len(places))
 	for i, place := range places {
 		if place < 0 {
-			arrays[i] = array.NewNull(batch.Len())
-		} else if arrays[i], err = conform(batch.Record.Column(place), h.schema.Field(i)); err != nil {
-			return flow.Batch{}, fmt.Errorf("%s: %w", f.Name(), err)
+			arrays[i] = array.NewNull(int(record.NumRows()))
+		} else if arrays[i], err = conform(record.Column(place), h.schema.Field(i)); err != nil {
+			return nil, err
 		}
 	}
-	batch.Record = columns.Record(columns.Names(h.schema), arrays, batch.Len())
-	return batch, nil
+	return columns.Record(columns.Names(h.schema), arrays, int(record.NumRows())), nil
 }
 
 func conform(column arrow.Array, to arrow.Field) (arrow.Array, error) {

@@ -25,6 +25,8 @@ type Table struct {
 	exact  map[ID]string
 	free   []ID
 	buffer []byte
+	// changes is nil unless Track was called.
+	changes *changes
 	// touched only keeps loads that are made for the cache from being optimised away.
 	touched uint32
 }
@@ -80,12 +82,20 @@ func (t *Table) Lookup(ids []ID, record arrow.Record, rows int) []ID {
 					t.exact[place.taken-1] = string(spell(nil, first+i))
 				}
 			}
-			if ids = append(ids, place.taken-1); 8*(len(t.identities)-len(t.free)) > 5*len(t.index) {
-				t.index = t.index.doubled()
+			if t.changes != nil {
+				t.Touch(place.taken - 1)
 			}
+			ids = append(ids, place.taken-1)
+			t.makeRoom()
 		}
 	}
 	return ids
+}
+
+func (t *Table) makeRoom() {
+	if 8*(len(t.identities)-len(t.free)) > 5*len(t.index) {
+		t.index = t.index.doubled()
+	}
 }
 
 func (t *Table) add(identity string) ID {
@@ -106,6 +116,7 @@ func (t *Table) Remove(id ID) {
 	e.set(identity)
 	if at := t.index.find(&e, identity, t.identities); t.index[at].taken == id+1 {
 		t.index.remove(at)
+		t.noteRemoval(id)
 		delete(t.exact, id)
 		t.identities[id], t.free = "", append(t.free, id)
 	}

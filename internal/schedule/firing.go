@@ -114,6 +114,7 @@ func (s *Scheduler) advance(watermark int64) error {
 func (s *Scheduler) attend(slot aggregate.Slot, now int64) error {
 	g := &s.groups[slot]
 	s.close(slot)
+	s.table.Touch(g.key)
 	if s.panes != nil {
 		s.gatherPanes(slot)
 	}

@@ -26,6 +26,8 @@ type Config struct {
 	// WindowFunction is set if a function must hear of each window that is dropped.
 	WindowFunction bool
 	Shards         int
+	// Durable is set if Save will be called.
+	Durable bool
 }
 
 // A Scheduler holds the live windows of one operator.
@@ -96,7 +98,9 @@ func New(config Config) *Scheduler {
 		Config: config, kind: config.Assigner.Kind(), watermark: window.MinTime,
 		table: keys.NewTable(config.Keys), slots: keys.NewSlots(config.Shards),
 	}
-	s.out.interleaved = config.WindowFunction
+	if s.out.interleaved = config.WindowFunction; config.Durable {
+		s.table.Track()
+	}
 	if config.OrderFree && config.Trigger == nil && config.Lateness == 0 && !config.Assigner.Disjoint() {
 		s.panes, _ = config.Assigner.(window.Paned)
 	}
@@ -152,6 +156,9 @@ func (s *Scheduler) Schedule(in Input, send func(Step) error) (outcome Outcome, 
 
 // Acknowledge notes that the oldest step has succeeded. Another goroutine may call it.
 func (s *Scheduler) Acknowledge() { s.slots.Acknowledge() }
+
+// Live returns the most windows that have been live at once.
+func (s *Scheduler) Live() int { return len(s.groups) }
 
 // Describe returns the key and window of a slot that an unacknowledged step has used.
 func (s *Scheduler) Describe(slot aggregate.Slot) (key, window string) {

@@ -123,7 +123,7 @@ func function(spec transform.Spec, role transform.Role, prepare func(graph.Env, 
 		s.Stateless = Stateless{Out: s.use.out, Reads: args, Passes: s.use.passes}
 		return s, nil
 	}
-	return graph.Operator{Stateless: true, Functions: []any{spec.Function()}, Open: open}
+	return graph.Operator{Name: role.String() + " function", Stateless: true, Functions: []any{spec.Function()}, Open: open}
 }
 
 func (s *functionStage) Close(ctx context.Context) (err error) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/gomap"
@@ -20,19 +21,37 @@ type Writer interface {
 	Write(ctx context.Context, record arrow.Record) error
 }
 
-// An Opener opens a sink.
+// An Opener opens a sink, whose saved state is under SinkKey.
 type Opener func(ctx context.Context, env graph.Env, schema *arrow.Schema) (Writer, error)
+
+// SinkKey is the key of a sink's state.
+const SinkKey = "sink"
+
+// saved gives a writer its part in checkpoints.
+type saved struct{ Writer }
+
+func (saved) Load(context.Context, map[string][]byte) error { return nil } // It had that when it opened.
+
+func (s saved) Save(_ context.Context, changes *checkpoint.Changes) error {
+	transactional, ok := s.Writer.(interface{ Checkpoint() ([]byte, error) })
+	if !ok {
+		return nil
+	}
+	state, err := transactional.Checkpoint()
+	changes.Put(SinkKey, state)
+	return err
+}
 
 // Sink writes a stream. If counted is set, its rows are the run's output.
 func Sink(open Opener, counted bool) graph.Operator {
-	return graph.Operator{Open: func(ctx context.Context, env graph.Env, in graph.Shape) (graph.Stage, error) {
+	return graph.Operator{Name: "sink", Open: func(ctx context.Context, env graph.Env, in graph.Shape) (graph.Stage, error) {
 		writer, err := open(ctx, env, in.Schema)
-		return &sinkStage{writer, env, counted}, err
+		return &sinkStage{saved{writer}, env, counted}, err
 	}}
 }
 
 type sinkStage struct {
-	Writer
+	saved
 	env     graph.Env
 	counted bool
 }
@@ -49,6 +68,9 @@ func (s *sinkStage) Run(ctx context.Context, in flow.Input, _ graph.Outputs) err
 			if err := s.env.Reject(ctx, batch.Rejected); err != nil {
 				return err
 			}
+		}
+		if batch.Barrier != nil {
+			batch.Barrier <- struct{}{}
 		}
 		if batch.Len() == 0 {
 			return nil
@@ -76,15 +98,14 @@ func Rejects(open Opener) func(context.Context, graph.Env) (graph.Rejects, error
 			return nil, err
 		}
 		writer, err := open(ctx, env, columns.SpreadSchema(rows.Type()))
-		return &rejects{Committer: writer, writer: writer, rows: rows}, err
+		return &rejects{saved: saved{writer}, rows: rows}, err
 	}
 }
 
 type rejects struct {
-	graph.Committer
-	mutex  sync.Mutex
-	writer Writer
-	rows   *gomap.Builder[rejectedRow]
+	saved
+	mutex sync.Mutex
+	rows  *gomap.Builder[rejectedRow]
 }
 
 func (r *rejects) Write(ctx context.Context, rejections []flow.Rejection) error {
@@ -97,5 +118,5 @@ func (r *rejects) Write(ctx context.Context, rejections []flow.Rejection) error 
 			return err
 		}
 	}
-	return r.writer.Write(ctx, r.rows.NewRecord())
+	return r.Writer.Write(ctx, r.rows.NewRecord())
 }

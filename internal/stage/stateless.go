@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -57,15 +58,15 @@ func (s *Stateless) Run(ctx context.Context, in flow.Input, out graph.Outputs) e
 }
 
 // Local returns the operator of a Stateless stage.
-func Local(open func(env graph.Env, in graph.Shape) (*Stateless, error)) graph.Operator {
-	return graph.Operator{Stateless: true, Open: func(_ context.Context, env graph.Env, in graph.Shape) (graph.Stage, error) {
+func Local(name string, open func(env graph.Env, in graph.Shape) (*Stateless, error)) graph.Operator {
+	return graph.Operator{Name: name, Stateless: true, Open: func(_ context.Context, env graph.Env, in graph.Shape) (graph.Stage, error) {
 		return open(env, in)
 	}}
 }
 
 // KeyBy makes columns the stream's key.
 func KeyBy(names []string) graph.Operator {
-	return Local(func(_ graph.Env, in graph.Shape) (*Stateless, error) {
+	return Local("key by "+strings.Join(names, ", "), func(_ graph.Env, in graph.Shape) (*Stateless, error) {
 		if len(names) == 0 {
 			return nil, errors.New("KeyBy needs a column; for a window with no key, use WindowAll")
 		}
@@ -83,7 +84,7 @@ func KeyBy(names []string) graph.Operator {
 
 // Select keeps the named columns.
 func Select(names []string) graph.Operator {
-	return Local(func(_ graph.Env, in graph.Shape) (*Stateless, error) {
+	return Local("select", func(_ graph.Env, in graph.Shape) (*Stateless, error) {
 		refs, err := columns.FindAll(in.Schema, names)
 		if err != nil {
 			return nil, err

@@ -56,6 +56,9 @@ func RunSteps(ctx context.Context, instance aggregate.Instance, slots Slots, pro
 		failure.Key, failure.Window = slots.Describe(slot)
 		if op == aggregate.OpAdd || op == aggregate.OpRetract {
 			failure.Row = describeRow(failed.step.Args(), failed.origin, int(operand))
+			if origin := failed.origin; origin.Split != "" {
+				failure.Source, failure.SourcePosition = origin.Split, origin.Position(int(operand))
+			}
 		}
 	}
 	return err

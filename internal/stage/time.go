@@ -27,7 +27,7 @@ type Time struct {
 
 // Column reads times from a column.
 func (t Time) Column(name string) graph.Operator {
-	operator := Local(func(env graph.Env, in graph.Shape) (*Stateless, error) {
+	operator := Local("event time from "+name, func(env graph.Env, in graph.Shape) (*Stateless, error) {
 		ref, err := columns.Find(in.Schema, name)
 		if err != nil {
 			return nil, fmt.Errorf("the event time: %w", err)
@@ -67,7 +67,7 @@ func (t Time) Function(spec transform.Spec) graph.Operator {
 
 // ProcessingTime gives rows the time of the clock.
 func ProcessingTime() graph.Operator {
-	operator := Local(func(_ graph.Env, in graph.Shape) (*Stateless, error) {
+	operator := Local("processing time", func(_ graph.Env, in graph.Shape) (*Stateless, error) {
 		in.Timed, in.TimeColumn = true, ""
 		return &Stateless{in, nil, in.Schema.NumFields(), func(batch flow.Batch) (flow.Batch, error) { return batch, nil }}, nil
 	})

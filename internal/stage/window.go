@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/engine/aggregate"
+	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/graph"
@@ -66,7 +67,45 @@ func (w Window) Check() error {
 
 // Operator returns the window as a node of a graph.
 func (w Window) Operator() graph.Operator {
-	return graph.Operator{Functions: w.Functions(), Open: w.open}
+	name := "window " + Describe(w.Assigner)
+	if !w.Keyed {
+		name += " with no key"
+	}
+	if w.Trigger != nil {
+		name += ", trigger " + Describe(w.Trigger)
+	}
+	if w.WindowFunction != nil {
+		name += strings.TrimSpace(", function " + graph.FunctionName(w.WindowFunction.Function()))
+	}
+	if len(w.Specs) == 0 {
+		name += ", on rows"
+	}
+	return graph.Operator{Name: name, Aggregates: Identify(w.Specs), Functions: w.Functions(), Open: w.open}
+}
+
+// Identify gives each aggregate's function and arguments, by its name.
+func Identify(specs []aggregate.Spec) map[string]string {
+	functions := map[string]string{}
+	for _, spec := range specs {
+		functions[spec.Name()] = fmt.Sprintf("%s(%s)", graph.FunctionName(spec.Function()), strings.Join(spec.Columns(), ", "))
+	}
+	return functions
+}
+
+// Describe names an assigner or a trigger, by its String method or else its type.
+func Describe(part any) string {
+	if named, ok := part.(fmt.Stringer); ok {
+		return named.String()
+	}
+	return fmt.Sprintf("%T", part)
+}
+
+// CheckOverlap refuses windows that a row would join too many of.
+func CheckOverlap(assigner window.Assigner, limits graph.Limits) error {
+	if overlapping, ok := assigner.(interface{ Overlap() int64 }); ok && overlapping.Overlap() > limits.WindowsPerRow {
+		return fmt.Errorf("each row would belong to %d windows, and the limit is %d; use a longer slide or step, or raise --max-windows-per-row", overlapping.Overlap(), limits.WindowsPerRow)
+	}
+	return nil
 }
 
 type windowStage struct {
@@ -84,6 +123,9 @@ func (w Window) open(ctx context.Context, env graph.Env, in graph.Shape) (_ grap
 	if err := errors.Join(w.Check(), w.checkInput(in)); err != nil {
 		return nil, err
 	}
+	if err := CheckOverlap(w.Assigner, env.Limits); err != nil {
+		return nil, err
+	}
 	s := &windowStage{Window: w, env: env, in: in}
 	if session, ok := w.Assigner.(window.DynamicSession); ok {
 		if s.gap, err = columns.FindAll(in.Schema, []string{session.GapColumn}); err != nil {
@@ -92,7 +134,7 @@ func (w Window) open(ctx context.Context, env graph.Env, in graph.Shape) (_ grap
 	}
 	plan := aggregate.Plan{
 		Host: env.Host, Keys: arrow.NewSchema(nil, nil), Windows: w.Assigner.Kind(), Shards: 1,
-		Sole: len(w.Specs) == 1 && !w.SQL, Merges: w.SQL && w.Assigner.Kind() == window.KindSession, Chained: env.Chained,
+		Sole: len(w.Specs) == 1 && !w.SQL, Merges: w.SQL && w.Assigner.Kind() == window.KindSession, Chained: env.Chained, Durable: env.Durable,
 	}
 	if w.Keyed {
 		plan.Keys, plan.Shards = in.Keys, env.Shards(w.Runtimes()...)
@@ -113,7 +155,7 @@ func (w Window) open(ctx context.Context, env graph.Env, in graph.Shape) (_ grap
 	}
 	s.scheduler = schedule.New(schedule.Config{
 		Assigner: w.Assigner, Trigger: w.Trigger, Lateness: w.Lateness.Milliseconds(), Keys: plan.Keys,
-		OrderFree: s.instance.OrderFree(), WindowFunction: w.WindowFunction != nil, Shards: plan.Shards,
+		OrderFree: s.instance.OrderFree(), WindowFunction: w.WindowFunction != nil, Shards: plan.Shards, Durable: env.Durable,
 	})
 	return s, nil
 }
@@ -135,6 +177,14 @@ func (w Window) checkInput(in graph.Shape) error {
 func (s *windowStage) Shape(port string) graph.Shape   { return s.shapes[port] }
 func (s *windowStage) Close(ctx context.Context) error { return s.instance.Close(ctx) }
 
+func (s *windowStage) Save(ctx context.Context, changes *checkpoint.Changes) error {
+	return s.scheduler.Save(ctx, s.instance, changes)
+}
+
+func (s *windowStage) Load(ctx context.Context, state map[string][]byte) error {
+	return s.scheduler.Load(ctx, s.instance, state)
+}
+
 func (s *windowStage) Needs(in []bool, out map[string][]bool) {
 	Pass(in, out[LatePort])
 	slices.Concat(s.args, s.gap).Mark(in)
@@ -155,6 +205,9 @@ func (s *windowStage) schedule(batch flow.Batch, dispatch Dispatch, out graph.Ou
 	outcome, err := s.scheduler.Schedule(input, func(step schedule.Step) error {
 		stop()
 		defer func() { stop = s.env.Timer("keys and windows") }()
+		if err := s.env.CheckLive(s.scheduler.Live()); err != nil {
+			return err
+		}
 		return dispatch(step.Step, batch.Origin, func(ctx context.Context, results aggregate.Results) error {
 			return s.deliver(ctx, step, results, out)
 		})
@@ -169,7 +222,7 @@ func (s *windowStage) schedule(batch flow.Batch, dispatch Dispatch, out graph.Ou
 	if out[LatePort] == nil && signals.Empty() {
 		return nil
 	}
-	batch.Silence, batch.Rejected = 0, nil
+	batch.Silence, batch.Rejected, batch.Barrier = 0, nil, nil
 	return dispatch(nil, flow.Origin{}, func(ctx context.Context, _ aggregate.Results) error {
 		late, err := batch.Take(outcome.Late)
 		if err == nil && !late.Empty() {

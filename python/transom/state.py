@@ -97,25 +97,29 @@ class KeyedStore(KeyedStateStore):
             self._cells[scope] = _copy(exported)
             self._may_expire = True
 
-    def expire(self) -> None:
-        """Free some expired state. Call it regularly: its work follows the writes since the last call."""
+    def expire(self) -> list[Any]:
+        """Free some expired state, and return the scopes left with none. Its work follows the writes since the last."""
         if not self._may_expire:
-            return
+            return []
         self._sweep_budget += _SWEEP_PER_CALL
         now = self._clock()
-        self._sweep(now)
+        swept = self._sweep(now)
         if self._sweep_budget > 0:
             self._to_sweep = self.scopes()[::-1]
-            self._sweep(now)
+            swept += self._sweep(now)
         self._sweep_budget = min(self._sweep_budget, 0)
+        return [scope for scope in swept if scope not in self._cells]
 
-    def _sweep(self, now: int) -> None:
+    def _sweep(self, now: int) -> list[Hashable]:
+        swept = []
         while self._to_sweep and self._sweep_budget > 0:
             scope = self._to_sweep.pop()
+            swept.append(scope)
             for name, cell in list(self._cells.get(scope, {}).items()):
                 self._sweep_budget -= 1 if isinstance(cell, tuple) else len(cell)
                 if name not in self._unswept:
                     self._put(scope, name, _live_part(cell, now))
+        return swept
 
     def _keyed_store(self) -> KeyedStore:
         return self

@@ -3,6 +3,7 @@ package exchange
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"sync"
@@ -23,6 +24,15 @@ const (
 	// deathPatience is how long a broken stream waits to learn that the worker died.
 	deathPatience = 2 * time.Second
 )
+
+var exit, _ = Marshal(&workerpb.Request{Kind: &workerpb.Request_Exit{Exit: &workerpb.Exit{}}})
+
+type lostError struct{ error }
+
+func (e lostError) Unwrap() error { return e.error }
+
+// IsLost reports whether a request failed because its worker died or cannot be reached.
+func IsLost(err error) bool { return errors.As(err, &lostError{}) }
 
 // A Client is the connection to one worker.
 type Client struct {
@@ -67,26 +77,17 @@ func Dial(worker *process.Worker, host *aggregate.Host) (*Client, error) {
 }
 
 // Open starts a stream with its first request, and returns the reply.
-func (c *Client) Open(ctx context.Context, request *workerpb.Request) (*Stream, *workerpb.Reply, error) {
+func (c *Client) Open(ctx context.Context, request []byte) (*Stream, *workerpb.Reply, error) {
 	stream, err := c.newStream(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	reply, err := stream.Send(ctx, request)(ctx)
 	if err != nil {
-		stream.abandon()
+		stream.Abandon()
 		return nil, nil, err
 	}
 	return stream, reply, nil
-}
-
-// Ask sends a request that opens nothing, and returns the reply.
-func (c *Client) Ask(ctx context.Context, request *workerpb.Request) (*workerpb.Reply, error) {
-	stream, reply, err := c.Open(ctx, request)
-	if err == nil {
-		stream.abandon()
-	}
-	return reply, err
 }
 
 // Close ends every stream. It first lets the worker exit by itself, unless it may be busy.
@@ -95,7 +96,7 @@ func (c *Client) Close() error {
 		ctx, cancel := context.WithTimeout(c.ctx, exitPatience)
 		defer cancel()
 		if stream, err := c.newStream(ctx); err == nil {
-			stream.Send(ctx, &workerpb.Request{Kind: &workerpb.Request_Exit{Exit: &workerpb.Exit{}}})
+			stream.Send(ctx, exit)
 			<-ctx.Done()
 		}
 	}
@@ -113,8 +114,8 @@ func (c *Client) explain(ctx context.Context, err error) error {
 	}
 	select {
 	case <-c.worker.Exited():
-		return c.worker.Death()
+		return lostError{c.worker.Death()}
 	default:
-		return fmt.Errorf("lost the connection to the Python worker: %w", err)
+		return lostError{fmt.Errorf("lost the connection to the Python worker: %w", err)}
 	}
 }

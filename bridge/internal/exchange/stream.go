@@ -25,7 +25,20 @@ const (
 	maxMessageBytes = 1<<31 - 1
 )
 
-var errClosed = errors.New("the Python function is closed")
+// ErrClosed is the error of a stream that was abandoned.
+var ErrClosed = errors.New("the Python function is closed")
+
+// Marshal serialises a request.
+func Marshal(request *workerpb.Request) ([]byte, error) {
+	data, err := proto.Marshal(request)
+	if err != nil {
+		return nil, fmt.Errorf("cannot write to the Python worker: %w", err)
+	}
+	if len(data) > maxMessageBytes {
+		return nil, fmt.Errorf("cannot send %d bytes to Python at once, the limit is 2 GiB; use a smaller batch size", len(data))
+	}
+	return data, nil
+}
 
 // A Stream carries the requests of one instance. One goroutine sends, and another may wait.
 //
@@ -65,7 +78,7 @@ func (c *Client) newStream(ctx context.Context) (*Stream, error) {
 	defer context.AfterFunc(ctx, hangUp)()
 	var err error
 	if s.frames, err = workerpb.NewWorkerClient(c.conn).Exchange(call); err != nil {
-		defer s.abandon()
+		defer s.Abandon()
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
@@ -76,8 +89,8 @@ func (c *Client) newStream(ctx context.Context) (*Stream, error) {
 	return s, nil
 }
 
-// Send queues a request, and keeps no reference to it. It blocks while the budget is spent.
-func (s *Stream) Send(ctx context.Context, request *workerpb.Request) Wait {
+// Send queues a marshalled request. It blocks while the budget is spent.
+func (s *Stream) Send(ctx context.Context, request []byte) Wait {
 	sent, err := s.send(ctx, request)
 	return func(ctx context.Context) (*workerpb.Reply, error) {
 		if err != nil {
@@ -99,14 +112,7 @@ func (s *Stream) Send(ctx context.Context, request *workerpb.Request) Wait {
 	}
 }
 
-func (s *Stream) send(ctx context.Context, request *workerpb.Request) (*call, error) {
-	data, err := proto.Marshal(request)
-	if err != nil {
-		return nil, fmt.Errorf("cannot write to the Python worker: %w", err)
-	}
-	if len(data) > maxMessageBytes {
-		return nil, fmt.Errorf("cannot send %d bytes to Python at once, the limit is 2 GiB; use a smaller batch size", len(data))
-	}
+func (s *Stream) send(ctx context.Context, data []byte) (*call, error) {
 	sent := &call{
 		cost:  int64(min(max(len(data), budgetBytes/budgetRequests), budgetBytes)),
 		reply: make(chan *workerpb.Reply, 1),
@@ -177,18 +183,8 @@ func (s *Stream) receive() (*workerpb.Reply, error) {
 	return reply, proto.Unmarshal(slices.Concat(pieces...), reply)
 }
 
-// Close has the worker close the instance, and ends the stream. If ctx has ended, or the stream has
-// already failed, it waits for nothing.
-func (s *Stream) Close(ctx context.Context) error {
-	defer s.abandon()
-	if ctx.Err() != nil || errors.Is(context.Cause(s.ctx), errClosed) {
-		return nil
-	}
-	_, err := s.Send(ctx, &workerpb.Request{Kind: &workerpb.Request_Close{Close: &workerpb.Close{}}})(ctx)
-	return err
-}
-
-func (s *Stream) abandon() { s.cancel(errClosed) }
+// Abandon ends the stream.
+func (s *Stream) Abandon() { s.cancel(ErrClosed) }
 
 // level converts a level of Python's logging module, where INFO is 20 and WARNING is 30.
 func level(python int32) slog.Level {

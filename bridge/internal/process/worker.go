@@ -10,12 +10,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"sync"
-	"syscall"
+	"sync/atomic"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 // drainPatience is how long to read on from a dead worker's pipes, which a process that has left
@@ -25,13 +22,17 @@ const drainPatience = 500 * time.Millisecond
 // A Worker is a Python process that serves on a socket in its group's folder.
 //
 // The process gets the socket's path as its last argument, and a pipe as descriptor 3. There it
-// writes one line of greeting and, if it crashes, its stack.
+// writes one line of greeting, then signs of progress and, if it crashes, its stack.
 type Worker struct {
 	*Group
 	command  *exec.Cmd
 	greeting chan []byte
 	exited   chan struct{}
+	watching sync.WaitGroup
+	// missed counts the ticks since the last sign of progress, and hung is the limit that ended the worker.
+	missed, hung atomic.Int64
 	// These are complete once exited is closed.
+	call      Call
 	stack     string
 	lastError string
 }
@@ -88,42 +89,13 @@ func (w *Worker) Greeting(ctx context.Context) ([]byte, error) {
 // Exited is closed when the worker and its children are dead and their output is logged.
 func (w *Worker) Exited() <-chan struct{} { return w.exited }
 
-// Death says how a worker that has exited did so.
-func (w *Worker) Death() error {
-	status, _ := w.command.ProcessState.Sys().(syscall.WaitStatus)
-	how := fmt.Sprintf("exited with status %d", status.ExitStatus())
-	if status.Signaled() {
-		how = fmt.Sprintf("was killed by %s (%s)", unix.SignalName(status.Signal()), status.Signal())
-		if status.Signal() == syscall.SIGKILL {
-			how += ", which the system sends when memory runs out"
-		}
-	}
-	if w.stack != "" {
-		how += "\nPython stack (most recent call first):\n" + w.stack
-	}
-	return errors.New("the Python worker " + how)
-}
-
 // Close kills the worker and its children, and waits until they are gone.
 func (w *Worker) Close() error {
 	w.Kill()
 	_ = w.command.Process.Kill() // It may have left the group.
 	<-w.exited
+	w.watching.Wait()
 	return w.Group.Close()
-}
-
-func (w *Worker) readStatus(r io.Reader) {
-	lines := bufio.NewScanner(r)
-	if lines.Scan() {
-		w.greeting <- []byte(lines.Text())
-	}
-	var frames []string
-	for lines.Scan() {
-		if line := lines.Text(); strings.HasPrefix(line, "  File ") && !strings.Contains(line, "/transom/_worker/") {
-			frames = append(frames, line)
-		}
-	}
-	w.stack = strings.Join(frames, "\n")
 }
 
 // pipes is a set of pipes, each with a goroutine that reads it.

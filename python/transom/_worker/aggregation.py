@@ -11,6 +11,7 @@ from operator import itemgetter
 
 import pyarrow as pa
 
+from transom._worker import status
 from transom._worker import worker_pb2 as pb
 from transom._worker.accumulators import Accumulators, RowLists, TableAccumulators
 from transom._worker.columns import read_batch, read_schema, uint32s, write_batch, write_type
@@ -91,11 +92,14 @@ class Aggregation:
         for packed, ops, operands in stretches:
             first += len(packed) // 4
             if add_packed is not None and not ops:
+                status.announce(state.label, -1)
                 add_packed(packed)
                 continue
             slots = iter(uint32s(packed))
             if not ops and len(state.slots) > _CACHED_SLOTS:
                 slots = chain.from_iterable(_fetched_ahead(uint32s(packed), state.slots))
+            if status.tracing:
+                slots = status.announced(slots, state.label, first - len(packed) // 4)
             try:
                 if ops:
                     state.before_mixed(ops.count(ADD) + ops.count(RETRACT))
@@ -156,7 +160,17 @@ class Aggregation:
                 state.reset(slot)
 
     def take_snapshot(self, request: pb.TakeSnapshot, reply: pb.Reply) -> None:
-        slots, snapshot = list(request.slots), reply.snapshot
+        began = time.perf_counter_ns()
+        try:
+            self._save(list(request.slots), reply.snapshot)
+        except Failed:
+            if self._window is not None:  # The host will not ask again.
+                self._window.tracks_keys = False
+            raise
+        reply.spent["saving state"] = time.perf_counter_ns() - began
+
+    def _save(self, slots: list[int], snapshot: pb.Snapshot) -> None:
+        snapshot.SetInParent()
         for call in self._calls:
             call.state.reserve(max(slots, default=-1) + 1)
             accumulators = [call.state.slots[slot] for slot in slots]

@@ -75,7 +75,7 @@ def main() -> None:
     except Exception:
         return describe()
     os.set_inheritable(STATUS, False)
-    return serve(socket, STATUS, lambda: greet(ready=True, version=sys.version.split()[0], executable=sys.executable))
+    return serve(socket, lambda: greet(ready=True, version=sys.version.split()[0], executable=sys.executable))
 
 
 if __name__ == "__main__":

@@ -77,12 +77,12 @@ def user_traceback(error: BaseException) -> str:
     report = traceback.TracebackException.from_exception(error)
     link: traceback.TracebackException | None = report
     while link is not None:
-        link.stack[:] = [frame for frame in link.stack if not _is_plumbing(frame.filename)]
+        link.stack[:] = [frame for frame in link.stack if not is_plumbing(frame.filename)]
         link = link.__cause__ or link.__context__
     return "".join(report.format()) if report.stack else ""
 
 
-def _is_plumbing(filename: str) -> bool:
+def is_plumbing(filename: str) -> bool:
     return filename.startswith((_OWN_FOLDER, "<frozen importlib")) or filename.endswith("contextlib.py")
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import faulthandler
 import gc
 import logging
 import sys
@@ -12,6 +11,7 @@ from queue import SimpleQueue
 
 import grpc
 
+from transom._worker import status
 from transom._worker import worker_pb2 as pb
 from transom._worker.session import Session
 
@@ -21,8 +21,8 @@ MOST_STREAMS = 4096
 Work = tuple[Session, pb.Request, "SimpleQueue[pb.Reply]"]
 
 
-def serve(socket: str, status: int, ready: Callable[[], None]) -> None:
-    """Serve until the host says Exit. A crash writes its stack to the descriptor `status`."""
+def serve(socket: str, ready: Callable[[], None]) -> None:
+    """Serve until the host says Exit."""
     inbox: SimpleQueue[Work] = SimpleQueue()
 
     def exchange(frames: Iterator[pb.Frame], _: object) -> Iterator[pb.Frame]:
@@ -44,8 +44,8 @@ def serve(socket: str, status: int, ready: Callable[[], None]) -> None:
     server.add_insecure_port(f"unix:{socket}")
     server.start()
     _tune_interpreter()
-    faulthandler.enable(status, all_threads=False)
     ready()
+    status.start()
     while True:
         session, request, outbox = inbox.get()
         if request.HasField("exit"):

@@ -6,6 +6,7 @@ import logging
 import time
 
 from transom import _pyflink
+from transom._worker import status
 from transom._worker import worker_pb2 as pb
 from transom._worker.aggregation import Aggregation
 from transom._worker.failures import describe_failure
@@ -37,10 +38,12 @@ class Session:
 
     def answer(self, request: pb.Request) -> pb.Reply:
         began, reply = time.perf_counter_ns(), pb.Reply()
+        status.tracing = request.trace
         try:
             self._handle(request, reply)
         except BaseException as error:  # User code may even call sys.exit.
             reply = pb.Reply(failure=describe_failure(error))
+        status.announce("", -1)
         reply.notices.extend(_notices.waiting)
         _notices.waiting.clear()
         if request.HasField("step") or request.HasField("batch"):

@@ -11,6 +11,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from transom._worker import status
 from transom._worker import worker_pb2 as pb
 from transom._worker.columns import read_batch, read_schema, write_batch, write_type
 from transom._worker.failures import Misuse, blame, calling, describe_failure
@@ -74,7 +75,7 @@ class Transformation:
             self._column.cells,
             self._role == "flat_map",
         )
-        for row in range(rows):
+        for row in status.announced(range(rows), self._function.label, 0) if status.tracing else range(rows):
             try:
                 result = call(next(values))
                 if flat:
@@ -94,6 +95,7 @@ class Transformation:
     def _apply_to_series(self, args: pa.RecordBatch) -> None:
         import pandas as pd
 
+        status.announce(self._function.label, -1)
         exact = {pa.int64(): pd.Int64Dtype()}.get
         with calling(self._function.label, "eval"):
             results = self._function.call(

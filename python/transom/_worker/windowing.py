@@ -33,7 +33,7 @@ class WindowCall(ProcessWindowFunction.Context):
 
     def __init__(self, request: pb.OpenAggregate) -> None:
         self.function = function = UserFunction(request.window_function, request.code, ["process", "apply"], plain=True)
-        self._kind, self._durable = request.windows, request.durable
+        self._kind, self.tracks_keys = request.windows, request.durable or request.recoverable
         self._takes_key = self._count_parameters() != 2
         function.require_arguments(function.call, 3 if self._takes_key else 2)
         self._clears = function.style == "process" and function.has("clear")
@@ -58,7 +58,9 @@ class WindowCall(ProcessWindowFunction.Context):
         self._key_values = list(columns[0] if len(columns) == 1 else zip(*columns))
         for output in (self.main, *self.sides.values()):
             output.firings, output.column.cells = [], []
-        self._keys.expire()
+        emptied = self._keys.expire()
+        if self.tracks_keys:
+            self._changed_keys.update(emptied)
 
     def fire(self, slot: int, firing: int, inputs: list[Any]) -> None:
         self._enter(slot, firing)
@@ -133,7 +135,7 @@ class WindowCall(ProcessWindowFunction.Context):
     def _enter(self, slot: int, firing: int) -> None:
         self._firing, self._windows.scope = firing, slot
         self._keys.scope = key = self._firings.key_ids[firing]
-        if self._durable:
+        if self.tracks_keys:
             self._changed_keys.add(key)
 
     def _collect(self, items: Any) -> None:

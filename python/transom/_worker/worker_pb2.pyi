@@ -15,7 +15,7 @@ class Frame(_message.Message):
     def __init__(self, data: _Optional[bytes] = ..., more: bool = ...) -> None: ...
 
 class Request(_message.Message):
-    __slots__ = ("open_aggregate", "open_transform", "step", "batch", "take_snapshot", "restore", "close", "exit", "classify")
+    __slots__ = ("open_aggregate", "open_transform", "step", "batch", "take_snapshot", "restore", "close", "exit", "classify", "trace")
     OPEN_AGGREGATE_FIELD_NUMBER: _ClassVar[int]
     OPEN_TRANSFORM_FIELD_NUMBER: _ClassVar[int]
     STEP_FIELD_NUMBER: _ClassVar[int]
@@ -25,6 +25,7 @@ class Request(_message.Message):
     CLOSE_FIELD_NUMBER: _ClassVar[int]
     EXIT_FIELD_NUMBER: _ClassVar[int]
     CLASSIFY_FIELD_NUMBER: _ClassVar[int]
+    TRACE_FIELD_NUMBER: _ClassVar[int]
     open_aggregate: OpenAggregate
     open_transform: OpenTransform
     step: Step
@@ -34,7 +35,8 @@ class Request(_message.Message):
     close: Close
     exit: Exit
     classify: Classify
-    def __init__(self, open_aggregate: _Optional[_Union[OpenAggregate, _Mapping]] = ..., open_transform: _Optional[_Union[OpenTransform, _Mapping]] = ..., step: _Optional[_Union[Step, _Mapping]] = ..., batch: _Optional[_Union[Batch, _Mapping]] = ..., take_snapshot: _Optional[_Union[TakeSnapshot, _Mapping]] = ..., restore: _Optional[_Union[Restore, _Mapping]] = ..., close: _Optional[_Union[Close, _Mapping]] = ..., exit: _Optional[_Union[Exit, _Mapping]] = ..., classify: _Optional[_Union[Classify, _Mapping]] = ...) -> None: ...
+    trace: bool
+    def __init__(self, open_aggregate: _Optional[_Union[OpenAggregate, _Mapping]] = ..., open_transform: _Optional[_Union[OpenTransform, _Mapping]] = ..., step: _Optional[_Union[Step, _Mapping]] = ..., batch: _Optional[_Union[Batch, _Mapping]] = ..., take_snapshot: _Optional[_Union[TakeSnapshot, _Mapping]] = ..., restore: _Optional[_Union[Restore, _Mapping]] = ..., close: _Optional[_Union[Close, _Mapping]] = ..., exit: _Optional[_Union[Exit, _Mapping]] = ..., classify: _Optional[_Union[Classify, _Mapping]] = ..., trace: bool = ...) -> None: ...
 
 class Reply(_message.Message):
     __slots__ = ("notices", "failure", "types", "main", "side", "snapshot", "order_free", "row_failures", "spent", "is_aggregate")
@@ -115,7 +117,7 @@ class Call(_message.Message):
     def __init__(self, name: _Optional[str] = ..., function: _Optional[_Union[Function, _Mapping]] = ..., columns: _Optional[_Iterable[int]] = ..., reduce: bool = ...) -> None: ...
 
 class OpenAggregate(_message.Message):
-    __slots__ = ("code", "args", "calls", "window_function", "windows", "keyed", "retracts", "sole", "chained", "side_outputs", "merges", "durable")
+    __slots__ = ("code", "args", "calls", "window_function", "windows", "keyed", "retracts", "sole", "chained", "side_outputs", "merges", "durable", "recoverable")
     class Windows(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         TIME: _ClassVar[OpenAggregate.Windows]
@@ -138,6 +140,7 @@ class OpenAggregate(_message.Message):
     SIDE_OUTPUTS_FIELD_NUMBER: _ClassVar[int]
     MERGES_FIELD_NUMBER: _ClassVar[int]
     DURABLE_FIELD_NUMBER: _ClassVar[int]
+    RECOVERABLE_FIELD_NUMBER: _ClassVar[int]
     code: Code
     args: bytes
     calls: _containers.RepeatedCompositeFieldContainer[Call]
@@ -150,7 +153,8 @@ class OpenAggregate(_message.Message):
     side_outputs: _containers.RepeatedScalarFieldContainer[str]
     merges: bool
     durable: bool
-    def __init__(self, code: _Optional[_Union[Code, _Mapping]] = ..., args: _Optional[bytes] = ..., calls: _Optional[_Iterable[_Union[Call, _Mapping]]] = ..., window_function: _Optional[_Union[Function, _Mapping]] = ..., windows: _Optional[_Union[OpenAggregate.Windows, str]] = ..., keyed: bool = ..., retracts: bool = ..., sole: bool = ..., chained: bool = ..., side_outputs: _Optional[_Iterable[str]] = ..., merges: bool = ..., durable: bool = ...) -> None: ...
+    recoverable: bool
+    def __init__(self, code: _Optional[_Union[Code, _Mapping]] = ..., args: _Optional[bytes] = ..., calls: _Optional[_Iterable[_Union[Call, _Mapping]]] = ..., window_function: _Optional[_Union[Function, _Mapping]] = ..., windows: _Optional[_Union[OpenAggregate.Windows, str]] = ..., keyed: bool = ..., retracts: bool = ..., sole: bool = ..., chained: bool = ..., side_outputs: _Optional[_Iterable[str]] = ..., merges: bool = ..., durable: bool = ..., recoverable: bool = ...) -> None: ...
 
 class OpenTransform(_message.Message):
     __slots__ = ("code", "args", "function", "role", "rejects")

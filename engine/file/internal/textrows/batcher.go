@@ -26,13 +26,16 @@ type batcher struct {
 	lines    []int64
 	rejected []engine.Rejection
 	batches  []engine.Batch
+	// ends has where in data each batch ends, and last is the text of the latest row.
+	ends       []int
+	data, last []byte
 	// suspect is set if some row of the chunk has bytes that are not text.
 	suspect bool
 	room    int
 }
 
 func newBatcher(r *Reader, types []typed.Type, line int64, data []byte) *batcher {
-	b := &batcher{reader: r, columns: make([]*typed.Column, len(types)), initial: types, line: line}
+	b := &batcher{reader: r, columns: make([]*typed.Column, len(types)), initial: types, line: line, data: data}
 	b.suspect, b.room = !b.isText(data), min(r.BatchSize, int(countLines(data))+1)
 	b.lines = make([]int64, 0, b.room)
 	for i, t := range types {
@@ -76,7 +79,7 @@ func (b *batcher) endRow(text []byte, fault error) (again bool, err error) {
 	if fault != nil {
 		return b.recover(text, fault)
 	}
-	if b.lines = append(b.lines, b.line); len(b.lines) == b.reader.BatchSize {
+	if b.lines, b.last = append(b.lines, b.line), text; len(b.lines) == b.reader.BatchSize {
 		b.flush()
 	}
 	return false, nil
@@ -103,7 +106,7 @@ func (b *batcher) recover(text []byte, fault error) (again bool, err error) {
 		return false, fmt.Errorf("%s, %s %d: %w", b.reader.Name, b.reader.positionName(), b.line, fault)
 	}
 	row := string(bytes.ToValidUTF8(bytes.TrimRight(text, "\r\n"), []byte("\uFFFD")))
-	b.rejected = append(b.rejected, engine.Rejection{Line: b.line, Text: row, Reason: fault})
+	b.rejected, b.last = append(b.rejected, engine.Rejection{Line: b.line, Text: row, Reason: fault}), text
 	return false, nil
 }
 
@@ -121,9 +124,8 @@ func (b *batcher) flush() {
 		column.Reset(column.Type, min(b.room, 64))
 	}
 	batch := engine.Batch{Record: columns.Record(b.reader.layout.names, arrays, len(b.lines)), Lines: b.lines, Rejected: b.rejected}
-	if b.reader.positionName() != "line" {
-		batch.Lines = nil
-	}
+	batch.Numbered = b.reader.positionName() != "line"
+	b.ends = append(b.ends, cap(b.data)-cap(b.last)+len(b.last))
 	b.batches, b.lines, b.rejected = append(b.batches, batch), nil, nil
 }
 

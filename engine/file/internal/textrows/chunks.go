@@ -69,14 +69,21 @@ func (in *input) fill(ctx context.Context, size int, patience time.Duration) (pa
 	}
 	var deadline <-chan time.Time
 	for len(in.buffer) < size && in.err == nil {
+		pieces := in.pieces
+		if ctx.Err() != nil {
+			pieces = nil
+		}
 		select {
-		case next := <-in.pieces:
+		case next := <-pieces:
 			if in.buffer, in.err = append(in.buffer, next.data...), next.err; deadline == nil {
 				deadline = time.After(patience)
 			}
 		case <-deadline:
 			return true
 		case <-ctx.Done():
+			for left := len(in.pieces); left > 0; left-- { // They have left the stream, which cannot give them again.
+				in.buffer = append(in.buffer, (<-in.pieces).data...)
+			}
 			in.err = context.Cause(ctx)
 		}
 	}

@@ -45,10 +45,12 @@ type Config struct {
 	Unit  time.Duration
 	// Transcoded is set if a decoder has put U+FFFD in place of bytes that it could not read.
 	Transcoded bool
-	MaxRow     int
-	BatchSize  int
-	Rejects    bool
-	Logger     *slog.Logger
+	// Marks is set if each batch needs the length and checksum of the text up to its end.
+	Marks     bool
+	MaxRow    int
+	BatchSize int
+	Rejects   bool
+	Logger    *slog.Logger
 }
 
 // A Declaration gives a column's type.
@@ -89,6 +91,7 @@ type Reader struct {
 	chunkBytes, rowBytes int
 	// line is that of the buffer's first byte.
 	line    int64
+	marked  marker
 	parsing []*chunk
 	spares  [][]byte
 	ready   []engine.Batch
@@ -118,6 +121,7 @@ func (r *Reader) Schema(ctx context.Context) (*arrow.Schema, error) {
 		r.types[i].Times, r.types[i].Unit = r.Times.For(fields[i]), r.Unit
 	}
 	r.line += countLines(r.in.buffer[:r.layout.start])
+	r.marked.add(r.in.buffer[:r.layout.start])
 	r.in.buffer = r.in.buffer[r.layout.start:]
 	r.rowBytes = max(1, len(r.in.buffer)/max(1, int(countLines(r.in.buffer))))
 	r.chunkBytes = min(max(r.rowBytes*r.BatchSize/16*15, smallestChunk), largestChunk)
@@ -253,6 +257,13 @@ func (r *Reader) finishChunk() {
 	if !slices.Equal(c.types, r.types) { // An earlier chunk has widened a column.
 		c.types = r.types
 		r.parseChunk(c)
+	}
+	if r.Marks {
+		from := 0
+		for i, end := range c.ends {
+			c.batches[i].Mark, from = r.marked.add(c.data[from:end]), end
+		}
+		r.marked.add(c.data[from:])
 	}
 	r.ready, r.types, r.err = c.batches, c.batcher.types(), c.err
 	r.parsing, r.spares = slices.Delete(r.parsing, 0, 1), append(r.spares, c.data)

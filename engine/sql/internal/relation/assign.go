@@ -18,7 +18,10 @@ const TimeColumn = "window_time"
 // Assign repeats each row for each of its windows, with the window's bounds and time as new columns.
 func Assign(assigner window.Assigner) graph.Operator {
 	names := []string{stage.StartColumn, stage.EndColumn, TimeColumn}
-	return stage.Local(func(env graph.Env, in graph.Shape) (_ *stage.Stateless, err error) {
+	return stage.Local("assign "+stage.Describe(assigner), func(env graph.Env, in graph.Shape) (_ *stage.Stateless, err error) {
+		if err := stage.CheckOverlap(assigner, env.Limits); err != nil {
+			return nil, err
+		}
 		s, fields := unchanged(in), in.Schema.Fields()
 		for _, name := range names {
 			fields = append(fields, columns.Field(name, columns.Timestamp))

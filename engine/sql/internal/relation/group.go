@@ -34,7 +34,7 @@ type Group struct {
 
 // Operator returns the group as a node of a graph.
 func (g *Group) Operator() graph.Operator {
-	return graph.Operator{Functions: instances.Work{Specs: g.Specs}.Functions(), Open: g.open}
+	return graph.Operator{Name: identify("group", g.Keys, g.Specs), Functions: instances.Work{Specs: g.Specs}.Functions(), Open: g.open}
 }
 
 type groupState struct {
@@ -194,7 +194,6 @@ func (s *groupStage) finish(dispatch stage.Dispatch, out flow.Output) error {
 	live := s.liveKeys()
 	if len(s.keyRefs) == 0 && live == nil { // An aggregate of the whole table has a row even if the table has none.
 		live = s.table.Lookup(nil, nil, 1)
-		s.states = keys.Grow(s.states, s.table.Span())
 		s.enliven(live[0])
 	} else if !s.Final {
 		return nil

@@ -1,7 +1,9 @@
 package relation
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -43,11 +45,14 @@ type keyState[State any] struct {
 }
 
 func (k *keyed[State]) open(ctx context.Context, work instances.Work, keyRefs columns.Refs, in *arrow.Schema, retracts bool) (err error) {
-	plan := aggregate.Plan{Host: k.env.Host, Keys: keyRefs.Schema(), Windows: window.KindGlobal, Retracts: retracts, Chained: k.env.Chained, Shards: 1}
+	plan := aggregate.Plan{Host: k.env.Host, Keys: keyRefs.Schema(), Windows: window.KindGlobal, Retracts: retracts, Chained: k.env.Chained, Durable: k.env.Durable, Shards: 1}
 	if len(keyRefs) > 0 {
 		plan.Shards = k.env.Shards(work.Runtimes()...)
 	}
 	k.keyRefs, k.table, k.slots = keyRefs, keys.NewTable(plan.Keys), keys.NewSlots(plan.Shards)
+	if k.env.Durable {
+		k.table.Track()
+	}
 	k.instance, k.args, err = instances.Open(ctx, work, in, plan)
 	return err
 }
@@ -71,7 +76,7 @@ func (k *keyed[State]) lookUp(batch flow.Batch) (keyColumns, args arrow.Record, 
 		k.ids = k.table.Lookup(k.ids[:0], keyColumns, batch.Len())
 		k.states = keys.Grow(k.states, k.table.Span())
 	}
-	return keyColumns, args, batch.Origin.Locate(err)
+	return keyColumns, args, cmp.Or(batch.Origin.Locate(err), k.env.CheckLive(k.table.Span()))
 }
 
 func (k *keyed[State]) forgetIfUnused(id keys.ID) {
@@ -82,6 +87,7 @@ func (k *keyed[State]) forgetIfUnused(id keys.ID) {
 
 // enliven gives a key a slot and a zero state, unless it has them.
 func (k *keyed[State]) enliven(id keys.ID) *keyState[State] {
+	k.states = keys.Grow(k.states, int(id)+1)
 	key := &k.states[id]
 	if !key.live {
 		*key = keyState[State]{slot: k.slots.Take(k.table.Identity(id)), live: true, held: key.held + 1}
@@ -94,6 +100,7 @@ func (k *keyed[State]) enliven(id keys.ID) *keyState[State] {
 func (k *keyed[State]) free(key *keyState[State]) {
 	k.ops.Append(aggregate.OpFree, key.slot, 0)
 	k.slots.Free(key.slot)
+	k.table.Touch(k.owners[key.slot])
 	*key = keyState[State]{held: key.held}
 }
 
@@ -115,4 +122,13 @@ func forward(batch flow.Batch, dispatch stage.Dispatch, out graph.Outputs) error
 		return nil
 	}
 	return dispatch(nil, flow.Origin{}, func(ctx context.Context, _ aggregate.Results) error { return out.Signal(ctx, batch.Signals()) })
+}
+
+// identify names an operator whose saved rows have a column for each aggregate, so that none may be added or removed.
+func identify(kind string, keyNames []string, specs []aggregate.Spec) string {
+	name, functions := fmt.Sprintf("%s by %v", kind, keyNames), stage.Identify(specs)
+	for _, spec := range specs {
+		name += ", " + functions[spec.Name()]
+	}
+	return name
 }

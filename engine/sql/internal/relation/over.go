@@ -35,7 +35,7 @@ type Over struct {
 
 // Operator returns the frame as a node of a graph.
 func (o Over) Operator() graph.Operator {
-	return graph.Operator{Functions: instances.Work{Specs: o.Specs}.Functions(), Open: o.open}
+	return graph.Operator{Name: identify("over ("+o.Frame.String()+")", o.Keys, o.Specs), Functions: instances.Work{Specs: o.Specs}.Functions(), Open: o.open}
 }
 
 type partition struct {
@@ -174,7 +174,7 @@ func (s *overStage) add(batch flow.Batch) error {
 	s.env.Fates.Late.Add(int64(late))
 	s.env.Fates.Used.Add(int64(batch.Len() - late))
 	s.sweep(batch.Len())
-	return s.flush()
+	return cmp.Or(s.env.CheckLive(len(s.waiting)), s.flush())
 }
 
 func (s *overStage) isLate(id keys.ID, time int64) bool {
@@ -216,6 +216,7 @@ func (s *overStage) advance(watermark int64) error {
 func (s *overStage) release(time int64) {
 	for _, row := range s.tied {
 		key := &s.states[row.key]
+		s.table.Touch(row.key)
 		key.state.firing, key.state.last, key.state.waiting = 0, time, key.state.waiting-1
 		if s.Frame.Preceding != nil {
 			s.evict(key, time)

@@ -30,7 +30,7 @@ func unchanged(in graph.Shape) *stage.Stateless {
 
 // Scan makes a stream a table, in which the column that gave the event time is a timestamp.
 func Scan() graph.Operator {
-	return stage.Local(func(_ graph.Env, in graph.Shape) (*stage.Stateless, error) {
+	return stage.Local("scan", func(_ graph.Env, in graph.Shape) (*stage.Stateless, error) {
 		in.Keys = nil
 		s, at := unchanged(in), columns.Index(in.Schema, in.TimeColumn)
 		if in.TimeColumn == "" || at < 0 {
@@ -51,7 +51,7 @@ func Scan() graph.Operator {
 
 // RequireTime refuses a query that windows or orders by anything but the event time.
 func RequireTime(column *syntax.Expr) graph.Operator {
-	return stage.Local(func(_ graph.Env, in graph.Shape) (*stage.Stateless, error) {
+	return stage.Local("require time", func(_ graph.Env, in graph.Shape) (*stage.Stateless, error) {
 		if in.Timed && in.TimeColumn == "" && column.Kind == syntax.Column && strings.EqualFold(column.Name, "rowtime") {
 			return unchanged(in), nil
 		}
@@ -85,7 +85,7 @@ type Projection struct {
 }
 
 // Operator returns the projection as a node of a graph.
-func (p Projection) Operator() graph.Operator { return stage.Local(p.open) }
+func (p Projection) Operator() graph.Operator { return stage.Local("project", p.open) }
 
 func (p Projection) open(_ graph.Env, in graph.Shape) (*stage.Stateless, error) {
 	s := &stage.Stateless{Out: in}
@@ -147,7 +147,7 @@ func (p Projection) expand(in *arrow.Schema) (items []syntax.Item) {
 // Filter keeps the rows for which a condition is true. With wholeUpdates, an update of which only
 // one half is kept becomes an insert or a delete.
 func Filter(condition *syntax.Expr, wholeUpdates bool) graph.Operator {
-	return stage.Local(func(env graph.Env, in graph.Shape) (*stage.Stateless, error) {
+	return stage.Local("filter", func(env graph.Env, in graph.Shape) (*stage.Stateless, error) {
 		t, reads, err := expr.Check(condition, in.Schema)
 		if err == nil && t.ID() != arrow.BOOL && t.ID() != arrow.NULL && !dynamic.Is(t) {
 			err = condition.At.Errorf("a condition must be true or false, and this is %s", scalar.KindOf(t))
@@ -185,7 +185,7 @@ func mendUpdates(changes []flow.Change, holds func(int) scalar.Value) []flow.Cha
 
 // Changelog makes each row's change its first column, "op". With upserts it drops the -U rows.
 func Changelog(upserts bool) graph.Operator {
-	return stage.Local(func(_ graph.Env, in graph.Shape) (*stage.Stateless, error) {
+	return stage.Local("changelog", func(_ graph.Env, in graph.Shape) (*stage.Stateless, error) {
 		reads, _ := columns.FindAll(in.Schema, nil) // With no names, none is unknown.
 		schema, err := stage.NewSchema([]arrow.Field{columns.Field("op", arrow.BinaryTypes.String)}, in.Schema.Fields())
 		in.Schema, in.Updating = schema, false

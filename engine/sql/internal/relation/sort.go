@@ -1,6 +1,7 @@
 package relation
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -27,7 +28,7 @@ type Sort struct {
 
 // Operator returns the sort as a node of a graph.
 func (s Sort) Operator() graph.Operator {
-	return graph.Operator{Open: func(_ context.Context, env graph.Env, in graph.Shape) (graph.Stage, error) {
+	return graph.Operator{Name: "sort by " + syntax.List(s.By), Open: func(_ context.Context, env graph.Env, in graph.Shape) (graph.Stage, error) {
 		sorter := &sortStage{Sort: s, env: env, out: graph.Shape{Schema: in.Schema}}
 		for _, order := range s.By {
 			column := columns.Index(in.Schema, order.Name)
@@ -51,6 +52,8 @@ type sortStage struct {
 	held    []arrow.Record
 	// heldRows counts the rows in held, and passed those that have left or been skipped.
 	heldRows, passed int64
+	// stored counts the records in the last checkpoint, and unchanged those that held still starts with.
+	stored, unchanged int
 }
 
 func (s *sortStage) Shape(string) graph.Shape  { return s.out }
@@ -66,7 +69,7 @@ func (s *sortStage) Needs(in []bool, out map[string][]bool) {
 func (s *sortStage) Run(ctx context.Context, in flow.Input, out graph.Outputs) error {
 	err := in.Each(ctx, func(batch flow.Batch) error {
 		s.env.Fates.Used.Add(int64(batch.Len()))
-		if err := out.Signal(ctx, batch.Signals()); err != nil || batch.Len() == 0 {
+		if err := cmp.Or(s.env.CheckLive(int(s.heldRows)), out.Signal(ctx, batch.Signals())); err != nil || batch.Len() == 0 {
 			return err
 		}
 		if s.By == nil {
@@ -135,6 +138,6 @@ func (s *sortStage) sort() error {
 		s.heldRows = min(s.heldRows, s.Offset+s.Limit)
 	}
 	all, err = columns.TakeRecord(all, rows[:s.heldRows])
-	s.held = []arrow.Record{all}
+	s.held, s.unchanged = []arrow.Record{all}, 0
 	return err
 }

@@ -1,0 +1,76 @@
+// Package recovery replaces workers that die, so that their instances go on as if nothing had happened.
+package recovery
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+
+	"github.com/transom/transom/bridge/internal/exchange"
+	"github.com/transom/transom/bridge/internal/process"
+	"github.com/transom/transom/engine/aggregate"
+)
+
+// fruitlessTries is how many workers may die in a row with no progress, wherever they do.
+const fruitlessTries = 10
+
+// A Supervisor keeps one shard supplied with a worker.
+type Supervisor struct {
+	// Start starts a worker process.
+	Start func(ctx context.Context) (*process.Worker, error)
+	Host  *aggregate.Host
+	// Off makes a worker's death fail the run.
+	Off bool
+
+	// mutex is held through a whole recovery, so that a second death can be laid to that session.
+	mutex   sync.Mutex
+	current *life
+}
+
+// A life is one worker process.
+type life struct {
+	process *process.Worker
+	client  *exchange.Client
+}
+
+// alive returns the current worker, or a new one if there is none. The caller holds the mutex.
+func (s *Supervisor) alive(ctx context.Context) (*life, error) {
+	for tries := 1; s.current == nil; tries++ {
+		started, err := s.Start(ctx)
+		if death, ok := errors.AsType[*process.Death](err); ok && death.Signaled && !s.Off && tries < fruitlessTries {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		client, err := exchange.Dial(started, s.Host)
+		if err != nil {
+			return nil, errors.Join(err, started.Close())
+		}
+		s.current = &life{started, client}
+	}
+	return s.current, nil
+}
+
+// retire ends a worker that was lost, unless another session has. The caller holds the mutex.
+func (s *Supervisor) retire(lost *life, cause error) error {
+	if s.current != lost {
+		return nil
+	}
+	s.logger().Warn("replacing a worker: " + cause.Error())
+	s.current = nil
+	return errors.Join(lost.process.Close(), lost.client.Close())
+}
+
+func (s *Supervisor) logger() *slog.Logger { return s.Host.Logger }
+
+// Close ends the worker and everything that it started.
+func (s *Supervisor) Close() error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.current == nil {
+		return nil
+	}
+	return errors.Join(s.current.client.Close(), s.current.process.Close())
+}

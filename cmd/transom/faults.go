@@ -1,0 +1,39 @@
+package main
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/transom/transom/engine"
+)
+
+type faultFlags struct {
+	Checkpoint             string        `group:"Faults" placeholder:"DIR" help:"Save state here, and resume from it when run again."`
+	CheckpointEvery        time.Duration `group:"Faults" placeholder:"D" help:"Time between checkpoints (default 10s)."`
+	AllowChangedAggregates bool          `group:"Faults" help:"Resume even if an aggregate was added or removed."`
+	SkipRow                []string      `group:"Faults" placeholder:"INPUT:LINE" sep:"none" help:"Send this row to --rejected, as after an aggregate has failed on it."`
+	MaxWindowsPerRow       int64         `group:"Faults" placeholder:"N" help:"Limit on the windows that one row joins (default 100000)."`
+	MaxLiveState           int64         `group:"Faults" placeholder:"N" help:"Limit on one operator's live windows, groups or rows (default 100000000)."`
+}
+
+func (f faultFlags) runOptions(rejects bool) ([]engine.RunOption, error) {
+	switch {
+	case f.CheckpointEvery < 0 || f.MaxWindowsPerRow < 0 || f.MaxLiveState < 0:
+		return nil, usage("--checkpoint-every and the limits cannot be negative")
+	case f.Checkpoint == "" && (f.CheckpointEvery > 0 || f.AllowChangedAggregates):
+		return nil, usage("--checkpoint-every and --allow-changed-aggregates need --checkpoint DIR")
+	}
+	options := []engine.RunOption{
+		engine.Checkpoint(f.Checkpoint), engine.CheckpointEvery(f.CheckpointEvery), engine.MaxWindowsPerRow(f.MaxWindowsPerRow), engine.MaxLiveState(f.MaxLiveState),
+	}
+	for _, row := range f.SkipRow {
+		colon := strings.LastIndex(row, ":")
+		position, err := strconv.ParseInt(row[colon+1:], 10, 64)
+		if colon < 1 || err != nil || !rejects {
+			return nil, usage("write --skip-row as INPUT:LINE, and give --rejected FILE to keep the row")
+		}
+		options = append(options, engine.SkipRow(row[:colon], position))
+	}
+	return appendIf(options, f.AllowChangedAggregates, engine.AllowChangedAggregates()), nil
+}

@@ -1,0 +1,223 @@
+package graph
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/internal/checkpoint"
+	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/dynamic"
+	"github.com/transom/transom/internal/flow"
+)
+
+// A Stateful stage has state in checkpoints. Neither method is called while rows flow through it.
+type Stateful interface {
+	// Save gives what has changed since it was last called, or since the run began.
+	Save(ctx context.Context, changes *checkpoint.Changes) error
+	Load(ctx context.Context, state map[string][]byte) error
+}
+
+// Checkpoints says where and when to take them.
+type Checkpoints struct {
+	Dir             string
+	Every           time.Duration
+	AllowAggregates bool
+}
+
+// rejectsOwner owns the state of the rejected output. It is the source's position, since a source has no other.
+const rejectsOwner = 0
+
+// A checkpointer pauses the flow at a barrier, gathers the changes, and commits them while rows flow again.
+type checkpointer struct {
+	*run
+	store *checkpoint.Store
+	// resumed is nil if the job starts afresh.
+	resumed *checkpoint.Checkpoint
+	// committing, if not nil, gets the outcome of the commit under way.
+	committing chan error
+}
+
+func (r *run) openCheckpoints(splits []Split) (err error) {
+	c := &checkpointer{run: r}
+	if c.store, c.resumed, err = checkpoint.Open(r.Checkpoints.Dir); err != nil {
+		return c.refuse(err)
+	}
+	if r.checkpointer, r.env.Durable = c, true; c.resumed == nil {
+		return nil
+	}
+	if fault := c.resumed.PassedOver; fault != nil {
+		if at := slices.IndexFunc(splits, func(s Split) bool { return !s.Replays() }); at >= 0 {
+			return c.refuse(fmt.Errorf("%w; the checkpoint before it would lose rows, since %s cannot be read again; delete the damaged file to accept that", fault, splits[at].Name()))
+		}
+		r.Logger.Warn(fmt.Sprintf("resuming from checkpoint %d, because a later one cannot be used: %s", c.resumed.Number, fault))
+	}
+	return c.refuse(compareJobs(c.resumed.Job, identify(r.tasks), r.Checkpoints.AllowAggregates))
+}
+
+func (c *checkpointer) refuse(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot use the checkpoints in %s: %w", c.Checkpoints.Dir, err)
+}
+
+// place finds each split's saved position, by its name or, for one that has moved, its order.
+func (c *checkpointer) place(ctx context.Context, splits []Split) ([]checkpoint.Split, error) {
+	places, left := freshPlaces(splits), slices.Clone(c.resumed.Splits)
+	var unplaced []int
+	for i, split := range splits {
+		if at := slices.IndexFunc(left, func(s checkpoint.Split) bool { return s.Name == split.Name() }); at >= 0 {
+			places[i], left = left[at], slices.Delete(left, at, at+1)
+		} else {
+			unplaced = append(unplaced, i)
+		}
+	}
+	if len(left) == len(unplaced) {
+		for n, i := range unplaced {
+			places[i] = left[n]
+		}
+	} else if at := slices.IndexFunc(left, func(s checkpoint.Split) bool { return !s.Ended }); at >= 0 {
+		return nil, c.refuse(fmt.Errorf("the job was still reading %s, which is not among its inputs now", left[at].Name))
+	}
+	for i, split := range splits {
+		switch place := &places[i]; {
+		case place.Replays && !split.Replays(), split.Replays() && !place.Replays && place.Next > 0:
+			return nil, c.refuse(fmt.Errorf("the job was reading %s, and of that and %s only one can be read again; give it the same kind of input", place.Name, split.Name()))
+		case !split.Replays():
+			place.Next, place.Used, place.Ended = 0, 0, false
+		case place.Mark != nil:
+			if err := split.Verify(ctx, place.Mark); err != nil {
+				return nil, c.refuse(fmt.Errorf("%s has changed in the part that the job has read (%w); put it back, or choose another folder to start again", split.Name(), err))
+			}
+		}
+		places[i].Name = split.Name()
+	}
+	return places, nil
+}
+
+var savedTypes = []arrow.DataType{
+	arrow.Null, arrow.FixedWidthTypes.Boolean, arrow.PrimitiveTypes.Int64, arrow.PrimitiveTypes.Float64,
+	arrow.BinaryTypes.String, arrow.FixedWidthTypes.Timestamp_us, dynamic.Type,
+}
+
+// widen makes the source's columns, which a stream infers afresh, hold what the saved state does.
+func (c *checkpointer) widen(h *head) error {
+	var fields []arrow.Field
+	if h.schema != nil {
+		fields = h.schema.Fields()
+	}
+	for _, saved := range c.resumed.Columns {
+		known := slices.IndexFunc(savedTypes, func(t arrow.DataType) bool { return t.String() == saved.Type })
+		at := slices.IndexFunc(fields, func(f arrow.Field) bool { return f.Name == saved.Name })
+		switch {
+		case at < 0 && h.schema == nil:
+			fields = append(fields, columns.Field(saved.Name, savedTypes[max(known, 0)]))
+		case at < 0 || fields[at].Type.String() == saved.Type:
+		case known < 0 || columns.Wider(fields[at].Type, savedTypes[known]) == nil:
+			return c.refuse(fmt.Errorf("the column %q held %s, and now holds %s; give the type with --schema", saved.Name, saved.Type, fields[at].Type))
+		default:
+			fields[at].Type = columns.Wider(fields[at].Type, savedTypes[known])
+		}
+	}
+	if fields != nil {
+		h.schema = arrow.NewSchema(fields, nil)
+	}
+	return nil
+}
+
+// stateOf returns what an owner saved, or nil.
+func (c *checkpointer) stateOf(owner int) map[string][]byte {
+	if c == nil || c.resumed == nil {
+		return nil
+	}
+	return c.resumed.State[owner]
+}
+
+func (c *checkpointer) load(ctx context.Context) error {
+	for owner, t := range c.tasks {
+		if stateful, ok := t.stage.(Stateful); ok && c.stateOf(owner) != nil {
+			if err := stateful.Load(ctx, c.stateOf(owner)); err != nil {
+				return c.refuse(err)
+			}
+		}
+		if t.watermarks != nil && c.stateOf(owner) != nil {
+			if err := t.watermarks.Load(c.stateOf(owner)[watermarksKey]); err != nil {
+				return c.refuse(err)
+			}
+		}
+	}
+	c.resumed.State = nil
+	return nil
+}
+
+const watermarksKey = "watermarks"
+
+// drain waits until every row before it has reached a sink.
+func (r *run) drain(ctx context.Context, out flow.Output) error {
+	barrier := make(chan struct{}, len(r.tasks))
+	if err := out.Send(ctx, flow.Batch{Barrier: barrier}); err != nil {
+		return err
+	}
+	for _, t := range r.tasks {
+		if len(t.children) == 0 {
+			select {
+			case <-barrier:
+			case <-ctx.Done():
+				return context.Cause(ctx)
+			}
+		}
+	}
+	return nil
+}
+
+// take saves a drained job, and starts the commit.
+func (c *checkpointer) take(ctx context.Context, finished bool) error {
+	if err := c.await(); err != nil {
+		return err
+	}
+	manifest := checkpoint.Manifest{Taken: c.Now().UTC(), Finished: finished, Job: identify(c.tasks), Splits: c.merger.places()}
+	for _, field := range c.merger.source.Fields() {
+		manifest.Columns = append(manifest.Columns, checkpoint.Column{Name: field.Name, Type: field.Type.String()})
+	}
+	changes := &checkpoint.Changes{Owner: rejectsOwner}
+	if c.rejects != nil {
+		if err := c.rejects.Save(ctx, changes); err != nil {
+			return err
+		}
+	}
+	for owner, t := range c.tasks {
+		if changes.Owner = owner; t.watermarks != nil {
+			changes.Put(watermarksKey, t.watermarks.Save())
+		}
+		if stateful, ok := t.stage.(Stateful); ok {
+			if err := stateful.Save(ctx, changes); err != nil {
+				return fmt.Errorf("cannot take a checkpoint: %w", err)
+			}
+		}
+	}
+	committing := make(chan error, 1)
+	c.committing = committing
+	go func() { committing <- c.store.Commit(manifest, changes) }()
+	return nil
+}
+
+func (c *checkpointer) await() error {
+	if c.committing == nil {
+		return nil
+	}
+	return c.committed(<-c.committing)
+}
+
+func (c *checkpointer) committed(err error) error {
+	if c.committing = nil; err != nil {
+		return fmt.Errorf("cannot store a checkpoint in %s; the one before it stands: %w", c.Checkpoints.Dir, err)
+	}
+	return nil
+}
+
+func (c *checkpointer) close() error { return errors.Join(c.await(), c.store.Close()) }

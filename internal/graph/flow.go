@@ -1,0 +1,66 @@
+package graph
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/transom/transom/internal/flow"
+)
+
+// pipeBatches is how many batches may wait between two stages.
+const pipeBatches = 1
+
+// flow starts a goroutine for each split and stage, and waits for them all.
+func (r *run) flow(outer context.Context) error {
+	group, ctx := errgroup.WithContext(outer)
+	// A pipe is closed only on success, so that no stage takes a failure for the end of input.
+	start := func(out Outputs, work func() error) {
+		group.Go(func() error {
+			if err := work(); err != nil {
+				return err
+			}
+			for _, consumers := range out {
+				for _, consumer := range consumers {
+					close(consumer)
+				}
+			}
+			return nil
+		})
+	}
+	root, pipes := r.tasks[0], map[*task]chan flow.Batch{}
+	r.head.needed = root.needs(Shape{Schema: r.head.schema})[Main]
+	if r.env.Reject != nil { // A rejected row is reported whole.
+		r.head.needed = slices.Repeat([]bool{true}, len(r.head.needed))
+	}
+	for _, t := range r.tasks {
+		out := Outputs{}
+		for _, child := range t.children {
+			pipes[child] = make(chan flow.Batch, pipeBatches)
+			out[child.input.port] = append(out[child.input.port], pipes[child])
+		}
+		if merges := t == mergePoint(root); merges || t.watermarks != nil {
+			pipe, marked := make(chan flow.Batch, pipeBatches), out[Main]
+			if merges {
+				r.merger = newMerger(r, t.watermarks, marked)
+				start(out, func() error { return r.merger.merge(ctx, pipe) })
+			} else {
+				start(out, func() error { return restamp(ctx, t.watermarks, r.Counters, pipe, marked) })
+			}
+			out = Outputs{Main: {pipe}}
+		}
+		if in := pipes[t]; t != root {
+			start(out, func() error { return t.stage.Run(ctx, in, out) })
+		} else {
+			start(out, func() error { return r.head.readAll(ctx, out[Main]) })
+		}
+	}
+	if err := group.Wait(); err != nil || r.checkpointer == nil {
+		return err
+	}
+	if err := r.checkpointer.take(outer, true); err != nil {
+		return err
+	}
+	return r.checkpointer.await()
+}

@@ -1,0 +1,38 @@
+PYTHON ?= python3
+TOOLS := .tools
+LINTER := $(TOOLS)/golangci-lint
+VENV := $(TOOLS)/venv/bin
+
+.PHONY: build test test-full lint bench bench-quick dist
+
+build:
+	go build -o build/transom ./cmd/transom
+
+# The Go tests also run Python's, and set up the environments that they need.
+test:
+	go test -timeout 25m $(TESTFLAGS) ./...
+
+test-full:
+	TRANSOM_TEST_FULL=1 go test -timeout 120m -count 1 $(TESTFLAGS) ./...
+
+lint: $(LINTER) $(VENV)/ruff
+	$(LINTER) run ./...
+	$(VENV)/ruff check .
+	$(VENV)/ruff format --check .
+	cd python && ../$(VENV)/mypy
+
+bench:
+	$(PYTHON) tests/bench/run.py --write docs/performance.md
+
+bench-quick:
+	$(PYTHON) tests/bench/run.py --quick
+
+dist: $(VENV)/ruff
+	$(VENV)/python python/build_wheel.py dist
+
+$(LINTER):
+	GOBIN="$(CURDIR)/$(TOOLS)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+$(VENV)/ruff:
+	$(PYTHON) -m venv $(TOOLS)/venv
+	$(VENV)/pip install --quiet --disable-pip-version-check 'mypy==2.5.0' numpy wheel types-grpcio types-protobuf 'ruff==0.17.8'

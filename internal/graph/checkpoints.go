@@ -72,7 +72,8 @@ func (c *checkpointer) place(ctx context.Context, splits []Split) ([]checkpoint.
 	var unplaced []int
 	for i, split := range splits {
 		if at := slices.IndexFunc(left, func(s checkpoint.Split) bool { return s.Name == split.Name() }); at >= 0 {
-			places[i], left = left[at], slices.Delete(left, at, at+1)
+			places[i] = left[at]
+			left = slices.Delete(left, at, at+1)
 		} else {
 			unplaced = append(unplaced, i)
 		}

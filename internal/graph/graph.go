@@ -4,6 +4,7 @@ package graph
 import (
 	"context"
 	"fmt"
+	"maps"
 	"runtime"
 	"slices"
 	"time"
@@ -87,13 +88,14 @@ type Committer interface {
 // Outputs holds the consumers of each port that has any.
 type Outputs map[string]flow.Output
 
-// Signal sends a batch with no rows to every port. Only one gets its rejections.
+// Signal sends a batch with no rows to every port. Only one gets its rejections, and always the same
+// one, so that they stay in order.
 func (out Outputs) Signal(ctx context.Context, batch flow.Batch) error {
-	for _, consumers := range out {
+	for _, port := range slices.Sorted(maps.Keys(out)) {
 		if batch.Empty() {
 			break
 		}
-		if err := consumers.Send(ctx, batch); err != nil {
+		if err := out[port].Send(ctx, batch); err != nil {
 			return err
 		}
 		batch.Rejected = nil

@@ -221,7 +221,7 @@ func (m *merger) take(split int) flow.Batch {
 	}
 	if len(m.queues) > 1 && !m.feeds[split].Live() {
 		m.turn, m.turnLeft = split, cmp.Or(m.turnLeft, turnRows)
-		if batch.Len() > m.turnLeft && m.open > 1 {
+		if batch.Len() >= m.turnLeft && m.open > 1 {
 			batch, queue.batches[0] = cut(batch, m.turnLeft)
 			m.turnLeft = 0
 			queue.advanceWithin(batch)
@@ -251,7 +251,9 @@ func (q *splitQueue) advanceWithin(passed flow.Batch) {
 
 // cut divides a batch that has no marks before a row, with each rejection on its own side.
 func cut(batch flow.Batch, row int) (before, after flow.Batch) {
-	before, after = batch.Slice(0, row), batch.Slice(row, batch.Len())
+	if before, after = batch.Slice(0, row), batch.Signals(); row < batch.Len() {
+		after = batch.Slice(row, batch.Len())
+	}
 	before.Rejected, after.Rejected = nil, nil
 	for _, rejection := range batch.Rejected {
 		if rejection.Position < batch.Origin.Position(row-1) {

@@ -186,7 +186,9 @@ func (r *run) addWatermarks(t *task, places []checkpoint.Split) error {
 	case t == mergePoint(r.tasks[0]):
 		t.watermarks = eventtime.NewWatermarks(*policy, len(places), r.Now)
 		for split, place := range places {
-			t.watermarks.Resume(split, place.Greatest)
+			if t.watermarks.Resume(split, place.Greatest); place.Ended && !r.splits[split].Live() {
+				t.watermarks.End(split)
+			}
 		}
 	case !policy.Processing && len(places) > 1 && t.sharesSplits():
 		return fmt.Errorf("the source has %d splits, each with its own watermark, so EventTime must come once, before the stream feeds a second output", len(places))

@@ -26,7 +26,7 @@ type place struct {
 func (s *Session) settle(ctx context.Context, lost error) (*workerpb.Reply, error) {
 	s.supervisor.mutex.Lock()
 	defer s.supervisor.mutex.Unlock()
-	var last place
+	var last, furthest place
 	for fruitless := 0; ; fruitless++ {
 		if lost != nil {
 			if err := s.supervisor.retire(s.life, lost); err != nil {
@@ -39,12 +39,15 @@ func (s *Session) settle(ctx context.Context, lost error) (*workerpb.Reply, erro
 		if !exchange.IsLost(err) || s.off {
 			return opened, err
 		}
-		if lost = err; s.unanswered() < waiting {
-			fruitless = 0
-		}
+		lost = err
 		here := place{entry: at}
 		if death, ok := errors.AsType[*process.Death](err); ok {
 			here.call, hung = death.Call, hung && death.Hung > 0
+		}
+		if s.unanswered() < waiting || at != nil && at == furthest.entry && here.call.Position > furthest.call.Position {
+			fruitless, furthest = 0, here
+		} else if furthest.entry == nil && at != nil && !at.answered.Load() {
+			furthest = here
 		}
 		if located := at != nil && here.call.Function != ""; located && (here == last || hung) {
 			at.replayed, at.err = true, &aggregate.Error{Function: here.call.Function, Position: here.call.Position, Err: fmt.Errorf("every worker that tries it is lost: %w", err)}

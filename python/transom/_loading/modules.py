@@ -63,6 +63,11 @@ def load(target: str) -> Any:
     return found
 
 
+def loaded_modules() -> list[str]:
+    """The names of the modules that targets came from."""
+    return [module.__name__ for module in _registry.modules.values()]
+
+
 def _is_file(place: str) -> bool:
     return place.lower().endswith(".py") or "/" in place
 
@@ -105,18 +110,14 @@ def _run(path: Path, place: str, wanted: set[str]) -> ModuleType:
             return sys.modules[name]
         survey = Survey(tree)
         reason = {"auto": survey.reason_to_slice(wanted), "partial": "that was asked for"}.get(_registry.mode)
-        if reason:
-            part = Slice(survey, wanted)
-            if not _registry.quiet and wanted <= survey.all_definitions():
-                _log.info(
-                    "%s: loaded only what %s needs, because %s; skipped %s",
-                    place,
-                    ", ".join(sorted(wanted)),
-                    reason,
-                    part.skipped(),
-                )
-            tree = part.cut()
-        return _execute(tree, name, path, lazy_annotations=bool(reason))
+        if not reason:
+            return _execute(tree, name, path, lazy_annotations=False)
+        part, is_told = Slice(survey, wanted), not _registry.quiet and wanted <= survey.all_definitions()
+        note = f"{place}: loaded only what {', '.join(sorted(wanted))} needs, because {reason}; skipped {part.skipped()}"
+        module = _execute(part.cut(), name, path, lazy_annotations=True)
+        if is_told:
+            _log.info("%s", note)
+        return module
     except SyntaxError as error:
         where = place if error.filename in (None, str(path)) else error.filename
         raise LoadError(

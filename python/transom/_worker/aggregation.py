@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import array
-import pickle
 import time
 from collections.abc import Iterator
 from itertools import chain, compress
@@ -16,7 +15,8 @@ from transom._worker import worker_pb2 as pb
 from transom._worker.accumulators import Accumulators, RowLists, TableAccumulators
 from transom._worker.columns import read_batch, read_schema, uint32s, write_batch, write_type
 from transom._worker.failures import Failed, Refusal, blame, calling
-from transom._worker.results import ResultColumn, save
+from transom._worker.pickling import load, save
+from transom._worker.results import ResultColumn
 from transom._worker.styles import accumulators_for
 from transom._worker.windowing import Output, WindowCall
 
@@ -190,7 +190,7 @@ class Aggregation:
             call.state.reserve(max(slots, default=-1) + 1)
             with calling(call.state.label, "restoring its state"):
                 for slot, blob in zip(slots, snapshot.accumulators[call.name].blobs):
-                    call.state.slots[slot] = pickle.loads(blob) if blob else None
+                    call.state.slots[slot] = load(blob)
                 if self._window is None:
                     continue
                 for slot, blob in zip(slots, snapshot.windows.blobs):

@@ -4,25 +4,17 @@ from __future__ import annotations
 
 import array
 import math
-import pickle
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import accumulate
 from typing import Any
 
-import cloudpickle
 import pyarrow as pa
 
 from transom._worker.failures import Misuse
 from transom._worker.fitting import fitter
 from transom._worker.jsontext import to_json
-
-
-def save(value: Any) -> bytes:
-    try:
-        return pickle.dumps(value, 5)
-    except (pickle.PicklingError, AttributeError, TypeError):  # a lambda or a local class, perhaps
-        return bytes(cloudpickle.dumps(value, 5))
+from transom._worker.pickling import save
 
 
 class ResultColumn:

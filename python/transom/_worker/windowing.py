@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import pickle
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,7 +10,8 @@ from transom._worker import worker_pb2 as pb
 from transom._worker.columns import read_batch, values_of
 from transom._worker.failures import Misuse, Refusal, blame
 from transom._worker.functions import UserFunction
-from transom._worker.results import ResultColumn, save
+from transom._worker.pickling import load, save
+from transom._worker.results import ResultColumn
 from transom.functions import OutputTag, ProcessWindowFunction
 from transom.state import KeyedStateStore, KeyedStore
 from transom.window import CountWindow, GlobalWindow, TimeWindow, Window
@@ -88,7 +88,7 @@ class WindowCall(ProcessWindowFunction.Context):
 
     def load_window(self, slot: int, blob: bytes) -> Any:
         """Restore the window's state, and return its rows."""
-        rows, state = pickle.loads(blob) if blob else (None, None)
+        rows, state = load(blob) or (None, None)
         self._windows.adopt(slot, state)
         return rows
 
@@ -99,7 +99,7 @@ class WindowCall(ProcessWindowFunction.Context):
 
     def load_keys(self, keys: Iterable[pb.Snapshot.KeyState]) -> None:
         for key in keys:
-            self._keys.adopt(key.key_id, pickle.loads(key.state) if key.state else None)
+            self._keys.adopt(key.key_id, load(key.state))
 
     def window(self) -> Window:
         start = self._firings.starts[self._firing]

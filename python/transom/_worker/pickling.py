@@ -1,0 +1,41 @@
+"""Saves and loads the user's objects."""
+
+from __future__ import annotations
+
+import io
+import pickle
+from contextlib import suppress
+from typing import Any
+
+import cloudpickle
+
+from transom import _loading
+
+
+def save(value: Any) -> bytes:
+    try:
+        return pickle.dumps(value, 5)
+    except (pickle.PicklingError, AttributeError, TypeError):  # a lambda or a local class, perhaps
+        return bytes(cloudpickle.dumps(value, 5))
+
+
+def load(blob: bytes) -> Any:
+    """The value, or None for an empty blob. The file that defined its class may have moved since."""
+    try:
+        return pickle.loads(blob) if blob else None
+    except (ModuleNotFoundError, AttributeError):
+        return _Relocating(io.BytesIO(blob)).load()
+
+
+class _Relocating(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        try:
+            return super().find_class(module, name)
+        except (ModuleNotFoundError, AttributeError):
+            found = set()
+            for loaded in _loading.loaded_modules():
+                with suppress(AttributeError):
+                    found.add(super().find_class(loaded, name))
+            if len(found) != 1:
+                raise LookupError(f"it needs {module}.{name}, which is gone; give that its old name back") from None
+            return found.pop()

@@ -13,13 +13,13 @@ test:
 	go test -timeout 25m $(TESTFLAGS) ./...
 
 test-full:
-	TRANSOM_TEST_FULL=1 go test -timeout 120m -count 1 $(TESTFLAGS) ./...
+	TRANSOM_TEST_FULL=1 go test -tags full -timeout 120m -count 1 $(TESTFLAGS) ./...
 
 lint: $(LINTER) $(VENV)/ruff
 	$(LINTER) run ./...
 	$(VENV)/ruff check .
 	$(VENV)/ruff format --check .
-	cd python && ../$(VENV)/mypy
+	$(VENV)/mypy
 
 bench:
 	$(PYTHON) tests/bench/run.py --write docs/performance.md
@@ -27,6 +27,7 @@ bench:
 bench-quick:
 	$(PYTHON) tests/bench/run.py --quick
 
+# The wheel carries the command, for the GOOS and GOARCH in the environment.
 dist: $(VENV)/ruff
 	$(VENV)/python python/build_wheel.py dist
 

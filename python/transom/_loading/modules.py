@@ -113,7 +113,9 @@ def _run(path: Path, place: str, wanted: set[str]) -> ModuleType:
         if not reason:
             return _execute(tree, name, path, lazy_annotations=False)
         part, is_told = Slice(survey, wanted), not _registry.quiet and wanted <= survey.all_definitions()
-        note = f"{place}: loaded only what {', '.join(sorted(wanted))} needs, because {reason}; skipped {part.skipped()}"
+        note = (
+            f"{place}: loaded only what {', '.join(sorted(wanted))} needs, because {reason}; skipped {part.skipped()}"
+        )
         module = _execute(part.cut(), name, path, lazy_annotations=True)
         if is_told:
             _log.info("%s", note)

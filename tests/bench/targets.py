@@ -1,0 +1,67 @@
+"""The targets, each worked out from the cases of one run."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from cases import ROWS
+from measuring import Case
+
+
+@dataclass
+class Target:
+    name: str
+    value: float
+    limit: float
+    at_most: bool = False
+    unit: str = "x"
+
+    @property
+    def met(self) -> bool:
+        return self.value <= self.limit if self.at_most else self.value >= self.limit
+
+
+def targets(cases: dict[str, Case], megabytes: dict[str, float]) -> Iterator[Target]:
+    def faster(name: str, ours: str, theirs: str, limit: float) -> Iterator[Target]:
+        if theirs in cases:
+            yield Target(name, cases[ours].rate / cases[theirs].rate, limit)
+
+    def longer(name: str, ours: str, base: str, limit: float) -> Target:
+        return Target(name, cases[ours].value / cases[base].value, limit, at_most=True)
+
+    modes = [name for name in cases if name.startswith("PyFlink") and name.endswith("tumbling")]
+    yield from faster("Tumbling, against a plain script", "tumbling", "plain script", 4)
+    yield from faster("Tumbling, against PyFlink", "tumbling", max(modes, key=lambda n: cases[n].rate, default=""), 200)
+    yield from faster("Tumbling, against Flink's built-in AVG", "tumbling", "Flink, built-in AVG", 8)
+    yield from faster("Tumbling, against Bytewax", "tumbling", "Bytewax, tumbling", 10)
+    for ours, workload in (("session", "session"), ("many keys", "hour")):
+        yield from faster(f"{ours.capitalize()}, against PyFlink", ours, f"PyFlink thread, {workload}", 100)
+        yield from faster(f"{ours.capitalize()}, against Bytewax", ours, f"Bytewax, {workload}", 5)
+    yield from faster("Built-in avg, against DuckDB", "built-in", "DuckDB", 1)
+    bare = cases["bare loop"].value
+    yield Target("In memory, against the bare loop", cases["in memory"].value / bare, 0.65)
+    yield Target("In memory and vectorised, against the bare loop", cases["in memory, vectorised"].value / bare, 2)
+    yield Target("Sliding with no panes, adds against the bare loop", 10 * ROWS / cases["sliding"].value / bare, 0.5)
+    yield from faster("Two workers, against one, on an add of 20 µs", "slow add, 2 workers", "slow add, 1 worker", 1.8)
+    yield from faster("Changelog, against tumbling", "changelog", "tumbling", 0.2)
+    yield from faster("Bounded OVER, against tumbling", "OVER 10", "tumbling", 0.2)
+    yield longer("Time of a Go function, to the built-in's", "Go function, embedded", "built-in, embedded", 1.3)
+    yield longer("Time with panes, to tumbling, Python", "sliding, panes", "tumbling", 2)
+    yield longer("Time with panes, to tumbling, built-in", "sliding, built-in", "built-in", 2)
+    yield longer("Time of windowed SQL, to the same run", "tumbling, SQL", "tumbling", 1.1)
+    yield longer("Time of a frame of 1,000 rows, to one of 10", "OVER 1,000", "OVER 10", 1.3)
+    yield longer("Time from JSON Lines, to CSV", "tumbling, JSON Lines", "tumbling", 2)
+    yield longer("Time from Parquet, to CSV", "tumbling, Parquet", "tumbling", 1)
+    yield longer("Time with worker recovery, to without", "tumbling", "tumbling, --no-recovery", 1.05)
+    yield longer("Time with a checkpoint each second, to none", "tumbling, checkpoints", "tumbling", 1.1)
+    yield longer("Time of ten times the rows", "tumbling, ten times", "tumbling", 11)
+    yield longer("Time of ten times the rows in a list accumulator", "list", "list, a tenth", 11)
+    yield longer("Start-up, to importing the worker's packages", "start-up", "imports", 1.5)
+    yield Target("99th percentile of latency", 1000 * cases["latency"].value, 10, True, " ms")
+    yield Target("Longest gap in results when a worker is killed", 1000 * cases["replacement"].value, 1000, True, " ms")
+    pause = 1000 * cases["checkpoint pause"].value
+    yield Target("Checkpoint pause, 1,000 of a million keys changed", pause, 50, True, " ms")
+    yield Target("Memory, tumbling", megabytes["tumbling"], 300, True, " MB")
+    yield Target("Memory, many keys", megabytes["many keys"], 600, True, " MB")
+    yield Target("Memory for ten times the rows", megabytes["tumbling, ten times"] / megabytes["tumbling"], 1.3, True)
+    fresh = megabytes["fresh keys"] / megabytes["fresh keys, a tenth"]
+    yield Target("Memory for ten times the fresh keys and rejected rows", fresh, 1.3, True)

@@ -11,19 +11,23 @@ import (
 	"github.com/transom/transom/proto/workerpb"
 )
 
-// longRun is the number of adds from which the worker's loop for adds alone repays setting it up.
+// longRun is the number of like operations from which the worker's loop for them alone repays setting it up.
 const longRun = 64
 
 // encodeStep puts a step's operations and arguments in the worker's terms.
 func encodeStep(step *aggregate.Step) (*workerpb.Step, error) {
 	encoded := &workerpb.Step{}
 	var mixed *workerpb.Stretch
-	rows := make([]uint32, 0, step.Len())
+	var rows []uint32
 	for run := range step.Runs() {
 		encoded.SlotCount = max(encoded.SlotCount, slices.Max(run.Slots)+1)
 		switch run.Op {
 		case aggregate.OpAdd, aggregate.OpRetract:
-			rows = append(rows, run.Operands...)
+			if rows == nil {
+				rows = slices.Clip(run.Operands) // Most steps have one such run, which then needs no copy.
+			} else {
+				rows = append(rows, run.Operands...)
+			}
 		case aggregate.OpMerge, aggregate.OpMergeCopy:
 			encoded.SlotCount = max(encoded.SlotCount, slices.Max(run.Operands)+1)
 		case aggregate.OpEmit, aggregate.OpClear, aggregate.OpFree, aggregate.OpReset:
@@ -34,7 +38,9 @@ func encodeStep(step *aggregate.Step) (*workerpb.Step, error) {
 			encoded.Stretches, mixed = append(encoded.Stretches, &workerpb.Stretch{Slots: packed(run.Slots)}), nil
 			continue
 		}
-		if mixed == nil {
+		// The worker has loops of their own for a stretch that only emits, or only frees.
+		alone := len(run.Slots) >= longRun && (run.Op == aggregate.OpEmit || run.Op == aggregate.OpFree)
+		if mixed == nil || alone {
 			mixed = &workerpb.Stretch{}
 			encoded.Stretches = append(encoded.Stretches, mixed)
 		}
@@ -42,6 +48,9 @@ func encodeStep(step *aggregate.Step) (*workerpb.Step, error) {
 		mixed.Operands = append(mixed.Operands, packed(run.Operands)...)
 		for range run.Slots {
 			mixed.Ops = append(mixed.Ops, byte(run.Op))
+		}
+		if alone {
+			mixed = nil
 		}
 	}
 	if len(rows) == 0 {

@@ -94,13 +94,13 @@ func version() string {
 }
 
 // ballast is never touched, so it takes no memory. It only makes the heap look larger.
-var ballast []byte
+var ballast []byte //nolint:unused // Being there is its use.
 
 // paceCollector suits the garbage collector to a heap of few pointers, which is cheap to scan: it
 // runs less often than by default while the heap is small, and lets a large one grow less.
 func paceCollector() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		ballast = make([]byte, 160<<20)
-		debug.SetGCPercent(15)
+		ballast = make([]byte, 480<<20)
+		debug.SetGCPercent(4)
 	}
 }

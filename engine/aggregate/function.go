@@ -37,7 +37,7 @@ type Resetter[Acc any] interface {
 	Reset(acc Acc) Acc
 }
 
-// OrderFree, embedded in a Function, declares that the order of rows does not matter and that Merge
+// OrderFree is embedded in a Function to declare that the order of rows does not matter and that Merge
 // is right. Overlapping windows then share the work of adding each row.
 type OrderFree struct{}
 

@@ -141,6 +141,9 @@ func fixedWidth(t arrow.DataType) int {
 	return 0
 }
 
+// TextPrefix returns the two bytes that precede a text of under 128 bytes, in little-endian order.
+func TextPrefix(length int) uint64 { return tagBytes | uint64(length)<<8 }
+
 func appendBytes[T string | []byte](dst []byte, value T) []byte {
 	return append(binary.AppendUvarint(append(dst, tagBytes), uint64(len(value))), value...)
 }

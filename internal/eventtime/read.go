@@ -127,3 +127,6 @@ func (r Reader) fromNumber(value scalar.Value) (int64, error) {
 // LooksLikeSeconds reports whether a number, read as milliseconds, is more likely seconds of the
 // years 2001 to 2100.
 func LooksLikeSeconds(millis int64) bool { return 1_000_000_000 <= millis && millis < 4_102_444_800 }
+
+// LooksLikeDays reports whether a number is how a spreadsheet keeps a time of the years 1970 to 2100.
+func LooksLikeDays(number float64) bool { return 25_569 <= number && number < 73_051 }

@@ -30,17 +30,28 @@ var (
 
 // set fills in everything but taken.
 func (e *entry) set(identity []byte) {
-	padded, bitsLeft := identity[:len(padding)], 8*min(len(identity), inlineBytes)
-	for i := range e.head {
-		// A shift by 64 or more gives 0, and so a mask of all ones.
-		e.head[i] = binary.LittleEndian.Uint64(padded[8*i:]) & (1<<uint(max(0, bitsLeft-64*i)) - 1)
-	}
+	padded, load := identity[:len(padding)], binary.LittleEndian.Uint64
+	e.setShort(load(padded), load(padded[8:]), load(padded[16:]), min(len(identity), inlineBytes))
 	if len(identity) > inlineBytes {
 		e.head[2], e.hash = e.head[2]|255<<56, uint32(maphash.Bytes(seed, identity))
-		return
 	}
-	e.head[2] |= uint64(len(identity)) << 56
-	e.hash = uint32(mix(mix(e.head[0]^salts[0], e.head[1]^salts[1]), e.head[2]^salts[2]))
+}
+
+// masks keeps, for each length, the bytes of three words that an identity covers.
+var masks = func() (masks [inlineBytes + 1][3]uint64) {
+	for length := range masks {
+		for i := range length {
+			masks[length][i/8] |= 0xFF << (i % 8 * 8)
+		}
+	}
+	return masks
+}()
+
+// setShort is set for an identity that three words start with.
+func (e *entry) setShort(a, b, c uint64, length int) {
+	mask := &masks[length]
+	a, b, c = a&mask[0], b&mask[1], c&mask[2]|uint64(length)<<56
+	e.head[0], e.head[1], e.head[2], e.hash = a, b, c, uint32(mix(mix(a^salts[0], b^salts[1]), c^salts[2]))
 }
 
 func mix(a, b uint64) uint64 {

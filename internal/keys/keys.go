@@ -2,16 +2,19 @@
 package keys
 
 import (
+	"encoding/binary"
 	"hash/crc32"
 
 	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/transom/transom/internal/cells"
 	"github.com/transom/transom/internal/columns"
 )
 
 // lookahead is how many keys are fetched together, so that their cache misses overlap.
-const lookahead = 32
+// That is not worth it in an index of up to cachedEntries.
+const lookahead, cachedEntries = 32, 1 << 15
 
 // An ID numbers a key. IDs are dense, and reused after Remove.
 type ID = uint32
@@ -59,7 +62,15 @@ func (t *Table) Lookup(ids []ID, record arrow.Record, rows int) []ID {
 	identify, spell := cells.Identity(record), cells.Row(record)
 	var entries [lookahead]entry
 	var ends [lookahead + 1]int
-	for first := 0; first < rows; first += lookahead {
+	var text *array.String
+	if record.NumCols() == 1 && record.Column(0).NullN() == 0 && len(t.index) <= cachedEntries {
+		text, _ = record.Column(0).(*array.String)
+	}
+	for first, base := 0, len(ids); first < rows; first = len(ids) - base {
+		if text != nil {
+			ids = t.appendKnown(ids, text, first)
+			first = len(ids) - base
+		}
 		group := entries[:min(lookahead, rows-first)]
 		t.buffer = t.buffer[:0]
 		for i := range group {
@@ -87,6 +98,28 @@ func (t *Table) Lookup(ids []ID, record arrow.Record, rows int) []ID {
 			}
 			ids = append(ids, place.taken-1)
 			t.makeRoom()
+		}
+	}
+	return ids
+}
+
+// appendKnown is Lookup for short texts, which it reads where they lie. It stops at any other, or a new one.
+func (t *Table) appendKnown(ids []ID, text *array.String, first int) []ID {
+	offsets, data := text.ValueOffsets(), text.ValueBytes()
+	var e entry
+	for row := first; row < text.Len(); row++ {
+		rest, length := data[offsets[row]-offsets[0]:], int(offsets[row+1]-offsets[row])
+		if length > inlineBytes-2 || len(rest) < len(padding) {
+			break
+		}
+		load := binary.LittleEndian.Uint64
+		e.setShort(cells.TextPrefix(length)|load(rest)<<16, load(rest[6:]), load(rest[14:]), length+2)
+		taken := t.index[t.index.find(&e, nil, nil)].taken
+		if taken == 0 {
+			break
+		}
+		if ids = append(ids, taken-1); t.changes != nil {
+			t.Touch(taken - 1)
 		}
 	}
 	return ids

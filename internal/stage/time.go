@@ -85,6 +85,9 @@ func (t Time) stamper(env graph.Env, source string) func(flow.Batch, arrow.Array
 			env.Host.Logger.Warn(fmt.Sprintf("the time %d from %s is read as milliseconds, which is in %s; if it is seconds, use --time-unit s",
 				first, source, time.UnixMilli(first).UTC().Format("January 2006")))
 		}
+		if first := scalar.Reader(column)(0); !unitIsSure && first.Kind == scalar.Float && eventtime.LooksLikeDays(first.Float()) {
+			env.Host.Logger.Warn(fmt.Sprintf("the time %s from %s is read as milliseconds; if it is a spreadsheet's day number, export that column as dates, and otherwise give --time-unit", first, source))
+		}
 		unitIsSure = true
 		if t.MaxAhead > 0 {
 			faults = t.addFuture(faults, batch.Times, env.Host.Now())

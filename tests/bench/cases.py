@@ -11,6 +11,8 @@ ROWS, FLINK_ROWS, BYTEWAX_ROWS = 5_000_000, 300_000, 1_000_000
 TRANSOM, EMBEDDED = WORK / "transom", WORK / "embedded"
 AVERAGE = "average.py:Average"
 WINDOWS = {"tumbling": "tumbling:5s", "session": "session:300ms", "hour": "tumbling:1h", "sliding": "sliding:10s/1s"}
+# Thread mode fails where two sessions join.
+FLINK_MODES = {"tumbling": ("thread", "process", "table"), "session": ("process", "table"), "hour": ("thread", "table")}
 
 
 def environment(name: str, *packages: str) -> Path:
@@ -124,16 +126,15 @@ def peer_cases() -> dict[str, Case]:
     cases = {
         "DuckDB": Case([environment("duckdb", "duckdb"), "peers/duckdb_job.py", readings(ROWS), OUTPUT], ROWS),
         "Flink, built-in AVG": on_flink("java", "tumbling", ROWS),
-        "PyFlink process, tumbling": on_flink("process", "tumbling", FLINK_ROWS),
-        "PyFlink table, tumbling": on_flink("table", "tumbling", FLINK_ROWS),
     }
     cases["DuckDB"].answer = f"tumbling {ROWS}"
     for workload in ("tumbling", "session", "hour"):
-        cases[f"PyFlink thread, {workload}"] = on_flink("thread", workload, FLINK_ROWS)
+        for mode in FLINK_MODES[workload]:
+            cases[f"PyFlink {mode}, {workload}"] = on_flink(mode, workload, FLINK_ROWS)
         full, least = (
             [bytewax, "peers/bytewax_job.py", workload, data(workload, n), OUTPUT] for n in (BYTEWAX_ROWS, 1000)
         )
-        cases[f"Bytewax, {workload}"] = Case(full, BYTEWAX_ROWS, f"{workload} {BYTEWAX_ROWS}", start_up=least, runs=3)
+        cases[f"Bytewax, {workload}"] = Case(full, BYTEWAX_ROWS, f"{workload} {BYTEWAX_ROWS}", start_up=least, runs=2)
     return cases
 
 

@@ -33,11 +33,12 @@ which is the limit of CPython. The plain script uses `csv` and a dict, with no w
 Cases take turns, and each figure is a ratio of medians of whole processes. Outputs must agree within 1e-9. Memory is
 the peak of the summed proportional set sizes of host and workers. Latency is at 100,000 rows a second on 1,000 keys,
 from when the row that closes a window is due until each of its results. The times with panes include writing five
-times the results of tumbling.
+times the results of tumbling. The checkpoint pause and the two frames have rough limits, to show that their cost does
+not follow the size of the state.
 
 The slow peers run fewer rows and are net of start-up, which is the time of 1,000 rows; Transom's start-up counts.
 PyFlink 2.1.0 runs {FLINK_ROWS:,} rows once, at parallelism 1 with bundles of 100,000, and is compared in its fastest
-mode. Flink's built-in runs all the rows once. Bytewax 0.21.1 runs {BYTEWAX_ROWS:,} rows three times, with one worker
+mode. Flink's built-in runs all the rows once. Bytewax 0.21.1 runs {BYTEWAX_ROWS:,} rows twice, with one worker
 and batches of 100,000. PyFlink's sessions lose rows where they join, so that output is not compared. Only ratios carry
 over to another machine, and one within the spread of its runs says little.
 """

@@ -33,6 +33,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="one round, with no peer to install")
     parser.add_argument("--only", nargs="+", metavar="CASE", help="time these cases alone")
+    parser.add_argument("--rounds", type=int, help="how many times to run each case")
     parser.add_argument("--write", type=Path, help="write this page, and a chart beside it")
     options = parser.parse_args()
     WORK.mkdir(parents=True, exist_ok=True)
@@ -41,7 +42,7 @@ def main() -> None:
     os.environ["TRANSOM_PYTHON"] = str(python)
     cases = listed.own_cases(python) | ({} if options.quick else listed.peer_cases())
     cases = {name: cases[name] for name in options.only or cases}
-    measure(cases, 1 if options.quick else 5)
+    measure(cases, options.rounds or (1 if options.quick else 5))
     print(report.runs(cases))
     if options.only:
         return

@@ -28,13 +28,16 @@ def targets(cases: dict[str, Case], megabytes: dict[str, float]) -> Iterator[Tar
     def longer(name: str, ours: str, base: str, limit: float) -> Target:
         return Target(name, cases[ours].value / cases[base].value, limit, at_most=True)
 
-    modes = [name for name in cases if name.startswith("PyFlink") and name.endswith("tumbling")]
+    def pyflink(workload: str) -> str:
+        modes = [name for name in cases if name.startswith("PyFlink") and name.endswith(workload)]
+        return max(modes, key=lambda name: cases[name].rate, default="")
+
     yield from faster("Tumbling, against a plain script", "tumbling", "plain script", 4)
-    yield from faster("Tumbling, against PyFlink", "tumbling", max(modes, key=lambda n: cases[n].rate, default=""), 200)
+    yield from faster("Tumbling, against PyFlink", "tumbling", pyflink("tumbling"), 200)
     yield from faster("Tumbling, against Flink's built-in AVG", "tumbling", "Flink, built-in AVG", 8)
     yield from faster("Tumbling, against Bytewax", "tumbling", "Bytewax, tumbling", 10)
     for ours, workload in (("session", "session"), ("many keys", "hour")):
-        yield from faster(f"{ours.capitalize()}, against PyFlink", ours, f"PyFlink thread, {workload}", 100)
+        yield from faster(f"{ours.capitalize()}, against PyFlink", ours, pyflink(workload), 100)
         yield from faster(f"{ours.capitalize()}, against Bytewax", ours, f"Bytewax, {workload}", 5)
     yield from faster("Built-in avg, against DuckDB", "built-in", "DuckDB", 1)
     bare = cases["bare loop"].value

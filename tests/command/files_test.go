@@ -96,6 +96,7 @@ func TestSpellingsOfTime(t *testing.T) {
 	}
 	start("03/04/2024").Fails(1, "--time-format")
 	require.Contains(t, start("03/04/2024", "--time-format=day-first").OK().Stdout, "2024-04-03")
+	require.Contains(t, start("45365.375").OK().Stderr, "spreadsheet")
 	require.Contains(t, start("1710428645").OK().Stderr, "--time-unit")
 	f.Write("in.csv", "sensor,temp,ts\na,1,03/04/2024\na,1,13/04/2024\n")
 	require.Contains(t, run(f, "in.csv").OK().Stdout, "2024-04-03")

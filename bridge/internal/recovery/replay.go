@@ -92,7 +92,10 @@ func (s *Session) replay(ctx context.Context, trace bool) (opened *workerpb.Repl
 		if s.saved == nil && e.answered.Load() {
 			continue
 		}
-		data := e.data
+		data, err := e.request()
+		if err != nil {
+			return nil, nil, err
+		}
 		if trace && !e.answered.Load() {
 			data = slices.Concat(data, tracing)
 		}

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/klauspost/compress/snappy"
+
 	"github.com/transom/transom/bridge/internal/exchange"
 	"github.com/transom/transom/proto/workerpb"
 )
@@ -33,6 +35,8 @@ type Session struct {
 // An entry is a logged request.
 type entry struct {
 	data []byte
+	// compressed is set in a long log, where memory matters more than the time.
+	compressed bool
 	// answered is set once the reply has come from any worker, and delivered once it is no longer needed.
 	answered, delivered atomic.Bool
 	// A replay leaves the outcome here.
@@ -42,6 +46,15 @@ type entry struct {
 	// save, if not nil, takes the reply into the saved state, which then covers the log up to here.
 	save func(*workerpb.Reply)
 }
+
+func (e *entry) request() ([]byte, error) {
+	if e.compressed {
+		return snappy.Decode(nil, e.data)
+	}
+	return e.data, nil
+}
+
+func (e *entry) compress() { e.data, e.compressed = slices.Clone(snappy.Encode(nil, e.data)), true }
 
 // Open starts an instance with its first request, and returns the reply.
 func (s *Supervisor) Open(ctx context.Context, request *workerpb.Request) (*Session, *workerpb.Reply, error) {

@@ -64,6 +64,8 @@ func (s *Stateful) Step(ctx context.Context, step *aggregate.Step, encoded *work
 	var saving exchange.Wait
 	if s.due() {
 		saving = s.save(ctx)
+	} else if size > 0 && s.logBytes > leastLogBytes {
+		s.log[len(s.log)-1].compress()
 	}
 	return func(ctx context.Context) (*workerpb.Reply, error) {
 		reply, err := wait(ctx)

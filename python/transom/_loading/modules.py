@@ -16,7 +16,6 @@ from types import ModuleType
 from typing import Any
 
 from transom import _pyflink
-from transom._loading.slicing import Slice
 from transom._loading.survey import Survey
 
 _log = logging.getLogger("transom")
@@ -112,6 +111,8 @@ def _run(path: Path, place: str, wanted: set[str]) -> ModuleType:
         reason = {"auto": survey.reason_to_slice(wanted), "partial": "that was asked for"}.get(_registry.mode)
         if not reason:
             return _execute(tree, name, path, lazy_annotations=False)
+        from transom._loading.slicing import Slice  # Most files do without it, and start sooner.
+
         part, is_told = Slice(survey, wanted), not _registry.quiet and wanted <= survey.all_definitions()
         note = (
             f"{place}: loaded only what {', '.join(sorted(wanted))} needs, because {reason}; skipped {part.skipped()}"

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import array
 import copy
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import pyarrow as pa
@@ -74,6 +75,10 @@ class Accumulators:
     def clear(self, slot: int) -> None:
         self.slots[slot] = None
 
+    def clear_run(self, slots: array.array[int]) -> None:
+        for slot in slots:
+            self.clear(slot)
+
     def reset(self, slot: int) -> None:
         self.slots[slot] = self.create()
 
@@ -115,7 +120,7 @@ class StreamAccumulators(Accumulators):
         function.require_arguments(function.call, 2)
         self.can_retract, self.can_merge = function.has("retract"), function.has("merge")
         self.read = function.reader(args)
-        self._get_result = function.object.get_result
+        self.get_result = function.object.get_result
         # Flags the slots whose add was given an accumulator.
         self._given, self._warned = bytearray(), False
 
@@ -152,7 +157,7 @@ class StreamAccumulators(Accumulators):
     def result(self, slot: int) -> Any:
         accumulator = self.slots[slot]
         if accumulator is not None:
-            return self._get_result(accumulator)
+            return self.get_result(accumulator)
         if self._given[slot]:
             self._warn_of_loss()
         return None
@@ -160,6 +165,14 @@ class StreamAccumulators(Accumulators):
     def clear(self, slot: int) -> None:
         self.slots[slot] = None
         self._given[slot] = False
+
+    def clear_run(self, slots: array.array[int]) -> None:
+        accumulators, given = self.slots, self._given
+        for slot in slots:
+            accumulators[slot], given[slot] = None, False
+
+    def gather(self, slots: array.array[int]) -> Iterable[Any]:
+        return map(self.slots.__getitem__, slots)
 
     def _first(self, slot: int) -> Any:
         if self._given[slot]:
@@ -210,7 +223,7 @@ class TableAccumulators(Accumulators):
         """Add, retract and emit, as a changelog or an OVER does for every row, with no call but the user's."""
         accumulators, values, spread = self.slots, self.values, self.read is positional
         get_value, capture, keep = self.function.object.get_value, results.capture, results.cells.append
-        as_is = float if results.type == pa.float64() else type(None)
+        as_is = results.as_is
         methods = (self.function.call, getattr(self.function.object, "retract", None), None, None)
         for slot, method in zip(slots, map(methods.__getitem__, ops)):
             accumulator = accumulators[slot]

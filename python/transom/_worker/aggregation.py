@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from transom._worker import status
 from transom._worker import worker_pb2 as pb
-from transom._worker.accumulators import Accumulators, RowLists, TableAccumulators
+from transom._worker.accumulators import Accumulators, RowLists, StreamAccumulators, TableAccumulators
 from transom._worker.columns import read_batch, read_schema, uint32s, write_batch, write_type
 from transom._worker.failures import Failed, Refusal, blame, calling
 from transom._worker.pickling import load, save
@@ -95,13 +95,18 @@ class Aggregation:
                 status.announce(state.label, -1)
                 add_packed(packed)
                 continue
+            if self._window is None and ops and ops.count(FREE) == len(ops):
+                state.clear_run(uint32s(packed))
+                continue
             slots = iter(uint32s(packed))
             if not ops and len(state.slots) > _CACHED_SLOTS:
                 slots = chain.from_iterable(_fetched_ahead(uint32s(packed), state.slots))
             if status.tracing:
                 slots = status.announced(slots, state.label, first - len(packed) // 4)
             try:
-                if ops:
+                if isinstance(state, StreamAccumulators) and self._window is None and 0 < len(ops) == ops.count(EMIT):
+                    self._emit_run(call, state, zip(slots, state.gather(uint32s(packed)), uint32s(operands)))
+                elif ops:
                     state.before_mixed(ops.count(ADD) + ops.count(RETRACT))
                     self._run_mixed(call, slots, ops, operands)
                 else:
@@ -118,6 +123,15 @@ class Aggregation:
                 raise blame(
                     error, state.label, methods.get(ops[-left - 1] if ops else ADD, "merge"), first - left - 1
                 ) from None
+
+    def _emit_run(self, call: _Call, state: StreamAccumulators, emits: Iterator[tuple[int, object, int]]) -> None:
+        column, get_result, keeps_none = call.output.column, state.get_result, not self._sole
+        keep, note, as_is = column.cells.append, call.output.firings.append, column.as_is
+        for slot, accumulator, firing in emits:
+            value = state.result(slot) if accumulator is None else get_result(accumulator)
+            if keeps_none or value is not None:
+                keep(value if type(value) is as_is else column.capture(value))
+                note(firing)
 
     def _run_mixed(self, call: _Call, slots: Iterator[int], ops: bytes, operands: bytes) -> None:
         state, window = call.state, self._window

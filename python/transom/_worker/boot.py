@@ -3,6 +3,7 @@
 It writes one line of JSON to descriptor 3. It must run on any Python 3, to report one that is too old.
 """
 
+import gc
 import importlib.util
 import json
 import os
@@ -70,10 +71,16 @@ def main() -> None:
     sys.path[:] = [os.path.dirname(os.path.dirname(here)), *(path for path in sys.path if path != here)]
     if mode != "serve" or absent():
         return describe()
+    gc.disable()  # Imports leave little garbage. The server turns it on again.
     try:
+        for module in PACKAGES:
+            importlib.import_module(module)
+        # This source lives in Transom's own cache, so its byte code is kept whatever the user's setting.
+        setting, sys.dont_write_bytecode = sys.dont_write_bytecode, False
         from transom._worker.server import serve
     except Exception:
         return describe()
+    sys.dont_write_bytecode = setting
     os.set_inheritable(STATUS, False)
     return serve(socket, lambda: greet(ready=True, version=sys.version.split()[0], executable=sys.executable))
 

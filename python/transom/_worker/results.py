@@ -23,6 +23,8 @@ class ResultColumn:
     def __init__(self, data_type: pa.DataType | None, *, chained: bool = False) -> None:
         self.type = data_type
         self.cells: list[Any] = []
+        # A value of this type needs no capture.
+        self.as_is = float if data_type == pa.float64() else type(None)
         self.capture: Callable[[Any], Any] = _dynamic_cell
         if data_type is not None:
             self.capture = fitter(data_type)

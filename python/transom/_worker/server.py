@@ -67,6 +67,7 @@ def _tune_interpreter() -> None:
     # Accumulators are many and long-lived, so the collector's default pace would scan them over and over.
     gc.freeze()
     gc.set_threshold(50_000, 20, 20)
+    gc.enable()
     if hasattr(sys, "set_int_max_str_digits"):
         sys.set_int_max_str_digits(0)
     logging.getLogger("grpc").setLevel(logging.CRITICAL)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import array
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -123,8 +124,19 @@ class _ArrayState:
     def __setitem__(self, slot: int, accumulator: Any) -> None:
         self.live[slot] = accumulator is not None
         members = self._empty if accumulator is None else (accumulator,) if self._bare else accumulator
-        for array, member in zip(self.arrays, members):
-            array[slot] = member
+        for each, member in zip(self.arrays, members):
+            each[slot] = member
+
+    def gather(self, slots: Any) -> Iterable[Any]:
+        members = [each[slots].tolist() for each in self.arrays]
+        accumulators = members[0] if self._bare else map(self._pack, zip(*members))
+        live = self.live[slots]
+        return accumulators if live.all() else [each if flag else None for each, flag in zip(accumulators, live)]
+
+    def clear(self, slots: Any) -> None:
+        self.live[slots] = False
+        for each, empty in zip(self.arrays, self._empty):
+            each[slots] = empty
 
     def for_user(self) -> Any:
         return self.arrays[0] if self._bare else self.arrays
@@ -146,6 +158,15 @@ class SlotBatches(_Batched):
             self._state = _ArrayState(self.create(), self.function.object.accumulator_dtypes)
             self.slots = self._state  # type: ignore[assignment]
         super().reserve(slot_count)
+
+    def gather(self, slots: array.array[int]) -> Iterable[Any]:
+        assert self._state is not None
+        return self._state.gather(np.asarray(slots))
+
+    def clear_run(self, slots: array.array[int]) -> None:
+        assert self._state is not None
+        self._state.clear(np.asarray(slots))
+        np.frombuffer(self._given, bool)[np.asarray(slots)] = False
 
     def _add_columns(self, slots: Any, columns: list[Any]) -> None:
         assert self._state is not None

@@ -41,7 +41,7 @@ func (c *Column) Reset(t Type, rows int) {
 	switch t.Kind {
 	case Null:
 	case Text, JSON:
-		c.ends, c.data = make([]int32, 1, rows+1), make([]byte, 0, max(textBytes+2*rows, 8*rows))
+		c.ends, c.data = make([]int32, 1, rows+1), make([]byte, 0, max(textBytes+2*rows, 14*rows))
 	default:
 		c.words = make([]int64, 0, rows)
 	}

@@ -3,7 +3,7 @@ TOOLS := .tools
 LINTER := $(TOOLS)/golangci-lint
 VENV := $(TOOLS)/venv/bin
 
-.PHONY: build test test-full lint bench bench-quick dist
+.PHONY: build test test-full test-kafka lint bench bench-quick dist
 
 build:
 	go build -o build/transom ./cmd/transom
@@ -15,13 +15,17 @@ test:
 test-full:
 	TRANSOM_TEST_FULL=1 go test -tags full -timeout 120m -count 1 $(TESTFLAGS) ./...
 
+# The Kafka tests again, on a real broker and a real S3 server. It needs Java 17, Maven and micromamba.
+test-kafka: $(TOOLS)/kafka $(TOOLS)/s3
+	TRANSOM_TEST_SERVERS=real go test -timeout 30m -count 1 $(TESTFLAGS) ./tests/kafka
+
 lint: $(LINTER) $(VENV)/ruff
 	$(LINTER) run ./...
 	$(VENV)/ruff check .
 	$(VENV)/ruff format --check .
 	$(VENV)/mypy
 
-bench:
+bench: $(TOOLS)/kafka
 	$(PYTHON) tests/bench/run.py --write docs/performance.md
 
 bench-quick:
@@ -37,3 +41,10 @@ $(LINTER):
 $(VENV)/ruff:
 	$(PYTHON) -m venv $(TOOLS)/venv
 	$(VENV)/pip install --quiet --disable-pip-version-check 'mypy==2.5.0' numpy wheel types-grpcio types-protobuf 'ruff==0.17.8'
+
+$(TOOLS)/kafka:
+	mvn --quiet --batch-mode --file tests/internal/servers/pom.xml dependency:copy-dependencies -DoutputDirectory="$(CURDIR)/$@.partial"
+	mv $@.partial $@
+
+$(TOOLS)/s3:
+	micromamba create --quiet --yes --prefix "$(CURDIR)/$@" --channel conda-forge seaweedfs

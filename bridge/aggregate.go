@@ -6,10 +6,10 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/transom/transom/bridge/internal/columns"
 	"github.com/transom/transom/bridge/internal/recovery"
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/dynamic"
+	"github.com/transom/transom/internal/wire"
 	"github.com/transom/transom/proto/workerpb"
 )
 
@@ -65,7 +65,7 @@ func (w *worker) describePlan(plan aggregate.Plan) (*workerpb.OpenAggregate, err
 		SideOutputs: plan.SideOutputs,
 	}
 	var err error
-	if open.Args, err = columns.EncodeSchema(plan.Args); err != nil {
+	if open.Args, err = wire.EncodeSchema(plan.Args); err != nil {
 		return nil, err
 	}
 	for _, call := range plan.Calls {
@@ -139,7 +139,7 @@ func decodeRows(rows *workerpb.Rows, schema *arrow.Schema) (aggregate.Rows, erro
 	if rows == nil {
 		return aggregate.Rows{}, nil
 	}
-	record, err := columns.Decode(rows.Record, schema)
+	record, err := wire.Decode(rows.Record, schema)
 	return aggregate.Rows{Record: record, Firings: arrow.Uint32Traits.CastFromBytes(rows.Origins)}, err
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/transom/transom/bridge/internal/columns"
+	"github.com/transom/transom/internal/wire"
 	"github.com/transom/transom/proto/workerpb"
 )
 
@@ -47,7 +47,7 @@ func (w *worker) describe(value any, code *workerpb.Code) (*workerpb.Function, e
 		}
 	}
 	if f.outputType != nil {
-		if described.OutputType, err = columns.EncodeType(f.outputType); err != nil {
+		if described.OutputType, err = wire.EncodeType(f.outputType); err != nil {
 			return nil, fmt.Errorf("%s: cannot use the output type %s: %w", f.target, f.outputType, err)
 		}
 	}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/transom/transom/bridge/internal/columns"
 	"github.com/transom/transom/engine/aggregate"
+	"github.com/transom/transom/internal/wire"
 	"github.com/transom/transom/proto/workerpb"
 )
 
@@ -62,7 +62,7 @@ func encodeStep(step *aggregate.Step) (*workerpb.Step, error) {
 		encoded.Rows = packed(rows)
 	}
 	var err error
-	encoded.Args, err = columns.Encode(step.Args())
+	encoded.Args, err = wire.Encode(step.Args())
 	return encoded, err
 }
 
@@ -91,6 +91,6 @@ func encodeFirings(step *aggregate.Step) (*workerpb.Firings, error) {
 		encoded.Timings = append(encoded.Timings, byte(firing.Timing))
 	}
 	var err error
-	encoded.Keys, err = columns.Encode(step.Keys())
+	encoded.Keys, err = wire.Encode(step.Keys())
 	return encoded, err
 }

@@ -5,10 +5,10 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/transom/transom/bridge/internal/columns"
 	"github.com/transom/transom/bridge/internal/exchange"
 	"github.com/transom/transom/bridge/internal/recovery"
 	"github.com/transom/transom/engine/transform"
+	"github.com/transom/transom/internal/wire"
 	"github.com/transom/transom/proto/workerpb"
 )
 
@@ -26,7 +26,7 @@ func (r transformRuntime) Open(ctx context.Context, plan transform.Plan) (transf
 	if open.Function, err = w.describe(plan.Function, open.Code); err != nil {
 		return nil, err
 	}
-	if open.Args, err = columns.EncodeSchema(plan.Args); err != nil {
+	if open.Args, err = wire.EncodeSchema(plan.Args); err != nil {
 		return nil, err
 	}
 	opened, err := w.open(ctx, &workerpb.Request{Kind: &workerpb.Request_OpenTransform{OpenTransform: open}}, []any{plan.Function})
@@ -49,7 +49,7 @@ type transformInstance struct {
 func (t *transformInstance) Type() arrow.DataType { return t.schema.Field(0).Type }
 
 func (t *transformInstance) Apply(ctx context.Context, args arrow.Record, times []int64) transform.Pending {
-	encoded, err := columns.Encode(args)
+	encoded, err := wire.Encode(args)
 	if err != nil {
 		return func(context.Context) (transform.Results, error) { return transform.Results{}, err }
 	}

@@ -15,12 +15,12 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/transom/transom/bridge/internal/columns"
 	"github.com/transom/transom/bridge/internal/interpreter"
 	"github.com/transom/transom/bridge/internal/process"
 	"github.com/transom/transom/bridge/internal/recovery"
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/dynamic"
+	"github.com/transom/transom/internal/wire"
 	"github.com/transom/transom/proto/workerpb"
 )
 
@@ -62,7 +62,7 @@ func (p *Python) newWorker(host *aggregate.Host, shard int) (*worker, error) {
 		}
 		return started, err
 	}
-	w := &worker{shard: shard, python: p, host: host, supervisor: &recovery.Supervisor{Start: start, Host: host, Off: p.noRecovery}}
+	w := &worker{shard: shard, python: p, host: host, supervisor: &recovery.Supervisor{Start: start, Host: host, Shard: shard, Off: p.noRecovery}}
 	if p.files == nil {
 		return w, nil
 	}
@@ -149,7 +149,7 @@ func (w *worker) open(ctx context.Context, request *workerpb.Request, producers 
 		case len(declared) == 0:
 			types[i] = dynamic.Type
 		default:
-			if types[i], err = columns.DecodeType(declared); err != nil {
+			if types[i], err = wire.DecodeType(declared); err != nil {
 				return opened{}, errors.Join(fmt.Errorf("%s: cannot use its result type: %w", f.target, err), session.Close(ctx))
 			}
 		}

@@ -57,6 +57,20 @@ type Replayer interface {
 	Verify(ctx context.Context, mark []byte) error
 }
 
+// A Seeker is a Split that resumes by going straight to a position, as Batch.Lines counts them.
+type Seeker interface {
+	// Position returns where the split would start.
+	Position() int64
+	// Resume is called before Schema, with a saved position, or 0 if the checkpoint does not know the split.
+	Resume(position int64) error
+}
+
+// A Lagger is a live Split that knows of rows that it has not yet given. While it has any, it is not
+// idle, and the other splits do not run ahead of it. Any goroutine may call its method.
+type Lagger interface {
+	Lag() int64
+}
+
 // A Batch is a run of rows from a Split.
 type Batch struct {
 	// Record is in Go memory, and the split neither changes nor releases it afterwards. It has the
@@ -64,8 +78,10 @@ type Batch struct {
 	Record arrow.Record
 	// Lines holds the line on which each row starts. If it is nil, messages count rows instead.
 	Lines []int64
-	// Numbered is set if Lines holds the rows' numbers.
-	Numbered bool
+	// Unit says what Lines counts if not lines, such as "row" or "offset".
+	Unit string
+	// Next is for a Seeker: the position that follows this batch, which may have no rows.
+	Next int64
 	// Mark is for a Replayer.
 	Mark []byte
 	// Rejected holds the rows that could not be read, among or before these. Record may then be nil.
@@ -95,6 +111,7 @@ type SinkOptions struct {
 	// that it resumes from, or nil.
 	Checkpoints bool
 	Resume      []byte
+	Logger      *slog.Logger
 }
 
 // A Writer is an open Sink. Exactly one of Commit and Abort ends it.

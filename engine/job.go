@@ -20,8 +20,6 @@ const (
 	defaultBatchSize = 32768
 	maxBatchSize     = 1 << 20
 	maxParallelism   = 256
-
-	defaultCheckpointInterval = 10 * time.Second
 )
 
 // A Job is a pipeline with its outputs, ready to run.
@@ -50,7 +48,6 @@ func (j Job) Run(ctx context.Context, options ...RunOption) error {
 		option.apply(&settings)
 	}
 	settings.Limits = graph.Limits{WindowsPerRow: cmp.Or(settings.Limits.WindowsPerRow, 100_000), LiveState: cmp.Or(settings.Limits.LiveState, 100_000_000)}
-	settings.Checkpoints.Every = cmp.Or(settings.Checkpoints.Every, defaultCheckpointInterval)
 	switch {
 	case settings.BatchSize < 0 || settings.BatchSize > maxBatchSize:
 		return errors.Join(fmt.Errorf("the batch size is %d; it must be from 1 to %d", settings.BatchSize, maxBatchSize), settings.Host.Close())
@@ -61,8 +58,9 @@ func (j Job) Run(ctx context.Context, options ...RunOption) error {
 	ends := make([]graph.Handle, len(j.outputs))
 	for i, output := range j.outputs {
 		ends[i] = output.stream.Then(stage.Sink(opener(output.sink), i == 0))
+		settings.Sinks = append(settings.Sinks, output.sink)
 	}
-	return graph.Run(ctx, ends, settings)
+	return graph.Job{Ends: ends, Settings: settings}.Start(ctx)
 }
 
 func opener(sink Sink) stage.Opener {
@@ -70,6 +68,6 @@ func opener(sink Sink) stage.Opener {
 		if sink == nil {
 			return nil, errors.New("the sink is nil")
 		}
-		return sink.Open(ctx, schema, SinkOptions{Live: env.Live, Inputs: env.Inputs, Checkpoints: env.Durable, Resume: env.State[stage.SinkKey]})
+		return sink.Open(ctx, schema, SinkOptions{Live: env.Live, Inputs: env.Inputs, Checkpoints: env.Durable, Resume: env.State[stage.SinkKey], Logger: env.Host.Logger})
 	}
 }

@@ -23,14 +23,52 @@ type Stats struct {
 	Disorder time.Duration
 	// Time holds the time spent on each task, such as "source" or a Python function. Tasks overlap.
 	Time map[string]time.Duration
+	// Splits describes the splits that are being read, by name.
+	Splits      map[string]SplitStats
+	LiveWindows int64
+	// WorkerBytes sums the peak resident memory of the workers, and WorkerRestarts counts those replaced.
+	WorkerBytes, WorkerRestarts int64
+	// Checkpointed is when the latest checkpoint was taken, or zero. In a Kafka group it is the oldest
+	// of this process's partitions, and CheckpointBytes their sum.
+	Checkpointed    time.Time
+	CheckpointBytes int64
+	// Counters holds those of PyFlink's metric groups.
+	Counters map[Counter]int64
 }
+
+// SplitStats says how far a split is.
+type SplitStats struct {
+	// Watermark is in epoch milliseconds, or window.MinTime.
+	Watermark int64
+	// Lag is how many positions a [Lagger] is behind.
+	Lag int64
+}
+
+// A Counter names one of a function's own counters.
+type Counter struct{ Function, Name string }
 
 // Stats may be called from any goroutine, during the run or after it.
 func (m *Monitor) Stats() Stats {
-	c := &m.counters
-	return Stats{
+	c, tallies := &m.counters, m.counters.Tallies()
+	stats := Stats{
 		In: c.In.Load(), Added: c.Added.Load(), Used: c.Used.Load(), Filtered: c.Filtered.Load(), Late: c.Late.Load(),
-		Rejected: c.Rejected.Load(), Out: c.Out.Load(), Time: c.Spent(),
+		Rejected: c.Rejected.Load(), Out: c.Out.Load(), Time: tallies.Spent, LiveWindows: c.LiveWindows.Load(), WorkerRestarts: c.Restarts.Load(),
+		Splits: map[string]SplitStats{}, Counters: map[Counter]int64{},
 		Disorder: time.Duration(min(c.Disorder.Load(), time.Duration(1<<63-1).Milliseconds())) * time.Millisecond,
 	}
+	for name, split := range tallies.Splits {
+		stats.Splits[name] = SplitStats(split)
+	}
+	for name, count := range tallies.Counted {
+		stats.Counters[Counter{name[0], name[1]}] = count
+	}
+	for _, bytes := range tallies.Workers {
+		stats.WorkerBytes += bytes
+	}
+	for _, saved := range tallies.Saved {
+		if stats.CheckpointBytes += saved.Bytes; stats.Checkpointed.IsZero() || saved.Taken.Before(stats.Checkpointed) {
+			stats.Checkpointed = saved.Taken
+		}
+	}
+	return stats
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"log/slog"
 	"time"
 
@@ -39,7 +40,7 @@ func Clock(now func() time.Time) RunOption {
 // and writes them to sink with the columns source, position, reason and row. By default such a row
 // fails the run.
 func RejectTo(sink Sink) RunOption {
-	return RunOption{func(s *graph.Settings) { s.OpenRejects = stage.Rejects(opener(sink)) }}
+	return RunOption{func(s *graph.Settings) { s.OpenRejects, s.Sinks = stage.Rejects(opener(sink)), append(s.Sinks, sink) }}
 }
 
 // OnHost makes the run take over a host, with the workers that it has started, and close it.
@@ -55,10 +56,30 @@ func Watch(monitor *Monitor) RunOption {
 // Checkpoint saves the job's state in a folder, and resumes from what it finds there. After a run
 // that reached the end of its source, another with the same folder does nothing.
 func Checkpoint(dir string) RunOption {
-	return RunOption{func(s *graph.Settings) { s.Checkpoints.Dir = dir }}
+	return RunOption{func(s *graph.Settings) { s.Checkpoints.Place, s.Checkpoints.Bucket = dir, nil }}
 }
 
-// CheckpointEvery sets the time between checkpoints. The default is 10 seconds.
+// A Bucket is an object store, such as the one of package s3. Its methods may be called from several
+// goroutines, and each takes effect wholly or not at all.
+type Bucket interface {
+	// String names the bucket in messages.
+	String() string
+	// Read returns an error that wraps fs.ErrNotExist if there is no such object.
+	Read(ctx context.Context, name string) ([]byte, error)
+	// Create returns an error that wraps fs.ErrExist, and changes nothing, if there is such an object.
+	Create(ctx context.Context, name string, data []byte) error
+	// List returns the names that start with a prefix.
+	List(ctx context.Context, prefix string) ([]string, error)
+	Delete(ctx context.Context, name string) error
+}
+
+// CheckpointTo is [Checkpoint] for an object store.
+func CheckpointTo(bucket Bucket) RunOption {
+	return RunOption{func(s *graph.Settings) { s.Checkpoints.Place, s.Checkpoints.Bucket = bucket.String(), bucket }}
+}
+
+// CheckpointEvery sets the time between checkpoints. The default is 10 seconds, or 1 second
+// where they commit Kafka transactions.
 func CheckpointEvery(interval time.Duration) RunOption {
 	return RunOption{func(s *graph.Settings) { s.Checkpoints.Every = interval }}
 }

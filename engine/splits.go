@@ -1,15 +1,22 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
+	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/graph"
 )
 
 // Merge reads several sources as one. Each keeps its own watermark, and columns are matched by name.
-func Merge(sources ...Source) Source { return merged(sources) }
+func Merge(sources ...Source) Source {
+	if len(sources) == 1 {
+		return sources[0]
+	}
+	return merged(sources)
+}
 
 type merged []Source
 
@@ -32,7 +39,7 @@ func openSplits(source Source) graph.Source {
 		return nil
 	}
 	return func(ctx context.Context, settings graph.Settings) ([]graph.Split, error) {
-		splits, err := source.Open(ctx, SourceOptions{BatchSize: settings.BatchSize, Rejects: settings.OpenRejects != nil, Checkpoints: settings.Checkpoints.Dir != "", Logger: settings.Logger})
+		splits, err := source.Open(ctx, SourceOptions{BatchSize: settings.BatchSize, Rejects: settings.OpenRejects != nil, Checkpoints: settings.Checkpoints.Taken(), Logger: settings.Logger})
 		adapted := make([]graph.Split, len(splits))
 		for i, split := range splits {
 			adapted[i] = &graphSplit{Split: split}
@@ -65,6 +72,22 @@ func (s *graphSplit) Verify(ctx context.Context, mark []byte) error {
 	return nil
 }
 
+func (s *graphSplit) Position() (position int64, seeks bool) {
+	if seeker, ok := s.Split.(Seeker); ok {
+		return seeker.Position(), true
+	}
+	return 0, false
+}
+
+func (s *graphSplit) Resume(place checkpoint.Split) error { return s.Split.(Seeker).Resume(place.Next) }
+
+func (s *graphSplit) Lag() int64 {
+	if lagger, ok := s.Split.(Lagger); ok {
+		return lagger.Lag()
+	}
+	return 0
+}
+
 func (s *graphSplit) Project(needed []bool) {
 	if projector, ok := s.Split.(Projector); ok {
 		projector.Project(needed)
@@ -73,8 +96,10 @@ func (s *graphSplit) Project(needed []bool) {
 
 func (s *graphSplit) Next(ctx context.Context) (flow.Batch, error) {
 	read, err := s.Split.Next(ctx)
-	batch := flow.Batch{Record: read.Record, Origin: flow.Origin{Split: s.Name(), Positions: read.Lines, First: s.rows + 1, Lines: read.Lines != nil && !read.Numbered}}
-	batch.Progress.Mark = read.Mark
+	batch := flow.Batch{Record: read.Record, Origin: flow.Origin{Split: s.Name(), Positions: read.Lines, First: s.rows + 1}}
+	if batch.Progress.Mark, batch.Progress.Next = read.Mark, read.Next; read.Lines != nil {
+		batch.Origin.Unit = cmp.Or(read.Unit, "line")
+	}
 	s.rows += int64(batch.Len())
 	for _, row := range read.Rejected {
 		batch.Rejected = append(batch.Rejected, flow.Rejection{Split: s.Name(), Position: row.Line, Reason: row.Reason.Error(), Row: row.Text})

@@ -25,7 +25,7 @@ import (
 type Stream graph.Handle
 
 // From starts a pipeline.
-func From(source Source) Stream { return Stream(graph.From(openSplits(source))) }
+func From(source Source) Stream { return Stream(graph.From(openSplits(source), source)) }
 
 func (s Stream) then(operator graph.Operator) Stream { return Stream(graph.Handle(s).Then(operator)) }
 

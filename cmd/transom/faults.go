@@ -1,23 +1,25 @@
 package main
 
 import (
+	"context"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/transom/transom/engine"
+	"github.com/transom/transom/engine/s3"
 )
 
 type faultFlags struct {
-	Checkpoint             string        `group:"Faults" placeholder:"DIR" help:"Save state here, and resume from it when run again."`
-	CheckpointEvery        time.Duration `group:"Faults" placeholder:"D" help:"Time between checkpoints (default 10s)."`
+	Checkpoint             string        `group:"Faults" placeholder:"DIR" help:"Save state in this folder or s3://bucket/folder, and resume from it when run again."`
+	CheckpointEvery        time.Duration `group:"Faults" placeholder:"D" help:"Time between checkpoints (default 10s, or 1s with Kafka transactions)."`
 	AllowChangedAggregates bool          `group:"Faults" help:"Resume even if an aggregate was added or removed."`
 	SkipRow                []string      `group:"Faults" placeholder:"INPUT:LINE" sep:"none" help:"Send this row to --rejected, as after an aggregate has failed on it."`
 	MaxWindowsPerRow       int64         `group:"Faults" placeholder:"N" help:"Limit on the windows that one row joins (default 100000)."`
 	MaxLiveState           int64         `group:"Faults" placeholder:"N" help:"Limit on one operator's live windows, groups or rows (default 100000000)."`
 }
 
-func (f faultFlags) runOptions(rejects bool) ([]engine.RunOption, error) {
+func (f faultFlags) runOptions(ctx context.Context, rejects bool) ([]engine.RunOption, error) {
 	switch {
 	case f.CheckpointEvery < 0 || f.MaxWindowsPerRow < 0 || f.MaxLiveState < 0:
 		return nil, usage("--checkpoint-every and the limits cannot be negative")
@@ -26,6 +28,13 @@ func (f faultFlags) runOptions(rejects bool) ([]engine.RunOption, error) {
 	}
 	options := []engine.RunOption{
 		engine.Checkpoint(f.Checkpoint), engine.CheckpointEvery(f.CheckpointEvery), engine.MaxWindowsPerRow(f.MaxWindowsPerRow), engine.MaxLiveState(f.MaxLiveState),
+	}
+	if isBucket(f.Checkpoint) {
+		bucket, err := s3.Open(ctx, f.Checkpoint)
+		if err != nil {
+			return nil, usageError{err}
+		}
+		options = append(options, engine.CheckpointTo(bucket))
 	}
 	for _, row := range f.SkipRow {
 		colon := strings.LastIndex(row, ":")
@@ -37,3 +46,5 @@ func (f faultFlags) runOptions(rejects bool) ([]engine.RunOption, error) {
 	}
 	return appendIf(options, f.AllowChangedAggregates, engine.AllowChangedAggregates()), nil
 }
+
+func isBucket(place string) bool { return strings.Contains(place, "://") }

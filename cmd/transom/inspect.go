@@ -1,12 +1,14 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/transom/transom/engine/s3"
 	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/keys"
 	"github.com/transom/transom/internal/terminal"
@@ -14,17 +16,38 @@ import (
 )
 
 type inspectCommand struct {
-	Dir string `arg:"" help:"A checkpoint folder."`
+	Dir string `arg:"" help:"A checkpoint folder, or s3://bucket/folder."`
 }
 
-func (c *inspectCommand) Run() error {
-	latest, err := checkpoint.Read(c.Dir)
+func (c *inspectCommand) Run(ctx context.Context) error {
+	found, err := c.read(ctx)
 	if err != nil {
 		return fmt.Errorf("cannot read the checkpoints in %s: %w", c.Dir, err)
 	}
-	if latest == nil {
+	if len(found) == 0 {
 		return fmt.Errorf("%s holds no checkpoint", c.Dir)
 	}
+	for _, latest := range found {
+		show(latest)
+	}
+	return nil
+}
+
+func (c *inspectCommand) read(ctx context.Context) (found []*checkpoint.Checkpoint, err error) {
+	var bucket checkpoint.Bucket = checkpoint.FolderBucket(c.Dir)
+	if isBucket(c.Dir) {
+		if bucket, err = s3.Open(ctx, c.Dir); err != nil {
+			return nil, err
+		}
+	}
+	if found, err = checkpoint.ReadChains(ctx, bucket); err != nil || found != nil || isBucket(c.Dir) {
+		return found, err
+	}
+	latest, err := checkpoint.Read(c.Dir)
+	return appendIf(found, latest != nil, latest), err
+}
+
+func show(latest *checkpoint.Checkpoint) {
 	say := func(format string, args ...any) { fmt.Println(terminal.Escape(fmt.Sprintf(format, args...))) }
 	if latest.PassedOver != nil {
 		say("passed over  %s", latest.PassedOver)
@@ -40,7 +63,6 @@ func (c *inspectCommand) Run() error {
 			say("  aggregate  %s = %s", name, operator.Aggregates[name])
 		}
 	}
-	return nil
 }
 
 func describeSplit(split checkpoint.Split) string {

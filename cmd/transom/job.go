@@ -9,11 +9,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/engine/file"
+	"github.com/transom/transom/engine/kafka"
 )
 
 // jobFlags are those that run and sql share.
@@ -26,7 +28,7 @@ type jobFlags struct {
 	inputFlags
 	Follow bool `group:"Input" help:"Keep reading files as they grow."`
 
-	Output       string `group:"Output" short:"o" placeholder:"FILE" help:"Write results here, in the format of the extension."`
+	Output       string `group:"Output" short:"o" placeholder:"FILE" help:"Write results here, in the format of the extension, or to kafka://host:port/topic."`
 	OutputFormat string `group:"Output" placeholder:"NAME" help:"Override the results' format: csv, tsv, jsonl, json, parquet, arrow or table."`
 	Rejected     string `group:"Output" placeholder:"FILE" help:"Write bad rows here with the reason, and go on."`
 	RawText      bool   `group:"Output" help:"In CSV, do not guard text that a spreadsheet would run as a formula."`
@@ -34,9 +36,10 @@ type jobFlags struct {
 
 	faultFlags
 	loadFlags
-	Parallelism *int `group:"Speed" placeholder:"N" help:"Spread keys over N shards and workers (default: by the machine)."`
-	BatchSize   *int `group:"Speed" placeholder:"N" help:"Most rows that travel together."`
-	Profile     bool `group:"Speed" help:"Say where the time went."`
+	Parallelism *int   `group:"Speed" placeholder:"N" help:"Spread keys over N shards and workers (default: by the machine)."`
+	BatchSize   *int   `group:"Speed" placeholder:"N" help:"Most rows that travel together."`
+	Profile     bool   `group:"Speed" help:"Say where the time went."`
+	Metrics     string `group:"Speed" placeholder:"ADDR" help:"Serve Prometheus metrics at PORT on the loopback, or at HOST:PORT."`
 }
 
 // A job gathers what a command needs to run its pipeline.
@@ -47,16 +50,17 @@ type job struct {
 	fileOptions []file.Option
 	timeOptions []engine.TimeOption
 	outputs     []string
+	topics      []topicAddress
+	// endless is set if an input has no end.
+	endless bool
 }
 
 func (f jobFlags) newJob() (*job, error) {
-	j := &job{jobFlags: f, console: newConsole(), host: aggregate.NewHost()}
+	j := &job{jobFlags: f, console: newConsole(), host: aggregate.NewHost(), endless: f.Follow}
 	j.host.Logger = slog.New(j.console)
 	switch {
 	case f.OutOfOrder < 0 || f.IdleTimeout < 0 || f.MaxAhead < 0:
 		return nil, usage("--out-of-order, --idle-timeout and --max-ahead cannot be negative")
-	case f.Unsorted && f.Follow:
-		return nil, usage("--unsorted waits for the end of the input, and with --follow there is none")
 	case f.BatchSize != nil && *f.BatchSize < 1 || f.Parallelism != nil && *f.Parallelism < 1:
 		return nil, usage("--batch-size and --parallelism must be at least 1")
 	}
@@ -73,16 +77,48 @@ func (f jobFlags) newJob() (*job, error) {
 	return j, err
 }
 
-func (j *job) source(paths ...string) engine.Source {
+func (j *job) source(paths ...string) (engine.Source, error) {
 	sources := make([]engine.Source, len(paths))
 	for i, path := range paths {
-		sources[i] = file.Source(path, append(slices.Clip(j.fileOptions), file.Progress(j.console.meter()))...)
+		if !isTopic(path) {
+			sources[i] = file.Source(path, append(slices.Clip(j.fileOptions), file.Progress(j.console.meter()))...)
+			continue
+		}
+		address, err := parseTopic(path)
+		if err != nil {
+			return nil, err
+		}
+		options, err := j.topicOptions(address)
+		if err != nil {
+			return nil, err
+		}
+		bounded, _ := strconv.ParseBool(address.settings.Get("stop-at-end"))
+		sources[i], j.endless = kafka.Source(address.brokers, address.topic, options...), j.endless || !bounded
+		j.topics = append(j.topics, address)
 	}
-	return engine.Merge(sources...)
+	if j.endless && j.Unsorted {
+		return nil, usage("--unsorted waits for the end of the input, and with --follow or a topic there is none")
+	}
+	return engine.Merge(sources...), nil
+}
+
+func (j *job) topicSink(flag, path string) (engine.Sink, error) {
+	address, err := parseTopic(path)
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(j.topics, func(in topicAddress) bool { return in.brokers == address.brokers && in.topic == address.topic }) {
+		return nil, usage("%s: the topic %s is an input; write to another", flag, address.topic)
+	}
+	options, err := address.options(sinkSettings)
+	return kafka.Sink(address.brokers, address.topic, options...), err
 }
 
 // sink refuses a file that another output already has.
 func (j *job) sink(flag, path string, options ...file.Option) (engine.Sink, error) {
+	if isTopic(path) {
+		return j.topicSink(flag, path)
+	}
 	options = appendIf(options, j.RawText, file.RawText())
 	if err := file.CheckSink(path, options...); err != nil {
 		return nil, usage("%s: %w", flag, err)
@@ -104,18 +140,18 @@ func (j *job) run(ctx context.Context, results engine.Stream, keys int, others .
 		return err
 	}
 	chart := &plot{keyColumns: keys}
-	if j.Plot && j.console.isTerminal {
+	if j.Plot && j.console.isTerminal && j.topics == nil && !isTopic(j.Output) {
 		sink = plotted{sink, chart}
 	}
 	var monitor engine.Monitor
-	options, err := j.runOptions(j.Rejected != "")
+	options, err := j.runOptions(ctx, j.Rejected != "")
 	if err != nil {
 		return err
 	}
 	options = append(options, engine.Watch(&monitor), engine.Logger(j.host.Logger), engine.OnHost(j.host))
 	// A signal stops a job that can resume, or that has no other end, and cancels any other.
 	interrupted := ctx
-	if j.Checkpoint != "" || j.Follow {
+	if j.Checkpoint != "" || j.endless {
 		ctx, options = context.WithoutCancel(ctx), append(options, engine.StopOn(ctx.Done()))
 	}
 	if j.BatchSize != nil {
@@ -130,6 +166,13 @@ func (j *job) run(ctx context.Context, results engine.Stream, keys int, others .
 			return err
 		}
 		options = append(options, engine.RejectTo(rejected))
+	}
+	if j.Metrics != "" {
+		stop, err := serveMetrics(j.Metrics, &monitor, j.host.Logger)
+		if err != nil {
+			return err
+		}
+		defer stop()
 	}
 	began := time.Now()
 	hideProgress := j.console.showProgress(&monitor)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"slices"
 	"sync"
 
@@ -13,6 +14,7 @@ import (
 
 	"github.com/transom/transom/bridge"
 	"github.com/transom/transom/engine"
+	"github.com/transom/transom/engine/kafka"
 	"github.com/transom/transom/engine/transform"
 	"github.com/transom/transom/internal/columns"
 )
@@ -42,7 +44,10 @@ func (c *runCommand) rows(ctx context.Context, j *job, parsed *kong.Context, py 
 	if err != nil {
 		return engine.Stream{}, err
 	}
-	source := j.source(c.Inputs...)
+	source, err := j.source(c.Inputs...)
+	if err != nil {
+		return engine.Stream{}, err
+	}
 	var input *arrow.Schema
 	firstMap := slices.IndexFunc(stages, rowStage.replacesRows)
 	if firstMap > 0 && slices.ContainsFunc(stages[:firstMap], func(s rowStage) bool { return s.columns != nil }) {
@@ -118,6 +123,10 @@ func (c *runCommand) rowStages(j *job, parsed *kong.Context, py *bridge.Python, 
 // peek opens a source to learn its first split's columns, and returns it for the run to take over.
 func peek(ctx context.Context, source engine.Source, j *job) (engine.Source, *arrow.Schema, error) {
 	options := engine.SourceOptions{BatchSize: *cmp.Or(j.BatchSize, new(8192)), Rejects: j.Rejected != "", Checkpoints: j.Checkpoint != "", Logger: j.host.Logger}
+	if j.topics != nil {
+		schema, err := peekTopic(ctx, j, options)
+		return source, schema, err
+	}
 	splits, err := source.Open(ctx, options)
 	if err != nil {
 		return nil, nil, err
@@ -130,6 +139,26 @@ func peek(ctx context.Context, source engine.Source, j *job) (engine.Source, *ar
 		err = nil
 	}
 	return openSource(splits), schema, err
+}
+
+// peekTopic reads the topic apart from the job, and outside its group.
+func peekTopic(ctx context.Context, j *job, options engine.SourceOptions) (*arrow.Schema, error) {
+	address := j.topics[0]
+	address.settings = maps.Clone(address.settings)
+	address.settings.Del("group")
+	given, _ := j.topicOptions(address) // The job's source has checked them.
+	splits, err := kafka.Source(address.brokers, address.topic, given...).Open(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	schema, err := splits[0].Schema(ctx)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	for _, split := range splits {
+		err = errors.Join(err, split.Close())
+	}
+	return schema, err
 }
 
 type openSource []engine.Split

@@ -15,7 +15,7 @@ import (
 )
 
 type runCommand struct {
-	Inputs []string `arg:"" name:"input" help:"Files, folders, patterns, or - for standard input."`
+	Inputs []string `arg:"" name:"input" help:"Files, folders, patterns, kafka://host:port/topic, or - for standard input."`
 
 	Key      []string      `group:"Window" placeholder:"COL[,COL]" sep:"none" help:"Key columns. Without a key, all rows share their windows."`
 	Window   string        `group:"Window" required:"" placeholder:"SPEC" help:"tumbling:5s, sliding:10s/2s, cumulate:1h/10m, session:30s, session:@GAP_MS_COLUMN, count:100, count:100/10, day:ZONE, week:ZONE, month:ZONE or global."`

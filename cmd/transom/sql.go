@@ -15,7 +15,7 @@ import (
 
 type sqlCommand struct {
 	Query     string        `arg:"" help:"A SELECT, or EXPLAIN SELECT."`
-	Table     []string      `group:"Query" required:"" placeholder:"NAME=INPUT" sep:"none" help:"Name a file, folder, pattern, or - for standard input. Repeat a name to add files."`
+	Table     []string      `group:"Query" required:"" placeholder:"NAME=INPUT" sep:"none" help:"Name a file, folder, pattern, kafka://host:port/topic, or - for standard input. Repeat a name to add files."`
 	UDF       []string      `group:"Query" name:"udf" placeholder:"NAME=file.py:Class" sep:"none" help:"Name a Python aggregate or scalar function."`
 	Changelog bool          `group:"Query" help:"Print every change, with a first column op, in place of the final table."`
 	Upsert    bool          `group:"Query" help:"Print the changelog without its -U rows."`
@@ -56,8 +56,8 @@ func (c *sqlCommand) Run(ctx context.Context) (err error) {
 		return j.run(ctx, table.UpsertStream(), -1)
 	case c.Changelog:
 		return j.run(ctx, table.RetractStream(), -1)
-	case c.Follow && table.Updates():
-		return usage("with --follow the input never ends, so this query has no final table; add --changelog")
+	case j.endless && table.Updates():
+		return usage("the input never ends, so this query has no final table; add --changelog")
 	default:
 		return j.run(ctx, table.Final(), -1)
 	}
@@ -73,7 +73,11 @@ func (c *sqlCommand) addTables(catalog *sql.Catalog, j *job) error {
 		inputs[name] = append(inputs[name], input)
 	}
 	for name, paths := range inputs {
-		rows := engine.From(j.source(paths...))
+		source, err := j.source(paths...)
+		if err != nil {
+			return err
+		}
+		rows := engine.From(source)
 		if c.Time != "" {
 			rows = rows.EventTime(c.Time, j.timeOptions...)
 		}

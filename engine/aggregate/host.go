@@ -16,6 +16,11 @@ type Host struct {
 	Now func() time.Time
 	// Spend adds to the time that the run's profile shows for a task.
 	Spend func(task string, spent time.Duration)
+	// Count adds to one of a function's own counters.
+	Count func(function, name string, added int64)
+	// Weigh notes the memory of a shard's worker, and Restarted that a worker was replaced.
+	Weigh     func(shard int, bytes int64)
+	Restarted func()
 	// Functions lists the function of every spec in the run, so that a runtime can load its own together.
 	Functions []any
 
@@ -28,9 +33,12 @@ type sharedResource struct {
 	get func() (io.Closer, error)
 }
 
-// NewHost returns a host with the default logger and the wall clock, which keeps no profile.
+// NewHost returns a host with the default logger and the wall clock, which keeps no statistics.
 func NewHost(functions ...any) *Host {
-	return &Host{Logger: slog.Default(), Now: time.Now, Spend: func(string, time.Duration) {}, Functions: functions}
+	return &Host{
+		Logger: slog.Default(), Now: time.Now, Functions: functions,
+		Spend: func(string, time.Duration) {}, Count: func(string, string, int64) {}, Weigh: func(int, int64) {}, Restarted: func() {},
+	}
 }
 
 // Share returns the run's resource for key, such as a worker process, and opens it on first use.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/file/internal/columnar"
-	"github.com/transom/transom/engine/file/internal/textrows"
-	"github.com/transom/transom/engine/file/internal/typed"
+	"github.com/transom/transom/engine/internal/textrows"
+	"github.com/transom/transom/engine/internal/typed"
 	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/scalar"

@@ -13,7 +13,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/transom/transom/engine"
-	"github.com/transom/transom/engine/file/internal/textrows"
+	"github.com/transom/transom/engine/internal/textrows"
 )
 
 // followInterval is how often a followed file is looked at.

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 
-	"github.com/transom/transom/engine/file/internal/textrows"
-	"github.com/transom/transom/engine/file/internal/typed"
+	"github.com/transom/transom/engine/internal/textrows"
+	"github.com/transom/transom/engine/internal/typed"
 	"github.com/transom/transom/internal/timetext"
 )
 

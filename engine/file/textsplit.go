@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/transom/transom/engine"
-	"github.com/transom/transom/engine/file/internal/textrows"
+	"github.com/transom/transom/engine/internal/textrows"
 )
 
 type textSplit struct {

@@ -30,6 +30,8 @@ type Manifest struct {
 	Columns []Column `json:"columns"`
 	Splits  []Split  `json:"splits"`
 	Log     Log      `json:"log"`
+	// Earlier names the snapshots whose changes come before those of this one, in a Chain.
+	Earlier []string `json:"earlier,omitempty"`
 }
 
 // An Operator is a part of a job's identity.

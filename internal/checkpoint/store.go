@@ -63,6 +63,9 @@ func Open(dir string) (*Store, *Checkpoint, error) {
 // Read returns a folder's latest checkpoint, or nil. It takes no lock and changes nothing.
 func Read(dir string) (*Checkpoint, error) { return (&Store{disk: folder(dir)}).load() }
 
+// Size returns the bytes of the latest checkpoint's log.
+func (s *Store) Size() int64 { return s.last.Log.Bytes }
+
 // Close unlocks the folder.
 func (s *Store) Close() error { return s.lock.Close() }
 
@@ -70,6 +73,9 @@ func (s *Store) load() (*Checkpoint, error) {
 	names, err := s.disk.list()
 	if err != nil {
 		return nil, err
+	}
+	if slices.Contains(names, JobName) {
+		return nil, errors.New("it belongs to a job that commits through Kafka; run that job, or choose another folder")
 	}
 	var faults error
 	for _, name := range slices.Backward(slices.Sorted(slices.Values(names))) {
@@ -159,7 +165,12 @@ func (s *Store) compact(added []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	state, err := replay(append(data, added...))
+	return compacted(append(data, added...))
+}
+
+// compacted leaves out the changes that later ones outdate.
+func compacted(data []byte) ([]byte, error) {
+	state, err := replay(data)
 	var all Changes
 	for all.Owner = range state {
 		for key, value := range state[all.Owner] {

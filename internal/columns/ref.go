@@ -2,6 +2,7 @@ package columns
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -56,7 +57,7 @@ func Find(schema *arrow.Schema, name string) (Ref, error) {
 			return descend(Ref{Field: Field(name, fields[column].Type), Column: column}, name[cut+1:])
 		}
 	}
-	if len(fields) == 1 && hasFields(fields[0].Type) {
+	if len(fields) > 0 && hasFields(fields[0].Type) && !slices.ContainsFunc(fields[1:], func(f arrow.Field) bool { return !IsHidden(f) }) {
 		return descend(Ref{Field: Field(name, fields[0].Type), required: true}, name)
 	}
 	return Ref{}, unknown(name, fields)
@@ -163,12 +164,14 @@ func StructField(parent *array.Struct, child int) arrow.Array {
 // Refs are several named columns.
 type Refs []Ref
 
-// FindAll resolves names. If names is nil, it gives every column.
+// FindAll resolves names. If names is nil, it gives every column that is not hidden.
 func FindAll(schema *arrow.Schema, names []string) (Refs, error) {
 	var refs Refs
 	if names == nil {
 		for i, field := range schema.Fields() {
-			refs = append(refs, Ref{Field: Field(field.Name, field.Type), Column: i})
+			if !IsHidden(field) {
+				refs = append(refs, Ref{Field: Field(field.Name, field.Type), Column: i})
+			}
 		}
 	}
 	for _, name := range names {

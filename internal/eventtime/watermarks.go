@@ -3,6 +3,7 @@ package eventtime
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 	"time"
 
 	"github.com/transom/transom/internal/flow"
@@ -55,6 +56,15 @@ func NewWatermarks(policy Policy, splits int, now func() time.Time) *Watermarks 
 
 // Greatest returns the greatest time that a split has had.
 func (w *Watermarks) Greatest(split int) int64 { return w.splits[split].Greatest }
+
+// Of returns a split's own watermark.
+func (w *Watermarks) Of(split int) int64 { return w.splits[split].Time() }
+
+// Slowest returns the split that holds the watermark back.
+func (w *Watermarks) Slowest() int {
+	least, _ := w.least(-1)
+	return max(0, slices.IndexFunc(w.splits, func(s splitClock) bool { return !s.ended && !w.idle(s) && s.Time() == least }))
+}
 
 func (w *Watermarks) idle(s splitClock) bool { return w.Idle > 0 && s.silence >= w.Idle }
 

@@ -2,6 +2,7 @@
 package flow
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -104,8 +105,8 @@ type Origin struct {
 	// Positions holds each row's line or number. If it is nil, rows are numbered on from First.
 	Positions []int64
 	First     int64
-	// Lines is set if the positions are lines.
-	Lines bool
+	// Unit is what positions count, such as "line". The default is "row".
+	Unit string
 }
 
 // Position returns a row's line or number.
@@ -118,14 +119,10 @@ func (o Origin) Position(row int) int64 {
 
 // Describe returns a row's place, as in "readings.csv, line 7".
 func (o Origin) Describe(row int) string {
-	switch {
-	case o.Split == "":
+	if o.Split == "" {
 		return "a window's result"
-	case o.Lines:
-		return fmt.Sprintf("%s, line %d", o.Split, o.Position(row))
-	default:
-		return fmt.Sprintf("%s, row %d", o.Split, o.Position(row))
 	}
+	return fmt.Sprintf("%s, %s %d", o.Split, cmp.Or(o.Unit, "row"), o.Position(row))
 }
 
 // Locate adds the row's place to a *columns.RowError, and returns any other error as it is.

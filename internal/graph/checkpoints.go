@@ -24,9 +24,35 @@ type Stateful interface {
 
 // Checkpoints says where and when to take them.
 type Checkpoints struct {
-	Dir             string
+	// Place is a folder, or else names Bucket in messages. It is empty if none are taken.
+	Place  string
+	Bucket checkpoint.Bucket
+	// Open, if not nil, gives a store whose commits end a transaction of the sinks, so that no row may flow meanwhile.
+	Open            func(ctx context.Context) (Store, *checkpoint.Checkpoint, error)
 	Every           time.Duration
 	AllowAggregates bool
+}
+
+// Taken reports whether there are checkpoints.
+func (c Checkpoints) Taken() bool { return c.Place != "" }
+
+// A Store keeps checkpoints.
+type Store interface {
+	Commit(manifest checkpoint.Manifest, changes *checkpoint.Changes) error
+	// Size returns the bytes that the latest checkpoint takes.
+	Size() int64
+	Close() error
+}
+
+func (c Checkpoints) open(ctx context.Context) (Store, *checkpoint.Checkpoint, error) {
+	switch {
+	case c.Open != nil:
+		return c.Open(ctx)
+	case c.Bucket != nil:
+		return checkpoint.OpenNewest(ctx, c.Bucket)
+	default:
+		return checkpoint.Open(c.Place)
+	}
 }
 
 // rejectsOwner owns the state of the rejected output. It is the source's position, since a source has no other.
@@ -35,16 +61,16 @@ const rejectsOwner = 0
 // A checkpointer pauses the flow at a barrier, gathers the changes, and commits them while rows flow again.
 type checkpointer struct {
 	*run
-	store *checkpoint.Store
+	store Store
 	// resumed is nil if the job starts afresh.
 	resumed *checkpoint.Checkpoint
 	// committing, if not nil, gets the outcome of the commit under way.
 	committing chan error
 }
 
-func (r *run) openCheckpoints(splits []Split) (err error) {
+func (r *run) openCheckpoints(ctx context.Context, splits []Split) (err error) {
 	c := &checkpointer{run: r}
-	if c.store, c.resumed, err = checkpoint.Open(r.Checkpoints.Dir); err != nil {
+	if c.store, c.resumed, err = r.Checkpoints.open(ctx); err != nil {
 		return c.refuse(err)
 	}
 	if r.checkpointer, r.env.Durable = c, true; c.resumed == nil {
@@ -63,7 +89,7 @@ func (c *checkpointer) refuse(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("cannot use the checkpoints in %s: %w", c.Checkpoints.Dir, err)
+	return fmt.Errorf("cannot use the checkpoints in %s: %w", c.Checkpoints.Place, err)
 }
 
 // place finds each split's saved position, by its name or, for one that has moved, its order.
@@ -78,7 +104,10 @@ func (c *checkpointer) place(ctx context.Context, splits []Split) ([]checkpoint.
 			unplaced = append(unplaced, i)
 		}
 	}
-	if len(left) == len(unplaced) {
+	for _, i := range unplaced {
+		places[i].Next = 0
+	}
+	if _, seeks := splits[0].Position(); len(left) == len(unplaced) && !seeks {
 		for n, i := range unplaced {
 			places[i] = left[n]
 		}
@@ -86,7 +115,13 @@ func (c *checkpointer) place(ctx context.Context, splits []Split) ([]checkpoint.
 		return nil, c.refuse(fmt.Errorf("the job was still reading %s, which is not among its inputs now", left[at].Name))
 	}
 	for i, split := range splits {
+		_, seeks := split.Position()
 		switch place := &places[i]; {
+		case seeks && c.resumed.Finished:
+		case seeks:
+			if err := split.Resume(*place); err != nil {
+				return nil, c.refuse(err)
+			}
 		case place.Replays && !split.Replays(), split.Replays() && !place.Replays && place.Next > 0:
 			return nil, c.refuse(fmt.Errorf("the job was reading %s, and of that and %s only one can be read again; give it the same kind of input", place.Name, split.Name()))
 		case !split.Replays():
@@ -203,7 +238,16 @@ func (c *checkpointer) take(ctx context.Context, finished bool) error {
 	}
 	committing := make(chan error, 1)
 	c.committing = committing
-	go func() { committing <- c.store.Commit(manifest, changes) }()
+	go func() {
+		err := c.store.Commit(manifest, changes)
+		if err == nil {
+			c.Counters.saved(c.splits[0].Name(), manifest.Taken, c.store.Size())
+		}
+		committing <- err
+	}()
+	if c.Checkpoints.Open != nil {
+		return c.await()
+	}
 	return nil
 }
 
@@ -216,7 +260,7 @@ func (c *checkpointer) await() error {
 
 func (c *checkpointer) committed(err error) error {
 	if c.committing = nil; err != nil {
-		return fmt.Errorf("cannot store a checkpoint in %s; the one before it stands: %w", c.Checkpoints.Dir, err)
+		return fmt.Errorf("cannot store a checkpoint in %s; the one before it stands: %w", c.Checkpoints.Place, err)
 	}
 	return nil
 }

@@ -30,7 +30,7 @@ func (r *run) flow(outer context.Context) error {
 		})
 	}
 	root, pipes := r.tasks[0], map[*task]chan flow.Batch{}
-	r.head.needed = root.needs(Shape{Schema: r.head.schema})[Main]
+	r.head.needed = root.needs(r.head.shape())[Main]
 	if r.env.Reject != nil { // A rejected row is reported whole.
 		r.head.needed = slices.Repeat([]bool{true}, len(r.head.needed))
 	}

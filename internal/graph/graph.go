@@ -7,6 +7,7 @@ import (
 	"maps"
 	"runtime"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -28,11 +29,15 @@ type Handle struct {
 type node struct {
 	input    Handle
 	operator Operator
-	source   Source // only at the root
+	// Only the root has a source, and the value that the user described it with.
+	source Source
+	origin any
 }
 
 // From returns the root of a tree.
-func From(source Source) Handle { return Handle{node: &node{source: source}} }
+func From(source Source, origin any) Handle {
+	return Handle{node: &node{source: source, origin: origin}}
+}
 
 // Then returns the main output of an operator that reads h.
 func (h Handle) Then(operator Operator) Handle {
@@ -51,6 +56,11 @@ type Operator struct {
 	Stateless bool
 	// Policy is set if the stage gives rows their times. Watermarks are made after it.
 	Policy *eventtime.Policy
+	// These say how a job can be spread over processes. KeepsColumns is set if a stateless stage leaves the
+	// columns as they are, and SetsKey if it sets the key: to KeyColumns, unless a function makes it. A stage
+	// with state is Keyed by the stream's key or, if OwnKey is set, by KeyColumns.
+	KeepsColumns, SetsKey, Keyed, OwnKey bool
+	KeyColumns                           []string
 	// Functions is for aggregate.Host.
 	Functions []any
 	Open      func(ctx context.Context, env Env, in Shape) (Stage, error)
@@ -121,6 +131,8 @@ type Env struct {
 	// Durable is set if the run takes checkpoints. State then has what the stage saved, while it opens.
 	Durable bool
 	State   map[string][]byte
+	// Shared is set if other runs of this process write to the same sinks. It must be held to write.
+	Shared *sync.Mutex
 	// Reject is nil if a bad row fails the run.
 	Reject func(ctx context.Context, rows []flow.Rejection) error
 

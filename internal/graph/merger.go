@@ -42,6 +42,9 @@ type merger struct {
 	source *arrow.Schema
 	// stopping is set once the run is to stop, and unsaved if anything has passed since the last checkpoint.
 	stopping, unsaved bool
+	// quiet is set while every split is idle.
+	quiet bool
+	stall eventtime.Stall
 }
 
 type splitQueue struct {
@@ -70,6 +73,7 @@ func (m *merger) merge(ctx context.Context, in flow.Input) error {
 	if slices.ContainsFunc(m.tasks, func(t *task) bool { return t.watermarks != nil && t.watermarks.Ticks() }) {
 		ticks = time.Tick(tickInterval)
 	}
+	reports := time.Tick(reportInterval)
 	ready, stop := make(chan struct{}), m.Stop
 	close(ready)
 	for m.open > 0 && (!m.stopping || m.choose() >= 0 || m.awaitsStream()) {
@@ -96,6 +100,8 @@ func (m *merger) merge(ctx context.Context, in flow.Input) error {
 			}
 		case <-ticks:
 			err = m.tick(ctx)
+		case <-reports:
+			m.report()
 		case <-due:
 			due, err = nil, m.checkpoint(ctx)
 		case outcome := <-committing:
@@ -158,7 +164,7 @@ func (m *merger) choose() int {
 		if m.stopping && queue.place.Replays {
 			continue
 		}
-		if !queue.ended && (len(queue.batches) > 0 || !m.feeds[split].Live()) && (best < 0 || m.rank(split) < m.rank(best)) {
+		if !queue.ended && (len(queue.batches) > 0 || !m.feeds[split].Live() || m.feeds[split].Lag() > 0) && (best < 0 || m.rank(split) < m.rank(best)) {
 			best = split
 		}
 	}
@@ -281,7 +287,9 @@ func (m *merger) tick(ctx context.Context) error {
 	}
 	batch := flow.Batch{Silence: max(shortest, 0)}
 	if m.watermarks != nil && m.watermarks.Ticks() {
-		batch.Marks = m.watermarks.Idled()
+		was := m.quiet
+		batch.Marks, m.quiet = m.watermarks.Idled(), shortest >= m.watermarks.Idle
+		m.unsaved = m.unsaved || m.quiet != was
 	}
 	if m.unsaved = m.unsaved || batch.Marks != nil; batch.Empty() {
 		return nil

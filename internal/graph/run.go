@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -28,11 +29,18 @@ type Settings struct {
 	// OpenRejects is nil if a bad row fails the run.
 	OpenRejects func(ctx context.Context, env Env) (Rejects, error)
 	Skipped     []Row
-	// Checkpoints has no Dir if none are taken.
 	Checkpoints Checkpoints
 	// Stop, which may be nil, is closed to end the run between two batches.
 	Stop <-chan struct{}
+	// Sinks holds the values that the user described the sinks with.
+	Sinks []any
+	// Shared is for Env.
+	Shared *sync.Mutex
+
+	ownsHost bool
 }
+
+const defaultCheckpointInterval = 10 * time.Second
 
 // Limits make a job that would take all memory fail quickly.
 type Limits struct{ WindowsPerRow, LiveState int64 }
@@ -63,18 +71,18 @@ var (
 	errFinished = errors.New("the job has already finished")
 )
 
-// Run runs the tree that leads to the given sinks until its source ends.
-func Run(ctx context.Context, ends []Handle, settings Settings) error {
-	tasks, err := plan(ends)
+// Run runs the tree that leads to the job's sinks until its source ends, with a host that is ready.
+func (j Job) Run(ctx context.Context) error {
+	tasks, err := plan(j.Ends)
 	if err != nil {
-		return errors.Join(err, settings.Host.Close())
+		return err
 	}
-	r, host := &run{Settings: settings, tasks: tasks}, settings.Host
-	host.Logger, host.Now, host.Spend = r.Logger, r.Now, r.Counters.Spend
-	for _, t := range tasks {
-		host.Functions = append(host.Functions, t.operator.Functions...)
+	r := &run{Settings: j.Settings, tasks: tasks}
+	r.env = Env{Host: r.Host, Fates: &Fates{}, Counters: r.Counters, Limits: r.Limits, Shared: r.Shared, parallelism: r.Parallelism}
+	if r.Checkpoints.Every == 0 {
+		r.Checkpoints.Every = defaultCheckpointInterval
 	}
-	r.env = Env{Host: host, Fates: &Fates{}, Counters: r.Counters, Limits: r.Limits, parallelism: r.Parallelism}
+	defer r.forgetSplits()
 
 	work, abandon := context.WithCancel(ctx)
 	defer abandon()
@@ -122,24 +130,24 @@ func (r *run) open(ctx context.Context) (err error) {
 // resume returns where each split starts.
 func (r *run) resume(ctx context.Context) ([]checkpoint.Split, error) {
 	for _, row := range r.Skipped {
-		if r.OpenRejects == nil || !slices.Contains(r.env.Inputs, row.Split) {
+		if r.OpenRejects == nil || r.Shared == nil && !slices.Contains(r.env.Inputs, row.Split) {
 			return nil, fmt.Errorf("cannot skip a row of %s: that needs a rejected output, and one of the inputs %q", row.Split, r.env.Inputs)
 		}
 	}
-	if r.Checkpoints.Dir == "" {
+	if !r.Checkpoints.Taken() {
 		return freshPlaces(r.splits), nil
 	}
-	if err := r.openCheckpoints(r.splits); err != nil || r.checkpointer.resumed == nil {
+	if err := r.openCheckpoints(ctx, r.splits); err != nil || r.checkpointer.resumed == nil {
 		return freshPlaces(r.splits), err
 	}
 	places, err := r.checkpointer.place(ctx, r.splits)
 	switch resumed := r.checkpointer.resumed; {
 	case err != nil:
 	case resumed.Finished:
-		r.Logger.Warn(fmt.Sprintf("the job in %s has finished, so nothing is read or written; choose another folder to run it again", r.Checkpoints.Dir))
+		r.Logger.Warn(fmt.Sprintf("the job in %s has finished, so nothing is read or written; choose another folder to run it again", r.Checkpoints.Place))
 		err = errFinished
 	default:
-		r.Logger.Info(fmt.Sprintf("resuming from checkpoint %d in %s", resumed.Number, r.Checkpoints.Dir))
+		r.Logger.Info(fmt.Sprintf("resuming from checkpoint %d in %s", resumed.Number, r.Checkpoints.Place))
 	}
 	return places, err
 }
@@ -163,7 +171,7 @@ func (r *run) openStages(ctx context.Context, places []checkpoint.Split) (err er
 	for _, t := range r.tasks[1:] {
 		switch {
 		case r.head.schema != nil:
-			err = t.open(ctx, Shape{Schema: r.head.schema})
+			err = t.open(ctx, r.head.shape())
 		case t.operator.err != nil:
 			err = t.operator.err
 		case len(t.children) == 0: // An input with no columns still replaces the outputs.
@@ -216,7 +224,9 @@ func (r *run) close(ctx context.Context, err error) error {
 	for _, split := range r.splits {
 		keep(split.Close())
 	}
-	keep(r.env.Host.Close())
+	if r.ownsHost {
+		keep(r.Host.Close())
+	}
 	return err
 }
 

@@ -21,6 +21,7 @@ func freshPlaces(splits []Split) []checkpoint.Split {
 	places := make([]checkpoint.Split, len(splits))
 	for i, split := range splits {
 		places[i] = checkpoint.Split{Name: split.Name(), Replays: split.Replays(), Greatest: window.MinTime}
+		places[i].Next, _ = split.Position()
 	}
 	return places
 }

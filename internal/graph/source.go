@@ -31,11 +31,22 @@ type Split interface {
 	Live() bool
 	Replays() bool
 	Verify(ctx context.Context, mark []byte) error
+	// Position returns where the split would start, if it seeks. Only then is Resume called.
+	Position() (position int64, seeks bool)
+	Resume(place checkpoint.Split) error
+	Lag() int64
 	Schema(ctx context.Context) (*arrow.Schema, error)
 	Project(needed []bool)
 	// Next fills in Record, Origin, Rejected and Progress.
 	Next(ctx context.Context) (flow.Batch, error)
 	Close() error
+}
+
+// A Relay is the one split of a source that carries on another run's stream. Its batches have their
+// keys, times, marks and progress, and their rows have been counted.
+type Relay interface {
+	// Shape is called after Schema.
+	Shape() Shape
 }
 
 // A feed is a split being read.
@@ -57,7 +68,7 @@ type feed struct {
 // silence is how long the split has kept the run waiting. Time spent on its earlier rows never counts.
 func (f *feed) silence(now time.Time) time.Duration {
 	queued := len(f.inFlight)
-	if since := f.waitingSince.Load(); since != nil && queued <= 1 && f.Live() {
+	if since := f.waitingSince.Load(); since != nil && queued <= 1 && f.Live() && f.Lag() == 0 {
 		return now.Sub(*since)
 	}
 	return 0
@@ -145,6 +156,14 @@ func (h *head) include(f *feed) error {
 	}
 	h.schema = arrow.NewSchema(fields, nil)
 	return nil
+}
+
+func (h *head) shape() (shape Shape) {
+	if relay, ok := h.feeds[0].Split.(Relay); ok {
+		shape = relay.Shape()
+	}
+	shape.Schema = h.schema
+	return shape
 }
 
 func (h *head) close() {
@@ -241,12 +260,18 @@ func (h *head) next(ctx context.Context, f *feed, places []int) (flow.Batch, err
 	if err != nil {
 		return flow.Batch{}, err
 	}
-	batch.Progress.Next = progressOf(batch)
+	_, relays := f.Split.(Relay)
+	if !relays {
+		batch.Progress.Next = max(batch.Progress.Next, progressOf(batch))
+	}
 	if batch.Len() > 0 {
 		if batch.Record, err = h.conform(batch.Record, places); err != nil {
 			return flow.Batch{}, fmt.Errorf("%s: %w", f.Name(), err)
 		}
 		batch.Progress.Schema = batch.Record.Schema()
+	}
+	if relays {
+		return dropUnwanted(batch, 0, h.skipped)
 	}
 	batch, err = dropUnwanted(batch, f.start.Next, h.skipped)
 	if h.env.Counters.In.Add(int64(batch.Len() + len(batch.Rejected))); batch.Len() == 0 {

@@ -178,8 +178,9 @@ func (t *Table) Record(ids ...ID) arrow.Record {
 // Describe writes a key for a message.
 func (t *Table) Describe(id ID) string { return columns.Describe(t.Record(id), 0) }
 
-// Shard returns the shard, of the given number, that owns a key.
-func Shard(identity string, shards int) int {
+// Shard returns the shard, of the given number, that owns a key. It also picks the key's partition
+// of a repartition topic, so it is part of the stored format.
+func Shard[T string | []byte](identity T, shards int) int {
 	if shards <= 1 {
 		return 0
 	}

@@ -46,6 +46,7 @@ type Scheduler struct {
 	// timers never loses an entry from its middle: one that its group no longer points to is passed over.
 	timers  minheap.Heap[aggregate.Slot]
 	created uint64
+	live    int
 	out     stepWriter
 
 	// Scratch space.
@@ -157,8 +158,8 @@ func (s *Scheduler) Schedule(in Input, send func(Step) error) (outcome Outcome, 
 // Acknowledge notes that the oldest step has succeeded. Another goroutine may call it.
 func (s *Scheduler) Acknowledge() { s.slots.Acknowledge() }
 
-// Live returns the most windows that have been live at once.
-func (s *Scheduler) Live() int { return len(s.groups) }
+// Live returns the number of live windows and panes.
+func (s *Scheduler) Live() int { return s.live }
 
 // Describe returns the key and window of a slot that an unacknowledged step has used.
 func (s *Scheduler) Describe(slot aggregate.Slot) (key, window string) {
@@ -277,6 +278,7 @@ func (s *Scheduler) create(id keys.ID, w window.Window) aggregate.Slot {
 	slot := s.slots.Take(s.table.Identity(id))
 	s.groups = keys.Grow(s.groups, int(slot)+1)
 	s.created++
+	s.live++
 	s.groups[slot] = group{Window: w, order: s.created, key: id, left: none, right: none, next: none, live: true}
 	if s.Trigger != nil {
 		s.triggers = keys.Grow(s.triggers, int(slot)+1)
@@ -290,6 +292,7 @@ func (s *Scheduler) create(id keys.ID, w window.Window) aggregate.Slot {
 func (s *Scheduler) retire(slot aggregate.Slot) {
 	s.close(slot)
 	s.groups[slot].live = false
+	s.live--
 	s.slots.Free(slot)
 }
 

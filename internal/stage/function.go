@@ -123,7 +123,10 @@ func function(spec transform.Spec, role transform.Role, prepare func(graph.Env, 
 		s.Stateless = Stateless{Out: s.use.out, Reads: args, Passes: s.use.passes}
 		return s, nil
 	}
-	return graph.Operator{Name: role.String() + " function", Stateless: true, Functions: []any{spec.Function()}, Open: open}
+	return graph.Operator{
+		Name: role.String() + " function", Stateless: true, Functions: []any{spec.Function()}, Open: open,
+		KeepsColumns: role != transform.Map && role != transform.FlatMap, SetsKey: role == transform.Key,
+	}
 }
 
 func (s *functionStage) Close(ctx context.Context) (err error) {

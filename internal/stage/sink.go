@@ -3,6 +3,7 @@ package stage
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
@@ -24,6 +25,32 @@ type Writer interface {
 // An Opener opens a sink, whose saved state is under SinkKey.
 type Opener func(ctx context.Context, env graph.Env, schema *arrow.Schema) (Writer, error)
 
+// sharing opens a sink that other runs of the process may have open too.
+func (open Opener) sharing(ctx context.Context, env graph.Env, schema *arrow.Schema) (Writer, error) {
+	writer, err := open(ctx, env, schema)
+	if _, concurrent := writer.(interface{ Concurrent() }); err != nil || env.Shared == nil || concurrent {
+		return writer, err
+	}
+	if _, isFile := writer.(checkpointer); isFile {
+		writer.Abort()
+		return nil, errors.New("the processes of a group cannot share an output file; write to a Kafka topic, or leave the group")
+	}
+	return lockedWriter{writer, env.Shared}, nil
+}
+
+type checkpointer interface{ Checkpoint() ([]byte, error) }
+
+type lockedWriter struct {
+	Writer
+	mutex *sync.Mutex
+}
+
+func (w lockedWriter) Write(ctx context.Context, record arrow.Record) error {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	return w.Writer.Write(ctx, record)
+}
+
 // SinkKey is the key of a sink's state.
 const SinkKey = "sink"
 
@@ -33,7 +60,7 @@ type saved struct{ Writer }
 func (saved) Load(context.Context, map[string][]byte) error { return nil } // It had that when it opened.
 
 func (s saved) Save(_ context.Context, changes *checkpoint.Changes) error {
-	transactional, ok := s.Writer.(interface{ Checkpoint() ([]byte, error) })
+	transactional, ok := s.Writer.(checkpointer)
 	if !ok {
 		return nil
 	}
@@ -45,7 +72,7 @@ func (s saved) Save(_ context.Context, changes *checkpoint.Changes) error {
 // Sink writes a stream. If counted is set, its rows are the run's output.
 func Sink(open Opener, counted bool) graph.Operator {
 	return graph.Operator{Name: "sink", Open: func(ctx context.Context, env graph.Env, in graph.Shape) (graph.Stage, error) {
-		writer, err := open(ctx, env, in.Schema)
+		writer, err := open.sharing(ctx, env, in.Schema)
 		return &sinkStage{saved{writer}, env, counted}, err
 	}}
 }
@@ -63,17 +90,8 @@ func (*sinkStage) Close(context.Context) error          { return nil }
 func (s *sinkStage) Run(ctx context.Context, in flow.Input, _ graph.Outputs) error {
 	return in.Each(ctx, func(batch flow.Batch) error {
 		defer s.env.Timer("sink")()
-		if len(batch.Rejected) > 0 {
-			s.env.Counters.Rejected.Add(int64(len(batch.Rejected)))
-			if err := s.env.Reject(ctx, batch.Rejected); err != nil {
-				return err
-			}
-		}
-		if batch.Barrier != nil {
-			batch.Barrier <- struct{}{}
-		}
-		if batch.Len() == 0 {
-			return nil
+		if err := Absorb(ctx, s.env, batch); err != nil || batch.Len() == 0 {
+			return err
 		}
 		s.env.Fates.Used.Add(int64(batch.Len()))
 		if s.counted {
@@ -81,6 +99,20 @@ func (s *sinkStage) Run(ctx context.Context, in flow.Input, _ graph.Outputs) err
 		}
 		return batch.Origin.Locate(s.Write(ctx, batch.Record))
 	})
+}
+
+// Absorb does what the last stage of a branch must with a batch's rejections and barrier.
+func Absorb(ctx context.Context, env graph.Env, batch flow.Batch) error {
+	if len(batch.Rejected) > 0 {
+		env.Counters.Rejected.Add(int64(len(batch.Rejected)))
+		if err := env.Reject(ctx, batch.Rejected); err != nil {
+			return err
+		}
+	}
+	if batch.Barrier != nil {
+		batch.Barrier <- struct{}{}
+	}
+	return nil
 }
 
 type rejectedRow struct {
@@ -97,7 +129,7 @@ func Rejects(open Opener) func(context.Context, graph.Env) (graph.Rejects, error
 		if err != nil {
 			return nil, err
 		}
-		writer, err := open(ctx, env, columns.SpreadSchema(rows.Type()))
+		writer, err := open.sharing(ctx, env, columns.SpreadSchema(rows.Type()))
 		return &rejects{saved: saved{writer}, rows: rows}, err
 	}
 }

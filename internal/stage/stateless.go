@@ -66,7 +66,7 @@ func Local(name string, open func(env graph.Env, in graph.Shape) (*Stateless, er
 
 // KeyBy makes columns the stream's key.
 func KeyBy(names []string) graph.Operator {
-	return Local("key by "+strings.Join(names, ", "), func(_ graph.Env, in graph.Shape) (*Stateless, error) {
+	operator := Local("key by "+strings.Join(names, ", "), func(_ graph.Env, in graph.Shape) (*Stateless, error) {
 		if len(names) == 0 {
 			return nil, errors.New("KeyBy needs a column; for a window with no key, use WindowAll")
 		}
@@ -80,6 +80,8 @@ func KeyBy(names []string) graph.Operator {
 			return batch, err
 		}}, nil
 	})
+	operator.KeepsColumns, operator.SetsKey, operator.KeyColumns = true, true, names
+	return operator
 }
 
 // Select keeps the named columns.

@@ -80,7 +80,7 @@ func (w Window) Operator() graph.Operator {
 	if len(w.Specs) == 0 {
 		name += ", on rows"
 	}
-	return graph.Operator{Name: name, Aggregates: Identify(w.Specs), Functions: w.Functions(), Open: w.open}
+	return graph.Operator{Name: name, Aggregates: Identify(w.Specs), Functions: w.Functions(), Keyed: w.Keyed, Open: w.open}
 }
 
 // Identify gives each aggregate's function and arguments, by its name.
@@ -117,6 +117,8 @@ type windowStage struct {
 	gap       columns.Refs
 	scheduler *schedule.Scheduler
 	shapes    map[string]graph.Shape
+	// reported is this stage's share of the run's live windows.
+	reported int64
 }
 
 func (w Window) open(ctx context.Context, env graph.Env, in graph.Shape) (_ graph.Stage, err error) {
@@ -174,8 +176,12 @@ func (w Window) checkInput(in graph.Shape) error {
 	return nil
 }
 
-func (s *windowStage) Shape(port string) graph.Shape   { return s.shapes[port] }
-func (s *windowStage) Close(ctx context.Context) error { return s.instance.Close(ctx) }
+func (s *windowStage) Shape(port string) graph.Shape { return s.shapes[port] }
+
+func (s *windowStage) Close(ctx context.Context) error {
+	s.env.Counters.LiveWindows.Add(-s.reported)
+	return s.instance.Close(ctx)
+}
 
 func (s *windowStage) Save(ctx context.Context, changes *checkpoint.Changes) error {
 	return s.scheduler.Save(ctx, s.instance, changes)
@@ -215,6 +221,9 @@ func (s *windowStage) schedule(batch flow.Batch, dispatch Dispatch, out graph.Ou
 	if err != nil {
 		return err
 	}
+	live := int64(s.scheduler.Live())
+	s.env.Counters.LiveWindows.Add(live - s.reported)
+	s.reported = live
 	s.env.Fates.Late.Add(int64(len(outcome.Late)))
 	s.env.Fates.Filtered.Add(int64(outcome.Between))
 	s.env.Fates.Used.Add(int64(batch.Len() - len(outcome.Late) - outcome.Between))

@@ -74,7 +74,7 @@ func (x OpenAggregate_Windows) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use OpenAggregate_Windows.Descriptor instead.
 func (OpenAggregate_Windows) EnumDescriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{6, 0}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{7, 0}
 }
 
 type Failure_Kind int32
@@ -126,7 +126,7 @@ func (x Failure_Kind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Failure_Kind.Descriptor instead.
 func (Failure_Kind) EnumDescriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{21, 0}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{22, 0}
 }
 
 // A Frame is a piece of a serialised Request or Reply, small enough for gRPC's default limits.
@@ -404,7 +404,11 @@ type Reply struct {
 	// Nanoseconds, by function.
 	Spent map[string]int64 `protobuf:"bytes,9,rep,name=spent,proto3" json:"spent,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	// The answer to Classify.
-	IsAggregate   bool `protobuf:"varint,10,opt,name=is_aggregate,json=isAggregate,proto3" json:"is_aggregate,omitempty"`
+	IsAggregate bool `protobuf:"varint,10,opt,name=is_aggregate,json=isAggregate,proto3" json:"is_aggregate,omitempty"`
+	// How the functions' own counters have changed.
+	Counts []*Count `protobuf:"bytes,11,rep,name=counts,proto3" json:"counts,omitempty"`
+	// The worker's peak resident memory.
+	PeakBytes     int64 `protobuf:"varint,12,opt,name=peak_bytes,json=peakBytes,proto3" json:"peak_bytes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -509,6 +513,80 @@ func (x *Reply) GetIsAggregate() bool {
 	return false
 }
 
+func (x *Reply) GetCounts() []*Count {
+	if x != nil {
+		return x.Counts
+	}
+	return nil
+}
+
+func (x *Reply) GetPeakBytes() int64 {
+	if x != nil {
+		return x.PeakBytes
+	}
+	return 0
+}
+
+type Count struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Function      string                 `protobuf:"bytes,1,opt,name=function,proto3" json:"function,omitempty"`
+	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	Added         int64                  `protobuf:"zigzag64,3,opt,name=added,proto3" json:"added,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Count) Reset() {
+	*x = Count{}
+	mi := &file_transom__worker_worker_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Count) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Count) ProtoMessage() {}
+
+func (x *Count) ProtoReflect() protoreflect.Message {
+	mi := &file_transom__worker_worker_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Count.ProtoReflect.Descriptor instead.
+func (*Count) Descriptor() ([]byte, []int) {
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Count) GetFunction() string {
+	if x != nil {
+		return x.Function
+	}
+	return ""
+}
+
+func (x *Count) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Count) GetAdded() int64 {
+	if x != nil {
+		return x.Added
+	}
+	return 0
+}
+
 // Code says what the worker must have loaded before it opens a function.
 type Code struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -525,7 +603,7 @@ type Code struct {
 
 func (x *Code) Reset() {
 	*x = Code{}
-	mi := &file_transom__worker_worker_proto_msgTypes[3]
+	mi := &file_transom__worker_worker_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -537,7 +615,7 @@ func (x *Code) String() string {
 func (*Code) ProtoMessage() {}
 
 func (x *Code) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[3]
+	mi := &file_transom__worker_worker_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -550,7 +628,7 @@ func (x *Code) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Code.ProtoReflect.Descriptor instead.
 func (*Code) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{3}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Code) GetTargets() []string {
@@ -606,7 +684,7 @@ type Function struct {
 
 func (x *Function) Reset() {
 	*x = Function{}
-	mi := &file_transom__worker_worker_proto_msgTypes[4]
+	mi := &file_transom__worker_worker_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -618,7 +696,7 @@ func (x *Function) String() string {
 func (*Function) ProtoMessage() {}
 
 func (x *Function) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[4]
+	mi := &file_transom__worker_worker_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -631,7 +709,7 @@ func (x *Function) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Function.ProtoReflect.Descriptor instead.
 func (*Function) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{4}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Function) GetLabel() string {
@@ -681,7 +759,7 @@ type Call struct {
 
 func (x *Call) Reset() {
 	*x = Call{}
-	mi := &file_transom__worker_worker_proto_msgTypes[5]
+	mi := &file_transom__worker_worker_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -693,7 +771,7 @@ func (x *Call) String() string {
 func (*Call) ProtoMessage() {}
 
 func (x *Call) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[5]
+	mi := &file_transom__worker_worker_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -706,7 +784,7 @@ func (x *Call) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Call.ProtoReflect.Descriptor instead.
 func (*Call) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{5}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Call) GetName() string {
@@ -760,7 +838,7 @@ type OpenAggregate struct {
 
 func (x *OpenAggregate) Reset() {
 	*x = OpenAggregate{}
-	mi := &file_transom__worker_worker_proto_msgTypes[6]
+	mi := &file_transom__worker_worker_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -772,7 +850,7 @@ func (x *OpenAggregate) String() string {
 func (*OpenAggregate) ProtoMessage() {}
 
 func (x *OpenAggregate) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[6]
+	mi := &file_transom__worker_worker_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -785,7 +863,7 @@ func (x *OpenAggregate) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenAggregate.ProtoReflect.Descriptor instead.
 func (*OpenAggregate) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{6}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *OpenAggregate) GetCode() *Code {
@@ -894,7 +972,7 @@ type OpenTransform struct {
 
 func (x *OpenTransform) Reset() {
 	*x = OpenTransform{}
-	mi := &file_transom__worker_worker_proto_msgTypes[7]
+	mi := &file_transom__worker_worker_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -906,7 +984,7 @@ func (x *OpenTransform) String() string {
 func (*OpenTransform) ProtoMessage() {}
 
 func (x *OpenTransform) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[7]
+	mi := &file_transom__worker_worker_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -919,7 +997,7 @@ func (x *OpenTransform) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenTransform.ProtoReflect.Descriptor instead.
 func (*OpenTransform) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{7}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *OpenTransform) GetCode() *Code {
@@ -968,7 +1046,7 @@ type Classify struct {
 
 func (x *Classify) Reset() {
 	*x = Classify{}
-	mi := &file_transom__worker_worker_proto_msgTypes[8]
+	mi := &file_transom__worker_worker_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -980,7 +1058,7 @@ func (x *Classify) String() string {
 func (*Classify) ProtoMessage() {}
 
 func (x *Classify) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[8]
+	mi := &file_transom__worker_worker_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -993,7 +1071,7 @@ func (x *Classify) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Classify.ProtoReflect.Descriptor instead.
 func (*Classify) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{8}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Classify) GetCode() *Code {
@@ -1020,7 +1098,7 @@ type ResultType struct {
 
 func (x *ResultType) Reset() {
 	*x = ResultType{}
-	mi := &file_transom__worker_worker_proto_msgTypes[9]
+	mi := &file_transom__worker_worker_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1032,7 +1110,7 @@ func (x *ResultType) String() string {
 func (*ResultType) ProtoMessage() {}
 
 func (x *ResultType) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[9]
+	mi := &file_transom__worker_worker_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1045,7 +1123,7 @@ func (x *ResultType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResultType.ProtoReflect.Descriptor instead.
 func (*ResultType) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{9}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ResultType) GetDeclared() []byte {
@@ -1075,7 +1153,7 @@ type Step struct {
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_transom__worker_worker_proto_msgTypes[10]
+	mi := &file_transom__worker_worker_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1087,7 +1165,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[10]
+	mi := &file_transom__worker_worker_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1100,7 +1178,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{10}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Step) GetArgs() []byte {
@@ -1166,7 +1244,7 @@ type Stretch struct {
 
 func (x *Stretch) Reset() {
 	*x = Stretch{}
-	mi := &file_transom__worker_worker_proto_msgTypes[11]
+	mi := &file_transom__worker_worker_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1178,7 +1256,7 @@ func (x *Stretch) String() string {
 func (*Stretch) ProtoMessage() {}
 
 func (x *Stretch) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[11]
+	mi := &file_transom__worker_worker_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1191,7 +1269,7 @@ func (x *Stretch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stretch.ProtoReflect.Descriptor instead.
 func (*Stretch) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{11}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Stretch) GetSlots() []byte {
@@ -1232,7 +1310,7 @@ type Firings struct {
 
 func (x *Firings) Reset() {
 	*x = Firings{}
-	mi := &file_transom__worker_worker_proto_msgTypes[12]
+	mi := &file_transom__worker_worker_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1244,7 +1322,7 @@ func (x *Firings) String() string {
 func (*Firings) ProtoMessage() {}
 
 func (x *Firings) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[12]
+	mi := &file_transom__worker_worker_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1257,7 +1335,7 @@ func (x *Firings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Firings.ProtoReflect.Descriptor instead.
 func (*Firings) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{12}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Firings) GetKeyIds() [][]byte {
@@ -1316,7 +1394,7 @@ type Batch struct {
 
 func (x *Batch) Reset() {
 	*x = Batch{}
-	mi := &file_transom__worker_worker_proto_msgTypes[13]
+	mi := &file_transom__worker_worker_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1328,7 +1406,7 @@ func (x *Batch) String() string {
 func (*Batch) ProtoMessage() {}
 
 func (x *Batch) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[13]
+	mi := &file_transom__worker_worker_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1341,7 +1419,7 @@ func (x *Batch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch.ProtoReflect.Descriptor instead.
 func (*Batch) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{13}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Batch) GetArgs() []byte {
@@ -1377,7 +1455,7 @@ type Rows struct {
 
 func (x *Rows) Reset() {
 	*x = Rows{}
-	mi := &file_transom__worker_worker_proto_msgTypes[14]
+	mi := &file_transom__worker_worker_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1389,7 +1467,7 @@ func (x *Rows) String() string {
 func (*Rows) ProtoMessage() {}
 
 func (x *Rows) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[14]
+	mi := &file_transom__worker_worker_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1402,7 +1480,7 @@ func (x *Rows) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rows.ProtoReflect.Descriptor instead.
 func (*Rows) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{14}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Rows) GetRecord() []byte {
@@ -1428,7 +1506,7 @@ type TakeSnapshot struct {
 
 func (x *TakeSnapshot) Reset() {
 	*x = TakeSnapshot{}
-	mi := &file_transom__worker_worker_proto_msgTypes[15]
+	mi := &file_transom__worker_worker_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1440,7 +1518,7 @@ func (x *TakeSnapshot) String() string {
 func (*TakeSnapshot) ProtoMessage() {}
 
 func (x *TakeSnapshot) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[15]
+	mi := &file_transom__worker_worker_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1453,7 +1531,7 @@ func (x *TakeSnapshot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeSnapshot.ProtoReflect.Descriptor instead.
 func (*TakeSnapshot) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{15}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *TakeSnapshot) GetSlots() []uint32 {
@@ -1473,7 +1551,7 @@ type Restore struct {
 
 func (x *Restore) Reset() {
 	*x = Restore{}
-	mi := &file_transom__worker_worker_proto_msgTypes[16]
+	mi := &file_transom__worker_worker_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1485,7 +1563,7 @@ func (x *Restore) String() string {
 func (*Restore) ProtoMessage() {}
 
 func (x *Restore) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[16]
+	mi := &file_transom__worker_worker_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1498,7 +1576,7 @@ func (x *Restore) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Restore.ProtoReflect.Descriptor instead.
 func (*Restore) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{16}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Restore) GetSlots() []uint32 {
@@ -1526,7 +1604,7 @@ type Snapshot struct {
 
 func (x *Snapshot) Reset() {
 	*x = Snapshot{}
-	mi := &file_transom__worker_worker_proto_msgTypes[17]
+	mi := &file_transom__worker_worker_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1538,7 +1616,7 @@ func (x *Snapshot) String() string {
 func (*Snapshot) ProtoMessage() {}
 
 func (x *Snapshot) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[17]
+	mi := &file_transom__worker_worker_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1551,7 +1629,7 @@ func (x *Snapshot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snapshot.ProtoReflect.Descriptor instead.
 func (*Snapshot) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{17}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Snapshot) GetAccumulators() map[string]*Snapshot_Blobs {
@@ -1584,7 +1662,7 @@ type Close struct {
 
 func (x *Close) Reset() {
 	*x = Close{}
-	mi := &file_transom__worker_worker_proto_msgTypes[18]
+	mi := &file_transom__worker_worker_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1596,7 +1674,7 @@ func (x *Close) String() string {
 func (*Close) ProtoMessage() {}
 
 func (x *Close) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[18]
+	mi := &file_transom__worker_worker_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1609,7 +1687,7 @@ func (x *Close) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Close.ProtoReflect.Descriptor instead.
 func (*Close) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{18}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{19}
 }
 
 // Exit ends the worker, as a Python program ends: exit handlers run and files are flushed.
@@ -1621,7 +1699,7 @@ type Exit struct {
 
 func (x *Exit) Reset() {
 	*x = Exit{}
-	mi := &file_transom__worker_worker_proto_msgTypes[19]
+	mi := &file_transom__worker_worker_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1633,7 +1711,7 @@ func (x *Exit) String() string {
 func (*Exit) ProtoMessage() {}
 
 func (x *Exit) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[19]
+	mi := &file_transom__worker_worker_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1646,7 +1724,7 @@ func (x *Exit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Exit.ProtoReflect.Descriptor instead.
 func (*Exit) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{19}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{20}
 }
 
 type Notice struct {
@@ -1660,7 +1738,7 @@ type Notice struct {
 
 func (x *Notice) Reset() {
 	*x = Notice{}
-	mi := &file_transom__worker_worker_proto_msgTypes[20]
+	mi := &file_transom__worker_worker_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1672,7 +1750,7 @@ func (x *Notice) String() string {
 func (*Notice) ProtoMessage() {}
 
 func (x *Notice) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[20]
+	mi := &file_transom__worker_worker_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1685,7 +1763,7 @@ func (x *Notice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notice.ProtoReflect.Descriptor instead.
 func (*Notice) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{20}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Notice) GetLevel() int32 {
@@ -1717,7 +1795,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_transom__worker_worker_proto_msgTypes[21]
+	mi := &file_transom__worker_worker_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1729,7 +1807,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[21]
+	mi := &file_transom__worker_worker_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1742,7 +1820,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{21}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Failure) GetKind() Failure_Kind {
@@ -1796,7 +1874,7 @@ type Snapshot_Blobs struct {
 
 func (x *Snapshot_Blobs) Reset() {
 	*x = Snapshot_Blobs{}
-	mi := &file_transom__worker_worker_proto_msgTypes[24]
+	mi := &file_transom__worker_worker_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1808,7 +1886,7 @@ func (x *Snapshot_Blobs) String() string {
 func (*Snapshot_Blobs) ProtoMessage() {}
 
 func (x *Snapshot_Blobs) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[24]
+	mi := &file_transom__worker_worker_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1821,7 +1899,7 @@ func (x *Snapshot_Blobs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snapshot_Blobs.ProtoReflect.Descriptor instead.
 func (*Snapshot_Blobs) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{17, 0}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{18, 0}
 }
 
 func (x *Snapshot_Blobs) GetBlobs() [][]byte {
@@ -1841,7 +1919,7 @@ type Snapshot_KeyState struct {
 
 func (x *Snapshot_KeyState) Reset() {
 	*x = Snapshot_KeyState{}
-	mi := &file_transom__worker_worker_proto_msgTypes[25]
+	mi := &file_transom__worker_worker_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1853,7 +1931,7 @@ func (x *Snapshot_KeyState) String() string {
 func (*Snapshot_KeyState) ProtoMessage() {}
 
 func (x *Snapshot_KeyState) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[25]
+	mi := &file_transom__worker_worker_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1866,7 +1944,7 @@ func (x *Snapshot_KeyState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snapshot_KeyState.ProtoReflect.Descriptor instead.
 func (*Snapshot_KeyState) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{17, 1}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{18, 1}
 }
 
 func (x *Snapshot_KeyState) GetKeyId() []byte {
@@ -1903,7 +1981,7 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\bclassify\x18\t \x01(\v2\x18.transom.worker.ClassifyH\x00R\bclassify\x12\x14\n" +
 	"\x05trace\x18\n" +
 	" \x01(\bR\x05traceB\x06\n" +
-	"\x04kind\"\xf2\x04\n" +
+	"\x04kind\"\xc0\x05\n" +
 	"\x05Reply\x120\n" +
 	"\anotices\x18\x01 \x03(\v2\x16.transom.worker.NoticeR\anotices\x121\n" +
 	"\afailure\x18\x02 \x01(\v2\x17.transom.worker.FailureR\afailure\x120\n" +
@@ -1916,14 +1994,21 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\frow_failures\x18\b \x03(\v2\x17.transom.worker.FailureR\vrowFailures\x126\n" +
 	"\x05spent\x18\t \x03(\v2 .transom.worker.Reply.SpentEntryR\x05spent\x12!\n" +
 	"\fis_aggregate\x18\n" +
-	" \x01(\bR\visAggregate\x1aM\n" +
+	" \x01(\bR\visAggregate\x12-\n" +
+	"\x06counts\x18\v \x03(\v2\x15.transom.worker.CountR\x06counts\x12\x1d\n" +
+	"\n" +
+	"peak_bytes\x18\f \x01(\x03R\tpeakBytes\x1aM\n" +
 	"\tSideEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12*\n" +
 	"\x05value\x18\x02 \x01(\v2\x14.transom.worker.RowsR\x05value:\x028\x01\x1a8\n" +
 	"\n" +
 	"SpentEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"\x83\x01\n" +
+	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"M\n" +
+	"\x05Count\x12\x1a\n" +
+	"\bfunction\x18\x01 \x01(\tR\bfunction\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
+	"\x05added\x18\x03 \x01(\x12R\x05added\"\x83\x01\n" +
 	"\x04Code\x12\x18\n" +
 	"\atargets\x18\x01 \x03(\tR\atargets\x12\x12\n" +
 	"\x04mode\x18\x02 \x01(\tR\x04mode\x12\x1f\n" +
@@ -2056,81 +2141,83 @@ func file_transom__worker_worker_proto_rawDescGZIP() []byte {
 }
 
 var file_transom__worker_worker_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_transom__worker_worker_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
+var file_transom__worker_worker_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
 var file_transom__worker_worker_proto_goTypes = []any{
 	(OpenAggregate_Windows)(0), // 0: transom.worker.OpenAggregate.Windows
 	(Failure_Kind)(0),          // 1: transom.worker.Failure.Kind
 	(*Frame)(nil),              // 2: transom.worker.Frame
 	(*Request)(nil),            // 3: transom.worker.Request
 	(*Reply)(nil),              // 4: transom.worker.Reply
-	(*Code)(nil),               // 5: transom.worker.Code
-	(*Function)(nil),           // 6: transom.worker.Function
-	(*Call)(nil),               // 7: transom.worker.Call
-	(*OpenAggregate)(nil),      // 8: transom.worker.OpenAggregate
-	(*OpenTransform)(nil),      // 9: transom.worker.OpenTransform
-	(*Classify)(nil),           // 10: transom.worker.Classify
-	(*ResultType)(nil),         // 11: transom.worker.ResultType
-	(*Step)(nil),               // 12: transom.worker.Step
-	(*Stretch)(nil),            // 13: transom.worker.Stretch
-	(*Firings)(nil),            // 14: transom.worker.Firings
-	(*Batch)(nil),              // 15: transom.worker.Batch
-	(*Rows)(nil),               // 16: transom.worker.Rows
-	(*TakeSnapshot)(nil),       // 17: transom.worker.TakeSnapshot
-	(*Restore)(nil),            // 18: transom.worker.Restore
-	(*Snapshot)(nil),           // 19: transom.worker.Snapshot
-	(*Close)(nil),              // 20: transom.worker.Close
-	(*Exit)(nil),               // 21: transom.worker.Exit
-	(*Notice)(nil),             // 22: transom.worker.Notice
-	(*Failure)(nil),            // 23: transom.worker.Failure
-	nil,                        // 24: transom.worker.Reply.SideEntry
-	nil,                        // 25: transom.worker.Reply.SpentEntry
-	(*Snapshot_Blobs)(nil),     // 26: transom.worker.Snapshot.Blobs
-	(*Snapshot_KeyState)(nil),  // 27: transom.worker.Snapshot.KeyState
-	nil,                        // 28: transom.worker.Snapshot.AccumulatorsEntry
+	(*Count)(nil),              // 5: transom.worker.Count
+	(*Code)(nil),               // 6: transom.worker.Code
+	(*Function)(nil),           // 7: transom.worker.Function
+	(*Call)(nil),               // 8: transom.worker.Call
+	(*OpenAggregate)(nil),      // 9: transom.worker.OpenAggregate
+	(*OpenTransform)(nil),      // 10: transom.worker.OpenTransform
+	(*Classify)(nil),           // 11: transom.worker.Classify
+	(*ResultType)(nil),         // 12: transom.worker.ResultType
+	(*Step)(nil),               // 13: transom.worker.Step
+	(*Stretch)(nil),            // 14: transom.worker.Stretch
+	(*Firings)(nil),            // 15: transom.worker.Firings
+	(*Batch)(nil),              // 16: transom.worker.Batch
+	(*Rows)(nil),               // 17: transom.worker.Rows
+	(*TakeSnapshot)(nil),       // 18: transom.worker.TakeSnapshot
+	(*Restore)(nil),            // 19: transom.worker.Restore
+	(*Snapshot)(nil),           // 20: transom.worker.Snapshot
+	(*Close)(nil),              // 21: transom.worker.Close
+	(*Exit)(nil),               // 22: transom.worker.Exit
+	(*Notice)(nil),             // 23: transom.worker.Notice
+	(*Failure)(nil),            // 24: transom.worker.Failure
+	nil,                        // 25: transom.worker.Reply.SideEntry
+	nil,                        // 26: transom.worker.Reply.SpentEntry
+	(*Snapshot_Blobs)(nil),     // 27: transom.worker.Snapshot.Blobs
+	(*Snapshot_KeyState)(nil),  // 28: transom.worker.Snapshot.KeyState
+	nil,                        // 29: transom.worker.Snapshot.AccumulatorsEntry
 }
 var file_transom__worker_worker_proto_depIdxs = []int32{
-	8,  // 0: transom.worker.Request.open_aggregate:type_name -> transom.worker.OpenAggregate
-	9,  // 1: transom.worker.Request.open_transform:type_name -> transom.worker.OpenTransform
-	12, // 2: transom.worker.Request.step:type_name -> transom.worker.Step
-	15, // 3: transom.worker.Request.batch:type_name -> transom.worker.Batch
-	17, // 4: transom.worker.Request.take_snapshot:type_name -> transom.worker.TakeSnapshot
-	18, // 5: transom.worker.Request.restore:type_name -> transom.worker.Restore
-	20, // 6: transom.worker.Request.close:type_name -> transom.worker.Close
-	21, // 7: transom.worker.Request.exit:type_name -> transom.worker.Exit
-	10, // 8: transom.worker.Request.classify:type_name -> transom.worker.Classify
-	22, // 9: transom.worker.Reply.notices:type_name -> transom.worker.Notice
-	23, // 10: transom.worker.Reply.failure:type_name -> transom.worker.Failure
-	11, // 11: transom.worker.Reply.types:type_name -> transom.worker.ResultType
-	16, // 12: transom.worker.Reply.main:type_name -> transom.worker.Rows
-	24, // 13: transom.worker.Reply.side:type_name -> transom.worker.Reply.SideEntry
-	19, // 14: transom.worker.Reply.snapshot:type_name -> transom.worker.Snapshot
-	23, // 15: transom.worker.Reply.row_failures:type_name -> transom.worker.Failure
-	25, // 16: transom.worker.Reply.spent:type_name -> transom.worker.Reply.SpentEntry
-	6,  // 17: transom.worker.Call.function:type_name -> transom.worker.Function
-	5,  // 18: transom.worker.OpenAggregate.code:type_name -> transom.worker.Code
-	7,  // 19: transom.worker.OpenAggregate.calls:type_name -> transom.worker.Call
-	6,  // 20: transom.worker.OpenAggregate.window_function:type_name -> transom.worker.Function
-	0,  // 21: transom.worker.OpenAggregate.windows:type_name -> transom.worker.OpenAggregate.Windows
-	5,  // 22: transom.worker.OpenTransform.code:type_name -> transom.worker.Code
-	6,  // 23: transom.worker.OpenTransform.function:type_name -> transom.worker.Function
-	5,  // 24: transom.worker.Classify.code:type_name -> transom.worker.Code
-	6,  // 25: transom.worker.Classify.function:type_name -> transom.worker.Function
-	13, // 26: transom.worker.Step.stretches:type_name -> transom.worker.Stretch
-	14, // 27: transom.worker.Step.firings:type_name -> transom.worker.Firings
-	19, // 28: transom.worker.Restore.snapshot:type_name -> transom.worker.Snapshot
-	28, // 29: transom.worker.Snapshot.accumulators:type_name -> transom.worker.Snapshot.AccumulatorsEntry
-	26, // 30: transom.worker.Snapshot.windows:type_name -> transom.worker.Snapshot.Blobs
-	27, // 31: transom.worker.Snapshot.keys:type_name -> transom.worker.Snapshot.KeyState
-	1,  // 32: transom.worker.Failure.kind:type_name -> transom.worker.Failure.Kind
-	16, // 33: transom.worker.Reply.SideEntry.value:type_name -> transom.worker.Rows
-	26, // 34: transom.worker.Snapshot.AccumulatorsEntry.value:type_name -> transom.worker.Snapshot.Blobs
-	2,  // 35: transom.worker.Worker.Exchange:input_type -> transom.worker.Frame
-	2,  // 36: transom.worker.Worker.Exchange:output_type -> transom.worker.Frame
-	36, // [36:37] is the sub-list for method output_type
-	35, // [35:36] is the sub-list for method input_type
-	35, // [35:35] is the sub-list for extension type_name
-	35, // [35:35] is the sub-list for extension extendee
-	0,  // [0:35] is the sub-list for field type_name
+	9,  // 0: transom.worker.Request.open_aggregate:type_name -> transom.worker.OpenAggregate
+	10, // 1: transom.worker.Request.open_transform:type_name -> transom.worker.OpenTransform
+	13, // 2: transom.worker.Request.step:type_name -> transom.worker.Step
+	16, // 3: transom.worker.Request.batch:type_name -> transom.worker.Batch
+	18, // 4: transom.worker.Request.take_snapshot:type_name -> transom.worker.TakeSnapshot
+	19, // 5: transom.worker.Request.restore:type_name -> transom.worker.Restore
+	21, // 6: transom.worker.Request.close:type_name -> transom.worker.Close
+	22, // 7: transom.worker.Request.exit:type_name -> transom.worker.Exit
+	11, // 8: transom.worker.Request.classify:type_name -> transom.worker.Classify
+	23, // 9: transom.worker.Reply.notices:type_name -> transom.worker.Notice
+	24, // 10: transom.worker.Reply.failure:type_name -> transom.worker.Failure
+	12, // 11: transom.worker.Reply.types:type_name -> transom.worker.ResultType
+	17, // 12: transom.worker.Reply.main:type_name -> transom.worker.Rows
+	25, // 13: transom.worker.Reply.side:type_name -> transom.worker.Reply.SideEntry
+	20, // 14: transom.worker.Reply.snapshot:type_name -> transom.worker.Snapshot
+	24, // 15: transom.worker.Reply.row_failures:type_name -> transom.worker.Failure
+	26, // 16: transom.worker.Reply.spent:type_name -> transom.worker.Reply.SpentEntry
+	5,  // 17: transom.worker.Reply.counts:type_name -> transom.worker.Count
+	7,  // 18: transom.worker.Call.function:type_name -> transom.worker.Function
+	6,  // 19: transom.worker.OpenAggregate.code:type_name -> transom.worker.Code
+	8,  // 20: transom.worker.OpenAggregate.calls:type_name -> transom.worker.Call
+	7,  // 21: transom.worker.OpenAggregate.window_function:type_name -> transom.worker.Function
+	0,  // 22: transom.worker.OpenAggregate.windows:type_name -> transom.worker.OpenAggregate.Windows
+	6,  // 23: transom.worker.OpenTransform.code:type_name -> transom.worker.Code
+	7,  // 24: transom.worker.OpenTransform.function:type_name -> transom.worker.Function
+	6,  // 25: transom.worker.Classify.code:type_name -> transom.worker.Code
+	7,  // 26: transom.worker.Classify.function:type_name -> transom.worker.Function
+	14, // 27: transom.worker.Step.stretches:type_name -> transom.worker.Stretch
+	15, // 28: transom.worker.Step.firings:type_name -> transom.worker.Firings
+	20, // 29: transom.worker.Restore.snapshot:type_name -> transom.worker.Snapshot
+	29, // 30: transom.worker.Snapshot.accumulators:type_name -> transom.worker.Snapshot.AccumulatorsEntry
+	27, // 31: transom.worker.Snapshot.windows:type_name -> transom.worker.Snapshot.Blobs
+	28, // 32: transom.worker.Snapshot.keys:type_name -> transom.worker.Snapshot.KeyState
+	1,  // 33: transom.worker.Failure.kind:type_name -> transom.worker.Failure.Kind
+	17, // 34: transom.worker.Reply.SideEntry.value:type_name -> transom.worker.Rows
+	27, // 35: transom.worker.Snapshot.AccumulatorsEntry.value:type_name -> transom.worker.Snapshot.Blobs
+	2,  // 36: transom.worker.Worker.Exchange:input_type -> transom.worker.Frame
+	2,  // 37: transom.worker.Worker.Exchange:output_type -> transom.worker.Frame
+	37, // [37:38] is the sub-list for method output_type
+	36, // [36:37] is the sub-list for method input_type
+	36, // [36:36] is the sub-list for extension type_name
+	36, // [36:36] is the sub-list for extension extendee
+	0,  // [0:36] is the sub-list for field type_name
 }
 
 func init() { file_transom__worker_worker_proto_init() }
@@ -2155,7 +2242,7 @@ func file_transom__worker_worker_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_transom__worker_worker_proto_rawDesc), len(file_transom__worker_worker_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   27,
+			NumMessages:   28,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -2,6 +2,7 @@ package pipeline_test
 
 import (
 	"context"
+	"log/slog"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -145,4 +146,19 @@ func TestAnInboxReportsFullAndEndedAndLosesNothing(t *testing.T) {
 	require.NoError(t, <-ended)
 	require.Equal(t, accepted, delivered)
 	require.ErrorIs(t, inbox.Push(t.Context(), event{}), engine.ErrEnded)
+}
+
+type logLines chan string
+
+func (l logLines) Write(line []byte) (int, error) { l <- string(line); return len(line), nil }
+
+func TestTheLogNamesTheSplitThatHoldsTheWatermarkBack(t *testing.T) {
+	var clock atomic.Int64
+	lines := make(logLines, 10)
+	job := start[counted](t, func(s engine.Source) engine.Stream {
+		return keyed(engine.Merge(s, engine.NewInbox[event](1))).Window(bySecond).Aggregate(aggregate.Count()).Stream
+	}, engine.Clock(func() time.Time { return time.Unix(clock.Add(1), 0) }), engine.Logger(slog.New(slog.NewTextHandler(lines, nil))))
+	job.events <- event{"a", 1, year2022}
+	require.Eventually(t, func() bool { clock.Add(60); return len(lines) > 0 }, time.Minute, 10*time.Millisecond)
+	require.Contains(t, <-lines, "inbox holds the watermark back")
 }

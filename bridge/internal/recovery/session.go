@@ -83,14 +83,14 @@ func (s *Session) send(ctx context.Context, request *workerpb.Request, save func
 	}
 	wait := s.stream.Send(ctx, data)
 	if s.off {
-		return len(data), wait
+		return len(data), s.supervisor.counted(wait)
 	}
 	if s.saved == nil {
 		s.log = slices.DeleteFunc(s.log, func(e *entry) bool { return e.delivered.Load() })
 	}
 	sent := &entry{data: data, save: save}
 	s.log = append(s.log, sent)
-	return len(data), func(ctx context.Context) (*workerpb.Reply, error) {
+	return len(data), s.supervisor.counted(func(ctx context.Context) (*workerpb.Reply, error) {
 		defer sent.delivered.Store(true)
 		reply, err := wait(ctx)
 		if !exchange.IsLost(err) && (save == nil || err != nil) {
@@ -100,7 +100,7 @@ func (s *Session) send(ctx context.Context, request *workerpb.Request, save func
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
 		return s.conclude(ctx, sent, reply, err)
-	}
+	})
 }
 
 // conclude finishes a request that saves state, or whose worker was lost.

@@ -10,6 +10,7 @@ import (
 	"github.com/transom/transom/bridge/internal/exchange"
 	"github.com/transom/transom/bridge/internal/process"
 	"github.com/transom/transom/engine/aggregate"
+	"github.com/transom/transom/proto/workerpb"
 )
 
 // fruitlessTries is how many workers may die in a row with no progress, wherever they do.
@@ -20,6 +21,7 @@ type Supervisor struct {
 	// Start starts a worker process.
 	Start func(ctx context.Context) (*process.Worker, error)
 	Host  *aggregate.Host
+	Shard int
 	// Off makes a worker's death fail the run.
 	Off bool
 
@@ -60,7 +62,22 @@ func (s *Supervisor) retire(lost *life, cause error) error {
 	}
 	s.logger().Warn("replacing a worker: " + cause.Error())
 	s.current = nil
+	s.Host.Restarted()
 	return errors.Join(lost.process.Close(), lost.client.Close())
+}
+
+// counted makes a wait pass on its reply's statistics. A replay's are never waited for, so none counts twice.
+func (s *Supervisor) counted(wait exchange.Wait) exchange.Wait {
+	return func(ctx context.Context) (*workerpb.Reply, error) {
+		reply, err := wait(ctx)
+		for _, count := range reply.GetCounts() {
+			s.Host.Count(count.Function, count.Name, count.Added)
+		}
+		if reply != nil {
+			s.Host.Weigh(s.Shard, reply.PeakBytes)
+		}
+		return reply, err
+	}
 }
 
 func (s *Supervisor) logger() *slog.Logger { return s.Host.Logger }

@@ -41,11 +41,11 @@ class Aggregation:
         self._sole = request.sole or not request.calls
         self._window = WindowCall(request) if request.HasField("window_function") else None
         self._calls = [self._prepare(call, request, args) for call in request.calls]
-        self._functions = [call.state.function for call in self._calls]
-        for function in self._functions:
+        self.functions = [call.state.function for call in self._calls]
+        for function in self.functions:
             function.open()
         if self._window is not None:
-            self._functions.append(self._window.function)
+            self.functions.append(self._window.function)
             self._window.open()
             if not self._calls:
                 function = self._window.function
@@ -214,7 +214,7 @@ class Aggregation:
                 self._window.load_keys(snapshot.keys)
 
     def close(self, _: pb.Close, __: pb.Reply) -> None:
-        for function in self._functions:
+        for function in self.functions:
             function.close()
 
 

@@ -24,6 +24,7 @@ from transom._worker.shapes import (
     row_reader,
 )
 from transom.functions import Trigger, overrides
+from transom.metrics import Counter, Meter, MetricGroup
 from transom.runtime import LocalRuntimeContext
 from transom.state import KeyedStore
 from transom.table import DeclaredFunction, FunctionContext
@@ -34,6 +35,8 @@ class UserFunction:
 
     def __init__(self, described: pb.Function, code: pb.Code, methods: Sequence[str], *, plain: bool) -> None:
         self.label, self._described, self._code = described.label, described, code
+        self._metrics = MetricGroup()
+        self._counted: dict[str, int] = {}
         _loading.prepare(code.targets, code.mode, code.import_path, quiet=code.shard > 0)
         found = _loading.load(described.target)
         self.declaration: DeclaredFunction | None = None
@@ -103,13 +106,17 @@ class UserFunction:
 
     def open(self, store: KeyedStore | None = None) -> None:
         if self.has("open"):
-            context: object = FunctionContext()
-            if self.style not in ("accumulate", "eval"):
-                context = LocalRuntimeContext(
-                    self.label, store, subtask=self._code.shard, parallelism=self._code.shards
-                )
+            context = LocalRuntimeContext(self.label, store, subtask=self._code.shard, parallelism=self._code.shards)
+            self._metrics = context.get_metrics_group()
             with calling(self.label, "open"):
-                self.object.open(context)
+                self.object.open(FunctionContext(self._metrics) if self.style in ("accumulate", "eval") else context)
+
+    def report_counts(self, reply: pb.Reply) -> None:
+        """Say how the function's counters and meters have changed since the last report."""
+        for name, metric in self._metrics.all_metrics().items():
+            if isinstance(metric, (Counter, Meter)) and (count := int(metric.get_count())) != self._counted.get(name):
+                reply.counts.add(function=self.label, name=name, added=count - self._counted.get(name, 0))
+                self._counted[name] = count
 
     def close(self) -> None:
         if self.has("close"):

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import logging
+import resource
+import sys
 import time
 
 from transom import _pyflink
@@ -26,6 +28,7 @@ class _Notices(logging.Handler):
         self.waiting.append(pb.Notice(level=record.levelno, text=text))
 
 
+_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 _notices = _Notices()
 _log = logging.getLogger("transom")
 _log.addHandler(_notices)
@@ -48,6 +51,7 @@ class Session:
         _notices.waiting.clear()
         if request.HasField("step") or request.HasField("batch"):
             reply.spent["transfer"] = time.perf_counter_ns() - began - sum(reply.spent.values())
+        reply.peak_bytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _RSS_UNIT
         return reply
 
     def _handle(self, request: pb.Request, reply: pb.Reply) -> None:
@@ -63,3 +67,5 @@ class Session:
                 reply.is_aggregate = is_aggregate(request.classify)
         else:
             getattr(self.instance, str(kind))(getattr(request, str(kind)), reply)
+            for function in self.instance.functions:
+                function.report_counts(reply)

@@ -33,6 +33,7 @@ class Transformation:
     def __init__(self, request: pb.OpenTransform, reply: pb.Reply) -> None:
         args, self._role, self._rejects = read_schema(request.args), request.role, request.rejects
         self._function = function = UserFunction(request.function, request.code, _METHODS[request.role], plain=True)
+        self.functions = [function]
         self._call: Callable[..., Any] = function.call
         self._read: RowReader = positional
         if function.declaration is not None or function.style == "eval" or request.function.value == "arguments":

@@ -32,8 +32,8 @@ func Root() string {
 
 var scratch string
 
-// Main runs a package's tests, and removes what they have built.
-func Main(m *testing.M) {
+// Main runs a package's tests, and removes what they have built. It does not return.
+func Main(m *testing.M, cleanups ...func()) {
 	var err error
 	if scratch, err = os.MkdirTemp("", "transom-test-"); err != nil {
 		panic(err)
@@ -43,6 +43,9 @@ func Main(m *testing.M) {
 		_ = os.Setenv("TRANSOM_PYTHON", found.Executable)
 	}
 	status := m.Run()
+	for _, cleanup := range cleanups {
+		cleanup()
+	}
 	_ = os.RemoveAll(scratch)
 	os.Exit(status)
 }

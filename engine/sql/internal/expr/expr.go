@@ -235,7 +235,7 @@ func applyStrictly(call *syntax.Expr, result arrow.DataType, args []term, comput
 
 // unify converts terms so that they can be compared or take each other's place, and returns their type.
 func unify(terms []term) arrow.DataType {
-	common := arrow.DataType(arrow.Null)
+	common := typeOfKind[scalar.Null]
 	for _, t := range terms {
 		a, b := scalar.KindOf(common), t.kind()
 		switch typ := scalar.Canonical(t.typ); {

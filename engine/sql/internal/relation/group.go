@@ -34,7 +34,10 @@ type Group struct {
 
 // Operator returns the group as a node of a graph.
 func (g *Group) Operator() graph.Operator {
-	return graph.Operator{Name: identify("group", g.Keys, g.Specs), Functions: instances.Work{Specs: g.Specs}.Functions(), Open: g.open}
+	return graph.Operator{
+		Name: identify("group", g.Keys, g.Specs), Functions: instances.Work{Specs: g.Specs}.Functions(), Open: g.open,
+		Keyed: g.Keys == nil || len(g.Keys) > 0, OwnKey: true, KeyColumns: g.Keys,
+	}
 }
 
 type groupState struct {

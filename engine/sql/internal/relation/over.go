@@ -35,7 +35,10 @@ type Over struct {
 
 // Operator returns the frame as a node of a graph.
 func (o Over) Operator() graph.Operator {
-	return graph.Operator{Name: identify("over ("+o.Frame.String()+")", o.Keys, o.Specs), Functions: instances.Work{Specs: o.Specs}.Functions(), Open: o.open}
+	return graph.Operator{
+		Name: identify("over ("+o.Frame.String()+")", o.Keys, o.Specs), Functions: instances.Work{Specs: o.Specs}.Functions(), Open: o.open,
+		Keyed: len(o.Keys) > 0, OwnKey: true, KeyColumns: o.Keys,
+	}
 }
 
 type partition struct {

@@ -137,8 +137,10 @@ func (p Projection) expand(in *arrow.Schema) (items []syntax.Item) {
 			items = append(items, item)
 			continue
 		}
-		for _, name := range columns.Names(in)[:in.NumFields()-p.Hidden] {
-			items = append(items, syntax.Item{Expr: syntax.Ref(name, item.At), Alias: name})
+		for _, field := range in.Fields()[:in.NumFields()-p.Hidden] {
+			if !columns.IsHidden(field) {
+				items = append(items, syntax.Item{Expr: syntax.Ref(field.Name, item.At), Alias: field.Name})
+			}
 		}
 	}
 	return items

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/transom/transom/engine/file/internal/typed"
+	"github.com/transom/transom/engine/internal/typed"
 )
 
 // dialectRows is how many rows show the delimiter and the header.

@@ -2,6 +2,7 @@ package textrows
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"unicode/utf8"
@@ -9,7 +10,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/engine"
-	"github.com/transom/transom/engine/file/internal/typed"
+	"github.com/transom/transom/engine/internal/typed"
 	"github.com/transom/transom/internal/columns"
 )
 
@@ -34,9 +35,9 @@ type batcher struct {
 	room    int
 }
 
-func newBatcher(r *Reader, types []typed.Type, line int64, data []byte) *batcher {
+func newBatcher(r *Reader, types []typed.Type, line int64, data []byte, rows int) *batcher {
 	b := &batcher{reader: r, columns: make([]*typed.Column, len(types)), initial: types, line: line, data: data}
-	b.suspect, b.room = !b.isText(data), min(r.BatchSize, int(countLines(data))+1)
+	b.suspect, b.room = !b.isText(data), min(r.BatchSize, rows)
 	b.lines = make([]int64, 0, b.room)
 	for i, t := range types {
 		if r.needed[i] {
@@ -124,7 +125,7 @@ func (b *batcher) flush() {
 		column.Reset(column.Type, min(b.room, 64))
 	}
 	batch := engine.Batch{Record: columns.Record(b.reader.layout.names, arrays, len(b.lines)), Lines: b.lines, Rejected: b.rejected}
-	batch.Numbered = b.reader.positionName() != "line"
+	batch.Unit = b.reader.positionName()
 	b.ends = append(b.ends, cap(b.data)-cap(b.last)+len(b.last))
 	b.batches, b.lines, b.rejected = append(b.batches, batch), nil, nil
 }
@@ -133,5 +134,5 @@ func (r *Reader) positionName() string {
 	if json, ok := r.Syntax.(*JSONLines); ok && json.FromDocument {
 		return "row"
 	}
-	return "line"
+	return cmp.Or(r.position, "line")
 }

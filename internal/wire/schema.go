@@ -1,4 +1,4 @@
-package columns
+package wire
 
 import (
 	"github.com/apache/arrow/go/v17/arrow"
@@ -50,4 +50,29 @@ func wireType(t arrow.DataType) arrow.DataType {
 		// The worker looks for marks only inside the types above.
 		return t
 	}
+}
+
+// markedFields is the reverse of wireFields, for data that Transom itself has written.
+func markedFields(fields []arrow.Field) []arrow.Field {
+	for i, field := range fields {
+		fields[i] = markedField(field)
+	}
+	return fields
+}
+
+func markedField(wire arrow.Field) arrow.Field {
+	field := arrow.Field{Name: wire.Name, Type: wire.Type, Nullable: true}
+	switch t := wire.Type.(type) {
+	case *arrow.BinaryType:
+		if wire.Metadata.Equal(dynamicMark) {
+			field.Type = dynamic.Type
+		}
+	case *arrow.StructType:
+		field.Type = arrow.StructOf(markedFields(t.Fields())...)
+	case *arrow.MapType:
+		field.Type = arrow.MapOf(markedField(t.KeyField()).Type, markedField(t.ItemField()).Type)
+	case *arrow.ListType:
+		field.Type = arrow.ListOfField(markedField(t.ElemField()))
+	}
+	return field
 }

@@ -1,5 +1,5 @@
-// Package columns carries Arrow records to and from the worker, as IPC streams.
-package columns
+// Package wire carries Arrow records between processes, as IPC streams.
+package wire
 
 import (
 	"bytes"
@@ -44,12 +44,13 @@ func write(schema *arrow.Schema, record arrow.Record) ([]byte, error) {
 		err = writer.Close()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot send columns to Python: %w", err)
+		return nil, fmt.Errorf("cannot encode columns: %w", err)
 	}
 	return buffer.Bytes(), nil
 }
 
-// Decode reads a record from the worker, whose columns have the layout of schema's.
+// Decode reads a record whose columns have the layout of schema's. With no schema, it gives back the types
+// that Encode was given, and the data must be trusted.
 func Decode(data []byte, schema *arrow.Schema) (arrow.Record, error) {
 	reader, err := ipc.NewReader(bytes.NewReader(data))
 	var record arrow.Record
@@ -57,7 +58,10 @@ func Decode(data []byte, schema *arrow.Schema) (arrow.Record, error) {
 		record, err = reader.Read()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read results from Python: %w", err)
+		return nil, fmt.Errorf("cannot decode columns: %w", err)
+	}
+	if schema == nil {
+		schema = arrow.NewSchema(markedFields(record.Schema().Fields()), nil)
 	}
 	return retypeRecord(record, schema), nil
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/engine"
-	"github.com/transom/transom/engine/file/internal/typed"
+	"github.com/transom/transom/engine/internal/typed"
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/timetext"
 )
@@ -87,6 +87,8 @@ type Reader struct {
 	layout *layout
 	types  []typed.Type
 	needed []bool
+	// position names what rows are counted in, if not lines.
+	position string
 
 	chunkBytes, rowBytes int
 	// line is that of the buffer's first byte.
@@ -270,7 +272,7 @@ func (r *Reader) finishChunk() {
 }
 
 func (r *Reader) parseChunk(c *chunk) {
-	c.batcher = newBatcher(r, c.types, c.line, c.data)
+	c.batcher = newBatcher(r, c.types, c.line, c.data, int(countLines(c.data))+1)
 	c.err = r.Syntax.parse(c.data, c.batcher)
 	c.flush()
 }

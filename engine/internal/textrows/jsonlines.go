@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/transom/transom/engine/file/internal/typed"
+	"github.com/transom/transom/engine/internal/typed"
 	"github.com/transom/transom/internal/columns"
 )
 
@@ -85,24 +85,22 @@ func (j *JSONLines) sample(head []byte, config *Config) (_ *layout, err error) {
 }
 
 func (j *JSONLines) parse(data []byte, to *batcher) (err error) {
-	names := to.reader.layout.names
-	j.start.Do(func() {
-		j.places = map[string]int{}
-		for i, name := range names {
-			j.places[name] = i
-		}
-	})
 	var s jsonScanner
 	eachLine(data, &to.line, func(line []byte) bool {
-		fault := s.scan(line, j.bare)
-		for again, syntax := true, fault; again; {
-			if syntax == nil {
-				fault = j.appendRow(s.members, names, to)
-			}
-			again, err = to.endRow(line, fault)
-		}
+		err = j.parseOne(&s, line, to)
 		return err != nil
 	})
+	return err
+}
+
+func (j *JSONLines) parseOne(s *jsonScanner, text []byte, to *batcher) (err error) {
+	fault := s.scan(text, j.bare)
+	for again, syntax := true, fault; again; {
+		if syntax == nil {
+			fault = j.appendRow(s.members, to.reader.layout.names, to)
+		}
+		again, err = to.endRow(text, fault)
+	}
 	return err
 }
 
@@ -111,7 +109,7 @@ func (j *JSONLines) appendRow(members []member, names []string, to *batcher) (er
 	for place := range members {
 		member, known := &members[place], true
 		if place >= len(names) || names[place] != string(member.name) {
-			place, known = j.places[string(member.name)]
+			place, known = j.placeOf(member.name, names)
 		}
 		if !known {
 			j.warnOfNewField(member.name, to)
@@ -137,6 +135,17 @@ func (j *JSONLines) appendRow(members []member, names []string, to *batcher) (er
 		}
 	}
 	return nil
+}
+
+func (j *JSONLines) placeOf(name []byte, names []string) (place int, known bool) {
+	j.start.Do(func() {
+		j.places = map[string]int{}
+		for i, name := range names {
+			j.places[name] = i
+		}
+	})
+	place, known = j.places[string(name)]
+	return place, known
 }
 
 func (j *JSONLines) warnOfNewField(name []byte, to *batcher) {

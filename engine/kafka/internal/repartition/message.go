@@ -1,0 +1,73 @@
+// Package repartition carries a stream between processes as messages, so that each key's rows reach one
+// place. Watermarks travel with the rows.
+package repartition
+
+import (
+	"bytes"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/internal/checkpoint"
+	"github.com/transom/transom/internal/wire"
+)
+
+// ErrForeign marks a message that the job's secret did not sign. Its cells could be pickles, so it is never read.
+var ErrForeign = errors.New("the record is not this job's; every process needs the same checkpoint location, and nothing else may write to this topic")
+
+// A message is an HMAC-SHA256 of the rest, a header as a line of JSON, and an Arrow IPC stream with the
+// rows' columns, keys, times and positions. It is part of the stored format.
+type header struct {
+	Version int `json:"version"`
+	Sender  int `json:"sender"`
+	Senders int `json:"senders"`
+	// Progress holds after the rows.
+	Progress progress `json:"progress"`
+
+	Columns    int    `json:"columns"`
+	Hidden     []int  `json:"hidden,omitempty"`
+	Keyed      bool   `json:"keyed"`
+	Timed      bool   `json:"timed"`
+	TimeColumn string `json:"time_column,omitempty"`
+	Split      string `json:"split,omitempty"`
+}
+
+// progress says how far a sender is.
+type progress struct {
+	Watermark int64 `json:"watermark"`
+	Idle      bool  `json:"idle,omitempty"`
+	Ended     bool  `json:"ended,omitempty"`
+}
+
+func sign(secret string, body []byte) []byte {
+	mac := hmac.New(sha256.New, []byte(secret))
+	mac.Write(body)
+	return mac.Sum(nil)
+}
+
+func encode(secret string, h header, rows arrow.Record) ([]byte, error) {
+	h.Version = checkpoint.Version
+	line, _ := json.Marshal(h) // It has nothing that can fail.
+	columns, err := wire.Encode(rows)
+	message := slices.Concat(make([]byte, sha256.Size), line, []byte("\n"), columns)
+	copy(message, sign(secret, message[sha256.Size:]))
+	return message, err
+}
+
+func decode(secret string, message []byte) (h header, rows arrow.Record, err error) {
+	if len(message) < sha256.Size || !hmac.Equal(message[:sha256.Size], sign(secret, message[sha256.Size:])) {
+		return h, nil, ErrForeign
+	}
+	line, columns, _ := bytes.Cut(message[sha256.Size:], []byte("\n"))
+	if err = json.Unmarshal(line, &h); h.Version > checkpoint.Version {
+		err = checkpoint.ErrNewer
+	}
+	if err == nil {
+		rows, err = wire.Decode(columns, nil)
+	}
+	return h, rows, err
+}

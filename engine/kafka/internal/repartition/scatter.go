@@ -1,0 +1,172 @@
+package repartition
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/internal/cells"
+	"github.com/transom/transom/internal/checkpoint"
+	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/keys"
+	"github.com/transom/transom/internal/stage"
+	"github.com/transom/transom/window"
+)
+
+// messageBytes keeps a message of several rows under the megabyte that brokers take by default.
+const messageBytes = 900_000
+
+// Scatter ends the first part of a job. It is one of several senders, and sends each row to its key's target.
+type Scatter struct {
+	Cut                      *graph.Cut
+	Secret                   string
+	Sender, Senders, Targets int
+	// Send may call describe later, to name a message that is too large.
+	Send func(ctx context.Context, target int, message []byte, describe func() string) error
+}
+
+// Operator returns the scatter as a node of a graph.
+func (s Scatter) Operator() graph.Operator {
+	return graph.Operator{Name: "repartition", Open: func(_ context.Context, env graph.Env, in graph.Shape) (_ graph.Stage, err error) {
+		out := &scatterStage{Scatter: s, env: env, in: in, told: make([]*progress, s.Targets)}
+		out.header = header{
+			Sender: s.Sender, Senders: s.Senders, Progress: progress{Watermark: window.MinTime},
+			Columns: in.Schema.NumFields(), Keyed: in.Keys != nil, Timed: in.Timed, TimeColumn: in.TimeColumn,
+		}
+		for i, field := range in.Schema.Fields() {
+			if columns.IsHidden(field) {
+				out.header.Hidden = append(out.header.Hidden, i)
+			}
+		}
+		if next := s.Cut.Next; next.Keyed && next.OwnKey && in.Schema.NumFields() > 0 {
+			out.ownKey, err = columns.FindAll(in.Schema, next.KeyColumns)
+		}
+		return out, err
+	}}
+}
+
+type scatterStage struct {
+	Scatter
+	env    graph.Env
+	in     graph.Shape
+	ownKey columns.Refs
+	header header
+	// told holds the progress that each target last heard of.
+	told []*progress
+}
+
+func (*scatterStage) Shape(string) graph.Shape                      { return graph.Shape{} }
+func (*scatterStage) Close(context.Context) error                   { return nil }
+func (*scatterStage) Load(context.Context, map[string][]byte) error { return nil }
+
+func (*scatterStage) Needs(in []bool, _ map[string][]bool) {
+	copy(in, slices.Repeat([]bool{true}, len(in)))
+}
+
+func (s *scatterStage) Run(ctx context.Context, in flow.Input, _ graph.Outputs) error {
+	err := in.Each(ctx, func(batch flow.Batch) error {
+		defer s.env.Timer("repartition")()
+		after := s.header.Progress
+		if len(batch.Marks) > 0 {
+			after.Watermark = batch.Marks[len(batch.Marks)-1].Time
+		}
+		if batch.Len() > 0 || batch.Silence > 0 {
+			after.Idle = s.Cut.Idle > 0 && batch.Silence >= s.Cut.Idle
+		}
+		if batch.Len() > 0 {
+			if err := s.scatter(ctx, batch, after); err != nil {
+				return batch.Origin.Locate(err)
+			}
+		}
+		if batch.Barrier == nil { // After a barrier, Save reads it.
+			s.header.Progress = after
+		}
+		return stage.Absorb(ctx, s.env, batch)
+	})
+	s.header.Progress.Ended = err == nil
+	return err
+}
+
+func (s *scatterStage) scatter(ctx context.Context, batch flow.Batch, after progress) (err error) {
+	key, shares := batch.Keys, make([][]uint32, s.Targets)
+	if s.ownKey != nil {
+		if key, err = s.ownKey.Get(batch.Record); err != nil {
+			return err
+		}
+	}
+	if key == nil || s.Targets == 1 {
+		key = columns.Record(nil, nil, batch.Len())
+	}
+	var identity []byte
+	for row, identify := 0, cells.Identity(key); row < batch.Len(); row++ {
+		identity = identify(identity[:0], row)
+		target := keys.Shard(identity, s.Targets)
+		shares[target] = append(shares[target], uint32(row))
+	}
+	batch.Marks, s.header.Split = nil, batch.Origin.Split
+	for target, rows := range shares {
+		if rows != nil && err == nil {
+			err = s.send(ctx, target, batch, rows, after)
+		}
+	}
+	return err
+}
+
+// send halves the rows until they fit a message. Only the last carries the progress that follows them all.
+func (s *scatterStage) send(ctx context.Context, target int, batch flow.Batch, rows []uint32, after progress) error {
+	share, err := batch.Take(rows)
+	if err != nil {
+		return err
+	}
+	h := s.header
+	h.Progress = after
+	message, err := encode(s.Secret, h, s.pack(share))
+	if half := len(rows) / 2; err == nil && len(message) > messageBytes && half > 0 {
+		if err := s.send(ctx, target, batch, rows[:half], progress{Watermark: s.header.Progress.Watermark}); err != nil {
+			return err
+		}
+		return s.send(ctx, target, batch, rows[half:], after)
+	}
+	if s.told[target] = &after; err != nil {
+		return err
+	}
+	return s.Send(ctx, target, message, func() string { return fmt.Sprintf("a message of %d rows from %s", len(rows), batch.Origin.Describe(0)) })
+}
+
+func (s *scatterStage) pack(share flow.Batch) arrow.Record {
+	parts := []arrow.Record{share.Record, share.Keys}
+	for i, schema := range []*arrow.Schema{s.in.Schema, s.in.Keys} {
+		if parts[i] == nil {
+			parts[i] = empty(schema)
+		}
+	}
+	times := keys.Grow(share.Times, share.Len())
+	return columns.Join(share.Len(), append(parts, columns.Record([]string{"time", "position"}, []arrow.Array{columns.Times(times), columns.Times(share.Origin.Positions)}, share.Len()))...)
+}
+
+func empty(schema *arrow.Schema) arrow.Record {
+	if schema == nil {
+		return columns.Record(nil, nil, 0)
+	}
+	arrays := make([]arrow.Array, schema.NumFields())
+	for i, field := range schema.Fields() {
+		arrays[i] = columns.Nulls(field.Type, 0)
+	}
+	return columns.Record(columns.Names(schema), arrays, 0)
+}
+
+// Save tells every target how far this sender is. None could have seen that before the commit anyway.
+func (s *scatterStage) Save(ctx context.Context, _ *checkpoint.Changes) error {
+	for target, told := range s.told {
+		if told == nil || *told != s.header.Progress {
+			if err := s.send(ctx, target, flow.Batch{}, nil, s.header.Progress); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

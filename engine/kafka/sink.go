@@ -1,0 +1,142 @@
+package kafka
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/transom/transom/engine"
+	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/dynamic"
+	"github.com/transom/transom/internal/jsoncell"
+)
+
+// abortPatience is how long a run that ends early waits for the results it has already given.
+const abortPatience = 5 * time.Second
+
+// Sink writes each row to a topic, as a JSON object. With checkpoints it writes in transactions, so that
+// a consumer of committed records sees each row once. Without them, a second run writes its rows again.
+func Sink(brokers, topic string, options ...Option) engine.Sink {
+	return sink{newSettings(brokers, topic, options)}
+}
+
+type sink struct{ *settings }
+
+func (s sink) Open(ctx context.Context, schema *arrow.Schema, options engine.SinkOptions) (_ engine.Writer, err error) {
+	w := &writer{settings: s.settings}
+	if schema.NumFields() > 0 {
+		var errs [3]error
+		w.row, errs[0] = columns.FindAll(schema, nil)
+		w.key, errs[1] = findIfNamed(schema, s.keyFrom)
+		w.value, errs[2] = findIfNamed(schema, s.valueFrom)
+		if err := cmp.Or(errs[:]...); err != nil {
+			return nil, fmt.Errorf("cannot write to %s: %w", s.topic, err)
+		}
+	}
+	if t, ok := ctx.Value(transactionKey{}).(*transaction); ok {
+		w.producer = t.producer
+		return w, nil
+	}
+	c, err := s.connect(ctx, options.Logger)
+	if err != nil {
+		return nil, err
+	}
+	if w.producer, err = c.newProducer(); err != nil {
+		c.close()
+	}
+	w.owns, w.run = true, ctx
+	return w, err
+}
+
+func findIfNamed(schema *arrow.Schema, name string) (columns.Refs, error) {
+	if name == "" {
+		return nil, nil
+	}
+	return columns.FindAll(schema, []string{name})
+}
+
+type writer struct {
+	*settings
+	row, key, value columns.Refs
+	producer        *producer
+	// owns is set if the producer is in no transaction. It then flushes for as long as run lasts.
+	owns bool
+	run  context.Context
+}
+
+// Concurrent says that the runs of a group need not take turns.
+func (*writer) Concurrent() {}
+
+func (w *writer) Write(ctx context.Context, record arrow.Record) error {
+	whole, err := w.row.Get(record)
+	keyOf, keyErr := rawEncoder(w.key, record)
+	valueOf, valueErr := rawEncoder(w.value, record)
+	if err = cmp.Or(err, keyErr, valueErr); err != nil {
+		return err
+	}
+	if object := jsoncell.Object(whole.Schema().Fields(), whole.Columns()); w.value == nil {
+		var scratch []byte
+		valueOf = func(row int) []byte { scratch = object(scratch[:0], row); return bytes.Clone(scratch) }
+	}
+	// What was handed over must still be sent when the run's stages have ended.
+	sending, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, cancel)()
+	for row := range int(record.NumRows()) {
+		w.producer.send(sending, &kgo.Record{Topic: w.topic, Key: keyOf(row), Value: valueOf(row)}, func() string { return "the result " + columns.Describe(whole, row) })
+	}
+	return w.producer.err()
+}
+
+// rawEncoder gives the cells of one column, or nil if there is none.
+func rawEncoder(refs columns.Refs, record arrow.Record) (func(row int) []byte, error) {
+	if refs == nil {
+		return func(int) []byte { return nil }, nil
+	}
+	column, err := refs[0].Get(record)
+	if err != nil {
+		return nil, err
+	}
+	asJSON := jsoncell.Encoder(column)
+	return func(row int) []byte {
+		if columns.IsNull(column, row) {
+			return nil
+		}
+		switch column := column.(type) {
+		case *array.String:
+			return append([]byte{}, column.Value(row)...)
+		case *array.Binary:
+			return append([]byte{}, column.Value(row)...)
+		case *dynamic.Array:
+			if text := ""; json.Unmarshal(column.JSON(row), &text) == nil {
+				return append([]byte{}, text...)
+			}
+		}
+		return asJSON(nil, row)
+	}, nil
+}
+
+func (w *writer) Commit() error { return w.end(w.run) }
+
+func (w *writer) Abort() {
+	ctx, cancel := context.WithTimeout(context.Background(), abortPatience)
+	defer cancel()
+	if err := w.end(ctx); err != nil {
+		w.producer.logger.Warn("some results were not written: " + err.Error())
+	}
+}
+
+func (w *writer) end(ctx context.Context) error {
+	if !w.owns {
+		return nil
+	}
+	defer w.producer.close()
+	defer w.producer.client.Close()
+	return w.producer.flush(ctx)
+}

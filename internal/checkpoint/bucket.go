@@ -1,0 +1,53 @@
+package checkpoint
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+)
+
+// A FolderBucket is a Bucket in a folder that several processes may share.
+type FolderBucket string
+
+// Read implements Bucket.
+func (f FolderBucket) Read(_ context.Context, name string) ([]byte, error) {
+	return folder(f).read(name)
+}
+
+// Create implements Bucket. It makes the folder if need be.
+func (f FolderBucket) Create(_ context.Context, name string, data []byte) error {
+	if err := os.MkdirAll(string(f), 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(string(f), ".partial-")
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err = cmp.Or(err, file.Sync(), file.Close()); err == nil {
+		err = os.Link(file.Name(), folder(f).path(name))
+	}
+	return cmp.Or(err, os.Remove(file.Name()), Sync(string(f)))
+}
+
+// List implements Bucket.
+func (f FolderBucket) List(_ context.Context, prefix string) ([]string, error) {
+	names, err := folder(f).list()
+	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, prefix) }), unlessAbsent(err)
+}
+
+// Delete implements Bucket.
+func (f FolderBucket) Delete(_ context.Context, name string) error {
+	return unlessAbsent(folder(f).remove(name))
+}
+
+func unlessAbsent(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}

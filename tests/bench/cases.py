@@ -25,7 +25,7 @@ def environment(name: str, *packages: str) -> Path:
 
 
 def build() -> None:
-    subprocess.check_call(["go", "build", "-o", f"{WORK}/", "./embedded", "../../cmd/transom"], cwd=HERE)
+    subprocess.check_call(["go", "build", "-o", f"{WORK}/", "./embedded", "./broker", "../../cmd/transom"], cwd=HERE)
 
 
 def data(workload: str, rows: int) -> Path:

@@ -26,6 +26,11 @@ class Case:
     # A slow peer runs once, net of this command, which is the same on 1,000 rows.
     start_up: list[object] = field(default_factory=list)
     runs: int = 0
+    # These are not timed. In any command, RUN stands for a name that is new for each run.
+    before: list[object] = field(default_factory=list)
+    collect: list[object] = field(default_factory=list)
+    # It stops early, so it gives only a part of the answer.
+    partial: bool = False
     samples: list[float] = field(default_factory=list)
 
     @property
@@ -37,13 +42,35 @@ class Case:
         return self.rows / self.value
 
     def measure(self) -> None:
-        start_up = _time(self.start_up) if self.start_up else 0
-        seconds = _time(self.command)
+        start_up = _time(self._prepared(self.start_up)) if self.start_up else 0
+        seconds = _time(self._prepared(self.command))
         self.samples.append(float((WORK / "stdout").read_text()) if self.prints else seconds - start_up)
+
+    def last_values(self) -> list[float]:
+        """The means that the last run wrote, sorted."""
+        if self.collect:
+            _time(self._named(self.collect))
+        paths = OUTPUT.rglob("part-*") if OUTPUT.is_dir() else [OUTPUT if OUTPUT.exists() else WORK / "stdout"]
+        lines = (line for path in paths for line in path.read_text().splitlines())
+        return sorted(json.loads(line)["avg"] if line[0] == "{" else float(line.split(",")[-1]) for line in lines)
+
+    def agrees_with(self, values: list[float], answer: list[float]) -> bool:
+        rest = iter(answer)
+        is_part = all(any(math.isclose(x, y, abs_tol=1e-9) for y in rest) for x in values)
+        return bool(values) and is_part and (self.partial or len(values) == len(answer))
+
+    def _prepared(self, command: list[object]) -> list[object]:
+        self._name = f"run{time.time_ns()}"
+        if self.before:
+            _time(self._named(self.before))
+        return self._named(command)
+
+    def _named(self, command: list[object]) -> list[object]:
+        return [part.replace("RUN", self._name) if isinstance(part, str) else part for part in command]
 
     def peak_megabytes(self) -> float:
         """The peak of the summed proportional set sizes, from a run of its own since sampling costs time."""
-        process, peak = _start(self.command), 0
+        process, peak = _start(self._prepared(self.command)), 0
         while process.poll() is None:
             peak = max(peak, _kilobytes(process.pid))
             time.sleep(0.02)
@@ -78,14 +105,3 @@ def _kilobytes(pid: int) -> int:
         ]
         return own + sum(_kilobytes(int(child)) for child in children)
     return 0
-
-
-def last_values() -> list[float]:
-    """The means that the last command wrote, sorted."""
-    paths = OUTPUT.rglob("part-*") if OUTPUT.is_dir() else [OUTPUT if OUTPUT.exists() else WORK / "stdout"]
-    lines = (line for path in paths for line in path.read_text().splitlines())
-    return sorted(json.loads(line)["avg"] if line[0] == "{" else float(line.split(",")[-1]) for line in lines)
-
-
-def agree(a: list[float], b: list[float]) -> bool:
-    return len(a) == len(b) and all(math.isclose(x, y, abs_tol=1e-9) for x, y in zip(a, b))

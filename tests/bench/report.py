@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 from cases import BYTEWAX_ROWS, FLINK_ROWS, ROWS
+from kafka_cases import QUIX_ROWS
 from measuring import Case
 from targets import Target
 
@@ -41,6 +42,10 @@ PyFlink 2.1.0 runs {FLINK_ROWS:,} rows once, at parallelism 1 with bundles of 10
 mode. Flink's built-in runs all the rows once. Bytewax 0.21.1 runs {BYTEWAX_ROWS:,} rows twice, with one worker
 and batches of 100,000. PyFlink's sessions lose rows where they join, so that output is not compared. Only ratios carry
 over to another machine, and one within the spread of its runs says little.
+
+The Kafka cases run on Apache Kafka 4.1, which shares the same cores, from a full topic of 6 partitions to another. They
+are exactly-once and keyed by the record's key, and Transom's time includes joining and leaving its group. Quix Streams
+runs {QUIX_ROWS:,} rows, net of start-up. The consumer that only decodes is franz-go with `go-json-experiment/json`.
 """
 
 

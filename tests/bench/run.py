@@ -3,12 +3,16 @@
 import argparse
 import os
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import cases as listed
+import kafka_cases
 import report
-from measuring import WORK, Case, agree, last_values
+from measuring import WORK, Case
 from targets import targets
+
+WEIGHED = ("tumbling", "tumbling, ten times", "many keys", "Kafka", "Kafka, a fifth")
 
 
 def measure(cases: dict[str, Case], rounds: int) -> None:
@@ -20,12 +24,13 @@ def measure(cases: dict[str, Case], rounds: int) -> None:
             case.measure()
             print(f"{turn + 1}/{rounds} {name}: {report.figure(case.samples[-1])}", file=sys.stderr)
             if turn == 0 and case.answer:
-                values = last_values()
+                values = case.last_values()
                 if case.answer not in answers:
                     workload, rows = case.answer.split()
-                    listed.transom(workload, "avg", rows=int(rows)).measure()
-                    answers[case.answer] = last_values()
-                if not agree(values, answers[case.answer]):
+                    reference = listed.transom(workload, "avg", rows=int(rows))
+                    reference.measure()
+                    answers[case.answer] = reference.last_values()
+                if not case.agrees_with(values, answers[case.answer]):
                     raise SystemExit(f"{name} gave another answer than the built-in avg")
 
 
@@ -40,14 +45,21 @@ def main() -> None:
     listed.build()
     python = listed.environment("worker", "cloudpickle", "grpcio", "numpy", "protobuf", "pyarrow")
     os.environ["TRANSOM_PYTHON"] = str(python)
-    cases = listed.own_cases(python) | ({} if options.quick else listed.peer_cases())
-    cases = {name: cases[name] for name in options.only or cases}
-    measure(cases, options.rounds or (1 if options.quick else 5))
-    print(report.runs(cases))
+    cases: dict[str, Case] = {}
+    megabytes: dict[str, float] = {}
+    # The broker runs only for its own cases, so that it takes no time from the others.
+    parts = [lambda: nullcontext(listed.own_cases(python) | ({} if options.quick else listed.peer_cases()))]
+    for part in parts if options.quick else [*parts, kafka_cases.running]:
+        with part() as found:
+            chosen = {name: case for name, case in found.items() if name in (options.only or found)}
+            measure(chosen, options.rounds or (1 if options.quick else 5))
+            megabytes |= {name: chosen[name].peak_megabytes() for name in WEIGHED if name in chosen}
+            cases |= chosen
+    print(report.runs(cases), megabytes, sep="\n")
     if options.only:
         return
-    weighed = listed.memory_cases() | {name: cases[name] for name in ("tumbling", "tumbling, ten times", "many keys")}
-    results = list(targets(cases, {name: case.peak_megabytes() for name, case in weighed.items()}))
+    megabytes |= {name: case.peak_megabytes() for name, case in listed.memory_cases().items()}
+    results = list(targets(cases, megabytes))
     print(report.table(results))
     if options.write:
         report.write(options.write, cases, results)

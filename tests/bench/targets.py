@@ -40,6 +40,11 @@ def targets(cases: dict[str, Case], megabytes: dict[str, float]) -> Iterator[Tar
         yield from faster(f"{ours.capitalize()}, against PyFlink", ours, pyflink(workload), 100)
         yield from faster(f"{ours.capitalize()}, against Bytewax", ours, f"Bytewax, {workload}", 5)
     yield from faster("Built-in avg, against DuckDB", "built-in", "DuckDB", 1)
+    yield from faster("Kafka to Kafka, against Quix Streams", "Kafka", "Kafka, Quix Streams", 10)
+    yield from faster("Kafka to Kafka, against a consumer that only decodes", "Kafka", "Kafka, decoding only", 0.5)
+    yield from faster(
+        "Two processes, against one, on an add of 20 µs", "Kafka, slow, 2 processes", "Kafka, slow, 1 process", 1.6
+    )
     bare = cases["bare loop"].value
     yield Target("In memory, against the bare loop", cases["in memory"].value / bare, 0.65)
     yield Target("In memory and vectorised, against the bare loop", cases["in memory, vectorised"].value / bare, 2)
@@ -68,3 +73,5 @@ def targets(cases: dict[str, Case], megabytes: dict[str, float]) -> Iterator[Tar
     yield Target("Memory for ten times the rows", megabytes["tumbling, ten times"] / megabytes["tumbling"], 1.3, True)
     fresh = megabytes["fresh keys"] / megabytes["fresh keys, a tenth"]
     yield Target("Memory for ten times the fresh keys and rejected rows", fresh, 1.3, True)
+    if "Kafka" in megabytes:
+        yield Target("Memory for five times the lag", megabytes["Kafka"] / megabytes["Kafka, a fifth"], 1.3, True)

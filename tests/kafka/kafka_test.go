@@ -61,7 +61,7 @@ class Total:
 
 func newFolder(t *testing.T, files ...string) *harness.Folder {
 	f := harness.NewFolder(t, append(files, "total.py", totalClass)...)
-	f.Env = []string{"AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test", "AWS_EC2_METADATA_DISABLED=true"}
+	f.Env = []string{"AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test", "AWS_SESSION_TOKEN=", "AWS_EC2_METADATA_DISABLED=true"}
 	return f
 }
 

@@ -46,11 +46,12 @@ func (s *Server) Start() (err error) {
 		return err
 	}
 	s.command = exec.Command(s.args[0], s.args[1:]...)
+	s.command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.dir} // The user's own credentials are none of its business.
 	s.command.Dir, s.command.Stdout, s.command.Stderr = s.dir, log, log
 	if err := cmp.Or(s.command.Start(), log.Close()); err != nil {
 		return err
 	}
-	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
 		if err = s.answers(); err == nil {
 			return nil
 		}
@@ -109,15 +110,22 @@ func Kafka(dir string) (*Server, error) {
 	return s, s.Start()
 }
 
-// S3 starts SeaweedFS, with one bucket that takes any credentials.
+// The anonymous identity is there to make the bucket.
+const identities = `{"identities": [{"name": "anonymous", "actions": ["Admin"]},
+  {"name": "test", "credentials": [{"accessKey": "test", "secretKey": "test"}], "actions": ["Read", "Write", "List"]}]}`
+
+// S3 starts SeaweedFS, with one bucket. The access key and its secret are both "test".
 func S3(dir, bucket string) (*Server, error) {
 	ports, err := freePorts(8)
+	if err == nil {
+		err = os.WriteFile(filepath.Join(dir, "identities.json"), []byte(identities), 0o600)
+	}
 	if err != nil {
 		return nil, err
 	}
 	s := &Server{Address: fmt.Sprint("127.0.0.1:", ports[0]), dir: dir, args: []string{
 		filepath.Join(harness.Root(), ".tools", "s3", "bin", "weed"), "server", "-s3", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1",
-		"-master.volumeSizeLimitMB=32", "-master.telemetry=false", "-s3.port.iceberg=0",
+		"-master.volumeSizeLimitMB=32", "-master.telemetry=false", "-s3.port.iceberg=0", "-s3.config=identities.json",
 	}}
 	for i, name := range []string{"s3", "master", "volume", "filer"} {
 		s.args = append(s.args, fmt.Sprintf("-%s.port=%d", name, ports[2*i]), fmt.Sprintf("-%s.port.grpc=%d", name, ports[2*i+1]))

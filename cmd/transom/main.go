@@ -8,6 +8,8 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
+	"strings"
 	"syscall"
 	_ "time/tzdata" // Named zones work on machines without a zone database.
 
@@ -58,7 +60,7 @@ func main() {
 	if err != nil {
 		os.Exit(report(usageError{err}))
 	}
-	paceCollector()
+	paceCollector(slices.ContainsFunc(os.Args, func(arg string) bool { return strings.Contains(arg, kafkaScheme) }))
 	parsed.BindTo(interruptible(), (*context.Context)(nil))
 	os.Exit(report(parsed.Run()))
 }
@@ -97,10 +99,15 @@ func version() string {
 var ballast []byte //nolint:unused // Being there is its use.
 
 // paceCollector suits the garbage collector to a heap of few pointers, which is cheap to scan: it
-// runs less often than by default while the heap is small, and lets a large one grow less.
-func paceCollector() {
+// runs less often than by default while the heap is small, and lets a large one grow less. Kafka's
+// records are full of pointers, so a job that reads them gives it more room.
+func paceCollector(readsKafka bool) {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		ballast = make([]byte, 480<<20)
-		debug.SetGCPercent(4)
+		percent := 4
+		if readsKafka {
+			percent = 12
+		}
+		debug.SetGCPercent(percent)
 	}
 }

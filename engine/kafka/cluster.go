@@ -52,7 +52,7 @@ func (s *settings) connect(ctx context.Context, logger *slog.Logger) (*cluster, 
 	if err = client.Ping(patient); errors.Is(err, kerr.SaslAuthenticationFailed) || errors.Is(err, kerr.UnsupportedSaslMechanism) {
 		err = fmt.Errorf("the login to Kafka at %s was refused; check the mechanism, user and password: %w", s.brokers, err)
 	} else if err != nil {
-		err = fmt.Errorf("cannot reach Kafka at %s; check the address, and whether it needs TLS or a login: %w", s.brokers, err)
+		err = passingError{fmt.Errorf("cannot reach Kafka at %s; check the address, and whether it needs TLS or a login: %s", s.brokers, err.Error())}
 	} else {
 		c.id, c.partitions, err = c.describe(patient, s.topic)
 	}

@@ -24,17 +24,17 @@ const (
 
 // Coordinate implements graph.Coordinator.
 func (s source) Coordinate(ctx context.Context, job graph.Job) error {
-	if s.group == "" {
-		return runAlone(ctx, job, true)
-	}
-	if !job.Checkpoints.Taken() {
+	if s.group != "" && !job.Checkpoints.Taken() {
 		return errors.New("a group needs a checkpoint location that all its processes share; give --checkpoint")
 	}
-	c, err := s.connect(ctx, job.Logger)
+	c, err := s.connect(ctx, job.Logger) // Only at the start is a broker that does not answer an error.
 	if err != nil {
 		return err
 	}
 	defer c.close()
+	if s.group == "" {
+		return runAlone(ctx, job, true)
+	}
 	if err := c.prepare(ctx, &job); err != nil {
 		return err
 	}

@@ -17,9 +17,11 @@ import (
 )
 
 const (
-	// handoverPatience is how long a partition that is taken away gets for its last commit.
-	handoverPatience = 30 * time.Second
-	finishInterval   = 200 * time.Millisecond
+	// A partition gets this long for a last commit. Without one, its next owner repeats some work.
+	handoverPatience, stopPatience = 500 * time.Millisecond, 30 * time.Second
+	// heartbeatInterval is short, since it is also how soon a process hears of a rebalance.
+	heartbeatInterval = 300 * time.Millisecond
+	finishInterval    = 200 * time.Millisecond
 )
 
 var errFinished = errors.New("every partition has finished")
@@ -78,7 +80,7 @@ func (c *cluster) runGroup(ctx context.Context, job graph.Job) error {
 	case <-job.Stop:
 	case <-m.ctx.Done():
 	}
-	m.release(nil, handoverPatience)
+	m.release(nil, stopPatience)
 	err = context.Cause(m.ctx)
 	m.end(nil)
 	watching.Wait()
@@ -103,7 +105,7 @@ func (m *member) membership() []kgo.Opt {
 	}
 	return []kgo.Opt{
 		kgo.ConsumerGroup(m.group), kgo.ConsumeTopics(m.topic.topic), kgo.DisableAutoCommit(),
-		kgo.SessionTimeout(m.sessionTimeout), kgo.HeartbeatInterval(min(m.sessionTimeout/3, time.Second)), kgo.MetadataMaxAge(growthInterval),
+		kgo.SessionTimeout(m.sessionTimeout), kgo.HeartbeatInterval(min(m.sessionTimeout/3, heartbeatInterval)), kgo.MetadataMaxAge(growthInterval),
 		kgo.OnPartitionsAssigned(func(_ context.Context, _ *kgo.Client, added assignment) { m.take(added[m.topic.topic]) }),
 		kgo.OnPartitionsRevoked(releasing(handoverPatience)), kgo.OnPartitionsLost(releasing(0)),
 	}
@@ -121,11 +123,12 @@ func (m *member) watchGroup(client *kgo.Client) {
 
 func (m *member) awaitFinish() {
 	for ticks := time.Tick(finishInterval); m.ctx.Err() == nil; <-ticks {
-		offsets, _ := m.committed(m.ctx, m.group) // After a fault, none has finished yet.
+		offsets, _ := m.admin.FetchOffsets(m.ctx, m.group) // After a fault, none has finished yet.
 		finished := true
 		for partition := range m.spans {
 			for _, part := range m.of(partition) {
-				_, done := part.note(offsets)
+				found, _ := offsets.Lookup(part.topic, part.partition)
+				_, done := readNote(found.Metadata)
 				finished = finished && done
 			}
 		}

@@ -26,7 +26,8 @@ import (
 )
 
 // The columns that a source gives besides those of the value. They are read by name, and are no part of
-// the whole row that a function gets.
+// the whole row that a function gets. If a JSON field has one of these names, the record's own column starts
+// with kafka_record_ instead.
 const (
 	KeyColumn       = "kafka_key"
 	TimestampColumn = "kafka_timestamp"

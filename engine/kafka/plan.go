@@ -79,16 +79,9 @@ func (t *topic) decide(ctx context.Context, cut *graph.Cut, p *plan) error {
 		return nil
 	}
 	if slices.Contains(cut.SourceKey, KeyColumn) && !t.repartition {
-		records, err := t.sample(ctx)
-		if err != nil && !errors.Is(err, io.EOF) {
+		var err error
+		if p.Partitioner, err = t.findPartitioner(ctx); err != nil || p.Partitioner != "" {
 			return err
-		}
-		for _, known := range partitioners {
-			isPlaced := isPlacedBy(known.name, len(t.spans))
-			if !slices.ContainsFunc(records, func(record *kgo.Record) bool { return !isPlaced(record) }) {
-				p.Partitioner = known.name
-				return nil
-			}
 		}
 		t.logger.Info(fmt.Sprintf("the keys of %s are not placed by a known partitioner, so they may span partitions", t.topic))
 	}
@@ -110,4 +103,25 @@ func (t *topic) decide(ctx context.Context, cut *graph.Cut, p *plan) error {
 		}
 		return err
 	})
+}
+
+// findPartitioner names the one that fits a sample of the keys, if any does.
+func (t *topic) findPartitioner(ctx context.Context) (string, error) {
+	if t.format == "json" {
+		// A fault here comes again with the next sample.
+		if values, err := t.jsonReader(ctx); err == nil && values.Schema().HasField(KeyColumn) {
+			return "", nil
+		}
+	}
+	records, err := t.sample(ctx)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return "", err
+	}
+	for _, known := range partitioners {
+		isPlaced := isPlacedBy(known.name, len(t.spans))
+		if !slices.ContainsFunc(records, func(record *kgo.Record) bool { return !isPlaced(record) }) {
+			return known.name, nil
+		}
+	}
+	return "", nil
 }

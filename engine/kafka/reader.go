@@ -94,11 +94,11 @@ func (r *reader) poll(ctx context.Context, most int) (records []*kgo.Record, err
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	for _, fault := range fetches.Errors() {
-		if _, lost := errors.AsType[*kgo.ErrDataLoss](fault.Err); lost || errors.Is(fault.Err, kerr.OffsetOutOfRange) {
+	if err := fetches.Err(); err != nil {
+		if _, lost := errors.AsType[*kgo.ErrDataLoss](err); lost || errors.Is(err, kerr.OffsetOutOfRange) {
 			return nil, r.gone()
 		}
-		return nil, r.failed("read "+r.Name(), fault.Err)
+		return nil, r.failed("read "+r.Name(), err)
 	}
 	fetches.EachPartition(func(p kgo.FetchTopicPartition) { r.end.Store(max(r.end.Load(), p.LastStableOffset)) })
 	if records = fetches.Records(); len(records) > 0 {

@@ -156,7 +156,7 @@ type leadingSplit struct {
 }
 
 func (s *leadingSplit) Close() error {
-	defer s.reader.close()
+	defer s.close()
 	return s.split.Close()
 }
 
@@ -169,9 +169,9 @@ func (s *leadingSplit) Next(ctx context.Context) (engine.Batch, error) {
 		}
 		s.checked = time.Now()
 		patient, cancel = context.WithTimeout(ctx, time.Second)
-		_, partitions, _ := s.describe(patient, s.reader.topic) // An outage is the reader's to report.
+		_, partitions, _ := s.describe(patient, s.topic) // An outage is the reader's to report.
 		if cancel(); partitions > len(s.of.spans) {
-			return batch, passingError{fmt.Errorf("the topic %s now has %d partitions; the job must start again to read them all", s.reader.topic, partitions)}
+			return batch, passingError{fmt.Errorf("the topic %s now has %d partitions; the job must start again to read them all", s.topic, partitions)}
 		}
 	}
 	return s.split.Next(ctx)

@@ -18,6 +18,9 @@ import (
 	"github.com/transom/transom/internal/columns"
 )
 
+// mostRecords limits a batch, since a commit waits for the batches that every partition has in flight.
+const mostRecords = 4096
+
 // A split turns one partition's records into rows.
 type split struct {
 	*reader
@@ -60,10 +63,14 @@ func (s *split) Schema(ctx context.Context) (_ *arrow.Schema, err error) {
 	}
 	for _, own := range s.ownFields() {
 		if slices.ContainsFunc(fields, func(f arrow.Field) bool { return f.Name == own.Name }) {
-			return nil, fmt.Errorf("the values of %s have a field %s, which names a column of the record; read them as text, with a map", s.reader.topic, own.Name)
+			if own.Name == KeyColumn && s.vet != nil {
+				return nil, fmt.Errorf("the values of %s now have a field %s, which need not be the record's key; start a new group", s.topic, KeyColumn)
+			}
+			own.Name = strings.Replace(own.Name, "kafka_", "kafka_record_", 1)
 		}
+		fields = append(fields, own)
 	}
-	return arrow.NewSchema(append(fields, s.ownFields()...), nil), nil
+	return arrow.NewSchema(fields, nil), nil
 }
 
 func (s *split) Project(needed []bool) {
@@ -79,7 +86,7 @@ func (s *split) Next(ctx context.Context) (engine.Batch, error) {
 		return engine.Batch{Next: s.Position()}, nil
 	}
 	if len(s.ready) == 0 {
-		records, err := s.poll(ctx, s.of.options.BatchSize)
+		records, err := s.poll(ctx, min(s.of.options.BatchSize, mostRecords))
 		if err == nil {
 			s.ready, err = s.decode(slices.DeleteFunc(records, func(record *kgo.Record) bool { return record.Value == nil }))
 		}

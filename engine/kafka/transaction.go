@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -39,9 +38,9 @@ type anchor struct {
 	prefix string
 }
 
-func (a anchor) note(offsets kadm.OffsetResponses) (snapshot string, finished bool) {
-	found, _ := offsets.Lookup(a.topic, a.partition)
-	if note, ok := strings.CutPrefix(found.Metadata, notePrefix); ok {
+// readNote reads an offset's metadata, which another consumer may have written.
+func readNote(metadata string) (snapshot string, finished bool) {
+	if note, ok := strings.CutPrefix(metadata, notePrefix); ok {
 		return strings.CutSuffix(note, finishedSuffix)
 	}
 	return "", false
@@ -52,7 +51,7 @@ func (a anchor) note(offsets kadm.OffsetResponses) (snapshot string, finished bo
 // group only decides who tries.
 type transaction struct {
 	*producer
-	anchor
+	anchor anchor
 	ctx    context.Context
 	bucket checkpoint.Bucket
 	chain  *checkpoint.Chain
@@ -92,19 +91,19 @@ func (t *transaction) open(ctx context.Context) (_ graph.Store, resumed *checkpo
 	if t.producerID, t.epoch, err = t.client.ProducerID(ctx); err != nil {
 		return nil, nil, t.failed("start transactions", err)
 	}
-	offsets, err := t.stableOffsets(ctx)
+	metadata, err := t.stableMetadata(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	name, _ := t.note(offsets)
+	name, _ := readNote(metadata)
 	if name == "" {
 		// A first snapshot may never have been committed, but a second follows one that was.
-		names, err := t.bucket.List(ctx, t.prefix)
-		if err != nil || slices.Max(append(names, "")) >= fmt.Sprintf("%s%012d", t.prefix, 2) {
+		names, err := t.bucket.List(ctx, t.anchor.prefix)
+		if err != nil || slices.Max(append(names, "")) >= fmt.Sprintf("%s%012d", t.anchor.prefix, 2) {
 			return nil, nil, cmp.Or(err, fmt.Errorf("it has snapshots, but Kafka no longer has the offsets of the group %s, which name the right one; they expire after offsets.retention.minutes", t.anchor.group))
 		}
 	}
-	t.chain, resumed, err = checkpoint.OpenChain(ctx, t.bucket, t.prefix, name)
+	t.chain, resumed, err = checkpoint.OpenChain(ctx, t.bucket, t.anchor.prefix, name)
 	if errors.Is(err, fs.ErrNotExist) {
 		if t.fenced() { // A later owner has pruned it.
 			return nil, nil, passingError{err}
@@ -112,14 +111,6 @@ func (t *transaction) open(ctx context.Context) (_ graph.Store, resumed *checkpo
 		err = fmt.Errorf("the group %s has committed a snapshot that is not there; every process needs the same checkpoint location: %w", t.anchor.group, err)
 	}
 	return t, resumed, cmp.Or(err, t.failed("start a transaction", t.client.BeginTransaction()))
-}
-
-func (c *cluster) committed(ctx context.Context, group string) (kadm.OffsetResponses, error) {
-	offsets, err := c.admin.FetchOffsets(ctx, group)
-	if errors.Is(err, kerr.GroupIDNotFound) {
-		return nil, nil
-	}
-	return offsets, c.failed("read the offsets of the group "+group, cmp.Or(err, offsets.Error()))
 }
 
 func (t *transaction) Commit(manifest checkpoint.Manifest, changes *checkpoint.Changes) error {
@@ -134,7 +125,7 @@ func (t *transaction) Commit(manifest checkpoint.Manifest, changes *checkpoint.C
 	if manifest.Finished {
 		note += finishedSuffix
 	}
-	if t.reads {
+	if t.anchor.reads {
 		offset = manifest.Splits[0].Next
 	}
 	for _, step := range []func() error{t.keptEpoch, t.addGroup, func() error { return t.commitOffset(offset, note) }, t.end, t.client.BeginTransaction} {
@@ -181,7 +172,7 @@ func (t *transaction) addGroup() error {
 
 func (t *transaction) commitOffset(offset int64, note string) error {
 	partition := kmsg.NewTxnOffsetCommitRequestTopicPartition()
-	partition.Partition, partition.Offset, partition.Metadata = t.partition, offset, &note
+	partition.Partition, partition.Offset, partition.Metadata = t.anchor.partition, offset, &note
 	request := kmsg.NewPtrTxnOffsetCommitRequest()
 	request.TransactionalID, request.ProducerID, request.ProducerEpoch, request.Group = t.transactionalID, t.producerID, t.epoch, t.anchor.group
 	request.Topics = []kmsg.TxnOffsetCommitRequestTopic{{Topic: t.anchor.topic, Partitions: []kmsg.TxnOffsetCommitRequestTopicPartition{partition}}}
@@ -220,26 +211,25 @@ func (t *transaction) abort() {
 func (t *transaction) Size() int64 { return t.chain.Size() }
 func (*transaction) Close() error  { return nil }
 
-// stableOffsets reads the anchor alone, once the transaction that last wrote it has ended.
-func (t *transaction) stableOffsets(ctx context.Context) (kadm.OffsetResponses, error) {
+// stableMetadata reads the anchor, once the transaction that last wrote it has ended.
+func (t *transaction) stableMetadata(ctx context.Context) (metadata string, _ error) {
 	request := kmsg.NewPtrOffsetFetchRequest()
 	request.Group, request.RequireStable = t.anchor.group, true
-	request.Topics = []kmsg.OffsetFetchRequestTopic{{Topic: t.anchor.topic, Partitions: []int32{t.partition}}}
+	request.Topics = []kmsg.OffsetFetchRequestTopic{{Topic: t.anchor.topic, Partitions: []int32{t.anchor.partition}}}
 	for {
 		response, err := request.RequestWith(ctx, t.client)
 		if err == nil {
 			err = kerr.ErrorForCode(response.ErrorCode)
 		}
-		var found kadm.OffsetResponse
 		if err == nil {
 			anchored := response.Topics[0].Partitions[0]
-			found.Metadata, err = *cmp.Or(anchored.Metadata, new("")), kerr.ErrorForCode(anchored.ErrorCode)
+			metadata, err = *cmp.Or(anchored.Metadata, new("")), kerr.ErrorForCode(anchored.ErrorCode)
 		}
 		if errors.Is(err, kerr.GroupIDNotFound) {
 			err = nil
 		}
 		if !errors.Is(err, kerr.UnstableOffsetCommit) {
-			return kadm.OffsetResponses{t.anchor.topic: {t.partition: found}}, t.failed("read the offsets of the group "+t.anchor.group, err)
+			return metadata, t.failed("read the offsets of the group "+t.anchor.group, err)
 		}
 		time.Sleep(busyPause)
 	}

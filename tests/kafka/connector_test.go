@@ -35,6 +35,9 @@ func TestRecordsBecomeRows(t *testing.T) {
 	require.Equal(t, `{"kafka_key":"a","kafka_headers":{"from":"x"},"m":0}`+"\n", read(f, in, "SELECT kafka_key, kafka_headers, MINUTE(kafka_timestamp) AS m FROM t").OK().Stdout)
 	require.Equal(t, `{"value":"ewoidiI6IDkwMDcxOTkyNTQ3NDA5OTN9"}`+"\n", read(f, in, "SELECT * FROM t", "format=bytes").OK().Stdout)
 	f.Transom("run", in.url("stop-at-end=true"), "--key=kafka_key", "--window=count:1", "--window-fn=say.py:say", "-o", out.url("value=result", "key=kafka_key")).OK()
+	again := newTopic(t, 1)
+	again.send([]*kgo.Record{{Key: []byte("own"), Value: []byte(`{"kafka_key":"field"}`)}})
+	require.Equal(t, `{"kafka_key":"field","kafka_record_key":"own"}`+"\n", read(f, again, "SELECT kafka_key, kafka_record_key FROM t").OK().Stdout)
 	written := out.committed(1)[0]
 	require.Equal(t, []string{"a", `{"n": 1}`}, []string{string(written.Key), string(written.Value)})
 }

@@ -70,6 +70,9 @@ func TestAGroupGivesEachResultOnceWhateverHappens(t *testing.T) {
 				feed(20)
 				return p
 			}
+			// One process with no group goes through the broker's restart too.
+			loneOut := newTopic(t, 1)
+			lone := start(f, append([]string{"run", in.url(), "-o", loneOut.url(), "--checkpoint=lone"}, totals(c[0], c[1])...)...)
 			first, second, third := join(), join(), join()
 			require.NoError(t, first.Process.Kill())
 			feed(20)
@@ -89,6 +92,8 @@ func TestAGroupGivesEachResultOnceWhateverHappens(t *testing.T) {
 			second.stop()
 			third.stop()
 			require.Equal(t, want, out.values(len(want)))
+			require.Equal(t, want, loneOut.values(len(want)))
+			lone.stop()
 			topics, err := in.admin.ListTopics(t.Context())
 			require.NoError(t, err)
 			require.Equal(t, c[0] == "page", topics.Has(group+"-repartition"))

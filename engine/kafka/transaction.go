@@ -188,8 +188,11 @@ func (t *transaction) end() error {
 		request := kmsg.NewPtrEndTxnRequest()
 		request.TransactionalID, request.ProducerID, request.ProducerEpoch, request.Commit = t.transactionalID, t.producerID, t.epoch, true
 		response, err := request.RequestWith(t.ctx, t.client)
-		if err != nil || response.ErrorCode != 0 {
-			return cmp.Or(err, kerr.ErrorForCode(response.ErrorCode))
+		if err == nil {
+			err = kerr.ErrorForCode(response.ErrorCode)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	if err := t.client.EndTransaction(t.ctx, kgo.TryCommit); err != nil {

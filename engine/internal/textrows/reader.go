@@ -126,7 +126,7 @@ func (r *Reader) Schema(ctx context.Context) (*arrow.Schema, error) {
 	r.marked.add(r.in.buffer[:r.layout.start])
 	r.in.buffer = r.in.buffer[r.layout.start:]
 	r.rowBytes = max(1, len(r.in.buffer)/max(1, int(countLines(r.in.buffer))))
-	r.chunkBytes = min(max(r.rowBytes*r.BatchSize/16*15, smallestChunk), largestChunk)
+	r.chunkBytes = min(max(r.rowBytes*r.BatchSize/16*15, smallestChunk), largestChunk, r.MaxRow+1)
 	r.needed = slices.Repeat([]bool{true}, len(fields))
 	return arrow.NewSchema(fields, nil), nil
 }

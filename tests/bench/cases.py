@@ -7,7 +7,7 @@ from pathlib import Path
 from measuring import HERE, OUTPUT, STATE, WORK, Case
 from workload import readings
 
-ROWS, FLINK_ROWS, BYTEWAX_ROWS = 5_000_000, 300_000, 1_000_000
+ROWS, FLINK_ROWS, FLINK_SESSION_ROWS, BYTEWAX_ROWS = 5_000_000, 300_000, 50_000, 1_000_000
 TRANSOM, EMBEDDED = WORK / "transom", WORK / "embedded"
 AVERAGE = "average.py:Average"
 WINDOWS = {"tumbling": "tumbling:5s", "session": "session:300ms", "hour": "tumbling:1h", "sliding": "sliding:10s/1s"}
@@ -130,7 +130,8 @@ def peer_cases() -> dict[str, Case]:
     cases["DuckDB"].answer = f"tumbling {ROWS}"
     for workload in ("tumbling", "session", "hour"):
         for mode in FLINK_MODES[workload]:
-            cases[f"PyFlink {mode}, {workload}"] = on_flink(mode, workload, FLINK_ROWS)
+            rows = FLINK_SESSION_ROWS if workload == "session" else FLINK_ROWS
+            cases[f"PyFlink {mode}, {workload}"] = on_flink(mode, workload, rows)
         full, least = (
             [bytewax, "peers/bytewax_job.py", workload, data(workload, n), OUTPUT] for n in (BYTEWAX_ROWS, 1000)
         )

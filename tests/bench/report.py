@@ -6,7 +6,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from cases import BYTEWAX_ROWS, FLINK_ROWS, ROWS
+from cases import BYTEWAX_ROWS, FLINK_ROWS, FLINK_SESSION_ROWS, ROWS
 from kafka_cases import QUIX_ROWS
 from measuring import Case
 from targets import Target
@@ -38,8 +38,9 @@ times the results of tumbling. The checkpoint pause and the two frames have roug
 not follow the size of the state.
 
 The slow peers run fewer rows and are net of start-up, which is the time of 1,000 rows; Transom's start-up counts.
-PyFlink 2.1.0 runs {FLINK_ROWS:,} rows once, at parallelism 1 with bundles of 100,000, and is compared in its fastest
-mode. Flink's built-in runs all the rows once. Bytewax 0.21.1 runs {BYTEWAX_ROWS:,} rows twice, with one worker
+PyFlink 2.1.0 runs {FLINK_ROWS:,} rows once, or {FLINK_SESSION_ROWS:,} for sessions, at parallelism 1 with bundles of
+100,000, and is compared in its fastest mode.
+Flink's built-in runs all the rows once. Bytewax 0.21.1 runs {BYTEWAX_ROWS:,} rows twice, with one worker
 and batches of 100,000. PyFlink's sessions lose rows where they join, so that output is not compared. Only ratios carry
 over to another machine, and one within the spread of its runs says little.
 

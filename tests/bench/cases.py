@@ -7,12 +7,12 @@ from pathlib import Path
 from measuring import HERE, OUTPUT, STATE, WORK, Case
 from workload import readings
 
-ROWS, FLINK_ROWS, FLINK_SESSION_ROWS, BYTEWAX_ROWS = 5_000_000, 300_000, 50_000, 1_000_000
+ROWS, FLINK_ROWS, FLINK_SESSION_ROWS, BYTEWAX_ROWS = 5_000_000, 300_000, 20_000, 1_000_000
 TRANSOM, EMBEDDED = WORK / "transom", WORK / "embedded"
 AVERAGE = "average.py:Average"
 WINDOWS = {"tumbling": "tumbling:5s", "session": "session:300ms", "hour": "tumbling:1h", "sliding": "sliding:10s/1s"}
-# Thread mode fails where two sessions join.
-FLINK_MODES = {"tumbling": ("thread", "process", "table"), "session": ("process", "table"), "hour": ("thread", "table")}
+# The fastest mode that works: thread mode and the Table API fail where sessions join.
+FLINK_MODES = {"tumbling": "thread", "session": "process", "hour": "thread"}
 
 
 def environment(name: str, *packages: str) -> Path:
@@ -129,13 +129,12 @@ def peer_cases() -> dict[str, Case]:
     }
     cases["DuckDB"].answer = f"tumbling {ROWS}"
     for workload in ("tumbling", "session", "hour"):
-        for mode in FLINK_MODES[workload]:
-            rows = FLINK_SESSION_ROWS if workload == "session" else FLINK_ROWS
-            cases[f"PyFlink {mode}, {workload}"] = on_flink(mode, workload, rows)
+        mode, rows = FLINK_MODES[workload], FLINK_SESSION_ROWS if workload == "session" else FLINK_ROWS
+        cases[f"PyFlink {mode}, {workload}"] = on_flink(mode, workload, rows)
         full, least = (
             [bytewax, "peers/bytewax_job.py", workload, data(workload, n), OUTPUT] for n in (BYTEWAX_ROWS, 1000)
         )
-        cases[f"Bytewax, {workload}"] = Case(full, BYTEWAX_ROWS, f"{workload} {BYTEWAX_ROWS}", start_up=least, runs=2)
+        cases[f"Bytewax, {workload}"] = Case(full, BYTEWAX_ROWS, f"{workload} {BYTEWAX_ROWS}", start_up=least, runs=1)
     return cases
 
 

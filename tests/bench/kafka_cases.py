@@ -37,10 +37,10 @@ def _cases(address: str) -> dict[str, Case]:
         command: list[object] = [TRANSOM, "run", source, *flags, f"--agg=avg={function}(temp)"]
         command += ["--checkpoint", STATE, "-o", f"kafka://{address}/RUN"]
         twice = ["sh", "-c", '"$@" & "$@" && wait $!', "sh"] if processes == 2 else []
-        return writing(Case([*twice, *command], rows, f"tumbling {rows}", runs=5 if rows == ROWS else 3))
+        return writing(Case([*twice, *command], rows, f"tumbling {rows}", runs=5 if function == AVERAGE else 2))
 
     quix = [environment("quix", "quixstreams"), "peers/quix_job.py", address, f"rows{SLOW_ROWS}", "RUN", STATE]
-    on_quix = Case([*quix, QUIX_ROWS], QUIX_ROWS, f"tumbling {SLOW_ROWS}", start_up=[*quix, 1000], runs=2, partial=True)
+    on_quix = Case([*quix, QUIX_ROWS], QUIX_ROWS, f"tumbling {SLOW_ROWS}", start_up=[*quix, 1000], runs=1, partial=True)
     return {
         "Kafka": transom(AVERAGE, ROWS),
         "Kafka, a fifth": transom(AVERAGE, SLOW_ROWS),

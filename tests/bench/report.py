@@ -22,7 +22,7 @@ CHARTED = {
 }
 
 METHOD = f"""
-`make bench` writes this page, in about half an hour, and `make bench-quick` prints the lines that need no peer.
+`make bench` writes this page, in about twenty minutes, and `make bench-quick` prints the lines that need no peer.
 The scripts are in `tests/bench`.
 
 The input is {ROWS:,} sensor readings as CSV, on 1,000 keys, 10,000 to the second of event time and up to 500 ms out
@@ -39,8 +39,8 @@ not follow the size of the state.
 
 The slow peers run fewer rows and are net of start-up, which is the time of 1,000 rows; Transom's start-up counts.
 PyFlink 2.1.0 runs {FLINK_ROWS:,} rows once, or {FLINK_SESSION_ROWS:,} for sessions, at parallelism 1 with bundles of
-100,000, and is compared in its fastest mode.
-Flink's built-in runs all the rows once. Bytewax 0.21.1 runs {BYTEWAX_ROWS:,} rows twice, with one worker
+100,000, in thread mode, which is its fastest, or in process mode for sessions, where the others fail.
+Flink's built-in runs all the rows once. Bytewax 0.21.1 runs {BYTEWAX_ROWS:,} rows once, with one worker
 and batches of 100,000. PyFlink's sessions lose rows where they join, so that output is not compared. Only ratios carry
 over to another machine, and one within the spread of its runs says little.
 

@@ -12,6 +12,8 @@ import report
 from measuring import WORK, Case
 from targets import targets
 
+# A case that takes longer than this runs at most three times.
+LONG_SECONDS = 5.5
 WEIGHED = ("tumbling", "tumbling, ten times", "many keys", "Kafka", "Kafka, a fifth")
 
 
@@ -19,7 +21,8 @@ def measure(cases: dict[str, Case], rounds: int) -> None:
     answers: dict[str, list[float]] = {}
     for turn in range(rounds):
         for name, case in cases.items():
-            if turn >= (case.runs or rounds):
+            is_long = not case.prints and turn >= 3 and case.value > LONG_SECONDS
+            if turn >= (case.runs or rounds) or is_long:
                 continue
             case.measure()
             print(f"{turn + 1}/{rounds} {name}: {report.figure(case.samples[-1])}", file=sys.stderr)

@@ -47,14 +47,11 @@ func (f inputFlags) options() ([]file.Option, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := []file.Option{file.Times(zone, f.TimeFormat, unit)}
-	for _, declaration := range splitLists(f.Schema...) {
-		colon := strings.LastIndex(declaration, ":")
-		if colon < 1 {
-			return nil, usage("--schema: write %q as COL:TYPE, such as temp:float64", declaration)
-		}
-		options = append(options, file.Column(strings.TrimSpace(declaration[:colon]), declaration[colon+1:]))
+	options, err := declareColumns(f.Schema, file.Column)
+	if err != nil {
+		return nil, err
 	}
+	options = append(options, file.Times(zone, f.TimeFormat, unit))
 	delimiter := strings.NewReplacer(`\t`, "\t", "tab", "\t").Replace(f.Delimiter)
 	if len(delimiter) > 1 || len(f.Decimal) > 1 {
 		return nil, usage("--delimiter and --decimal each take one character")
@@ -67,6 +64,18 @@ func (f inputFlags) options() ([]file.Option, error) {
 	options = appendIf(options, f.MaxRowBytes != 0, file.MaxRowBytes(f.MaxRowBytes))
 	if err := file.Check(options...); err != nil {
 		return nil, usageError{err}
+	}
+	return options, nil
+}
+
+// declareColumns gives a connector's option for each COL:TYPE of --schema.
+func declareColumns[Option any](schema []string, column func(name, typeName string) Option) (options []Option, err error) {
+	for _, declaration := range splitLists(schema...) {
+		colon := strings.LastIndex(declaration, ":")
+		if colon < 1 {
+			return nil, usage("--schema: write %q as COL:TYPE, such as temp:float64", declaration)
+		}
+		options = append(options, column(strings.TrimSpace(declaration[:colon]), declaration[colon+1:]))
 	}
 	return options, nil
 }

@@ -129,9 +129,9 @@ func saslSetting(mechanism string) ([]kafka.Option, error) {
 // topicOptions adds those that flags give.
 func (f inputFlags) topicOptions(a topicAddress) ([]kafka.Option, error) {
 	options, err := a.options(sourceSettings)
-	for _, declaration := range splitLists(f.Schema...) {
-		colon := strings.LastIndex(declaration, ":")
-		options = append(options, kafka.Column(strings.TrimSpace(declaration[:colon]), declaration[colon+1:]))
+	if err != nil {
+		return nil, err
 	}
-	return appendIf(options, f.Format != "", kafka.Format(f.Format)), err
+	declared, err := declareColumns(f.Schema, kafka.Column)
+	return appendIf(append(options, declared...), f.Format != "", kafka.Format(f.Format)), err
 }

@@ -84,7 +84,7 @@ type sinkStage struct {
 }
 
 func (*sinkStage) Shape(string) graph.Shape             { return graph.Shape{} }
-func (*sinkStage) Needs(in []bool, _ map[string][]bool) { all(in) }
+func (*sinkStage) Needs(in []bool, _ map[string][]bool) { NeedAll(in) }
 func (*sinkStage) Close(context.Context) error          { return nil }
 
 func (s *sinkStage) Run(ctx context.Context, in flow.Input, _ graph.Outputs) error {

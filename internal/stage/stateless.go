@@ -131,7 +131,8 @@ func dropFaulty(env graph.Env, batch flow.Batch, faults []*columns.RowError) (fl
 	return batch.Take(kept)
 }
 
-func all(needed []bool) {
+// NeedAll flags every column.
+func NeedAll(needed []bool) {
 	for i := range needed {
 		needed[i] = true
 	}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from cases import ROWS
+from cases import FLINK_MODES, ROWS
 from measuring import Case
 
 
@@ -29,8 +29,7 @@ def targets(cases: dict[str, Case], megabytes: dict[str, float]) -> Iterator[Tar
         return Target(name, cases[ours].value / cases[base].value, limit, at_most=True)
 
     def pyflink(workload: str) -> str:
-        modes = [name for name in cases if name.startswith("PyFlink") and name.endswith(workload)]
-        return max(modes, key=lambda name: cases[name].rate, default="")
+        return f"PyFlink {FLINK_MODES[workload]}, {workload}"
 
     yield from faster("Tumbling, against a plain script", "tumbling", "plain script", 4)
     yield from faster("Tumbling, against PyFlink", "tumbling", pyflink("tumbling"), 200)

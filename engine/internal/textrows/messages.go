@@ -3,7 +3,6 @@ package textrows
 import (
 	"bytes"
 	"context"
-	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -46,7 +45,7 @@ func (m *Messages) Decode(count int, message func(i int) (value []byte, offset i
 	if r.err != nil {
 		return nil, r.err
 	}
-	to := newBatcher(r, slices.Clone(r.types), 0, nil, count)
+	to := newBatcher(r, r.types, 0, nil, count)
 	to.suspect = true
 	var scanner jsonScanner
 	for i := range count {

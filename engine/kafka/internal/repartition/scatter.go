@@ -3,7 +3,6 @@ package repartition
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -63,9 +62,7 @@ func (*scatterStage) Shape(string) graph.Shape                      { return gra
 func (*scatterStage) Close(context.Context) error                   { return nil }
 func (*scatterStage) Load(context.Context, map[string][]byte) error { return nil }
 
-func (*scatterStage) Needs(in []bool, _ map[string][]bool) {
-	copy(in, slices.Repeat([]bool{true}, len(in)))
-}
+func (*scatterStage) Needs(in []bool, _ map[string][]bool) { stage.NeedAll(in) }
 
 func (s *scatterStage) Run(ctx context.Context, in flow.Input, _ graph.Outputs) error {
 	err := in.Each(ctx, func(batch flow.Batch) error {

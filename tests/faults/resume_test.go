@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -58,6 +59,8 @@ func TestASecondSignalStopsAtOnce(t *testing.T) {
 	await(t, func() bool { return h.Process.Signal(syscall.SIGINT) != nil })
 	<-h.ended
 	require.False(t, h.ProcessState.Success())
+	workers := takeWorkers(f) // Until they are gone, they may still write to the folder.
+	await(t, func() bool { return !slices.ContainsFunc(workers, isAlive) })
 }
 
 const meanClass = `import time

@@ -62,6 +62,7 @@ type Seeker interface {
 	// Position returns where the split would start.
 	Position() int64
 	// Resume is called before Schema, with a saved position, or 0 if the checkpoint does not know the split.
+	// A Replayer's Verify comes first, if there is a saved Mark.
 	Resume(position int64) error
 }
 

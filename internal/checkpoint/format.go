@@ -42,6 +42,8 @@ type Operator struct {
 	Name  string `json:"name"`
 	// Aggregates has the function of each name, where one may be added or removed.
 	Aggregates map[string]string `json:"aggregates,omitempty"`
+	// Types describes the operator's state. Older checkpoints lack it.
+	Types json.RawMessage `json:"types,omitempty"`
 }
 
 // A Column is one of the source's.

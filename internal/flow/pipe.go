@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/panics"
 )
 
 // inFlight is how many pieces of work a stage may have started and not yet collected.
@@ -76,17 +77,17 @@ func Send[T any](ctx context.Context, to chan<- T, value T) error {
 func Overlap[T any](ctx context.Context, start func(ctx context.Context, handOn func(T) error) error, collect func(context.Context, T) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	started := make(chan T, inFlight)
-	group.Go(func() error {
+	group.Go(panics.Guarded(func() error {
 		defer close(started)
 		return start(ctx, func(work T) error { return Send(ctx, started, work) })
-	})
-	group.Go(func() error {
+	}))
+	group.Go(panics.Guarded(func() error {
 		for work := range started {
 			if err := collect(ctx, work); err != nil {
 				return err
 			}
 		}
 		return nil
-	})
+	}))
 	return group.Wait()
 }

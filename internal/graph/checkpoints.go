@@ -119,6 +119,11 @@ func (c *checkpointer) place(ctx context.Context, splits []Split) ([]checkpoint.
 		switch place := &places[i]; {
 		case seeks && c.resumed.Finished:
 		case seeks:
+			if place.Mark != nil {
+				if err := split.Verify(ctx, place.Mark); err != nil {
+					return nil, c.refuse(err)
+				}
+			}
 			if err := split.Resume(*place); err != nil {
 				return nil, c.refuse(err)
 			}
@@ -217,6 +222,7 @@ func (c *checkpointer) take(ctx context.Context, finished bool) error {
 		return err
 	}
 	manifest := checkpoint.Manifest{Taken: c.Now().UTC(), Finished: finished, Job: identify(c.tasks), Splits: c.merger.places()}
+	recordState(manifest.Job, c.tasks, c.head.shape())
 	for _, field := range c.merger.source.Fields() {
 		manifest.Columns = append(manifest.Columns, checkpoint.Column{Name: field.Name, Type: field.Type.String()})
 	}

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/panics"
 )
 
 // pipeBatches is how many batches may wait between two stages.
@@ -18,7 +19,7 @@ func (r *run) flow(outer context.Context) error {
 	// A pipe is closed only on success, so that no stage takes a failure for the end of input.
 	start := func(out Outputs, work func() error) {
 		group.Go(func() error {
-			if err := work(); err != nil {
+			if err := panics.Guard(work); err != nil {
 				return err
 			}
 			for _, consumers := range out {

@@ -237,6 +237,8 @@ func (m *merger) take(split int) flow.Batch {
 	}
 	if batch.Progress.Next > queue.place.Next {
 		queue.place.Next, queue.place.Used, queue.place.Mark, queue.repeats = batch.Progress.Next, 0, batch.Progress.Mark, 0
+	} else if batch.Progress.Next == queue.place.Next && batch.Progress.Mark != nil {
+		queue.place.Mark = batch.Progress.Mark
 	}
 	queue.batches = slices.Delete(queue.batches, 0, 1)
 	<-m.feeds[split].inFlight

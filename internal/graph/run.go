@@ -15,6 +15,7 @@ import (
 	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/eventtime"
 	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/panics"
 )
 
 // Settings adjust a run.
@@ -86,9 +87,12 @@ func (j Job) Run(ctx context.Context) error {
 
 	work, abandon := context.WithCancel(ctx)
 	defer abandon()
-	if err = r.open(work); err == nil && r.head.schema != nil {
-		err = r.flow(work)
-	}
+	err = panics.Guard(func() error {
+		if err := r.open(work); err != nil || r.head.schema == nil {
+			return err
+		}
+		return r.flow(work)
+	})
 	if err != nil && !errors.Is(err, errStopped) {
 		abandon()
 	}
@@ -123,6 +127,11 @@ func (r *run) open(ctx context.Context) (err error) {
 	}
 	if err := r.openStages(ctx, places); err != nil || !resumes {
 		return err
+	}
+	if r.head.schema != nil {
+		if err := compareState(r.checkpointer.resumed.Job, r.tasks, r.head.shape()); err != nil {
+			return r.checkpointer.refuse(err)
+		}
 	}
 	return r.checkpointer.load(ctx)
 }
@@ -215,14 +224,14 @@ func (r *run) close(ctx context.Context, err error) error {
 	}
 	for _, t := range r.tasks {
 		if t.stage != nil {
-			keep(t.stage.Close(ctx))
+			keep(panics.Guard(func() error { return t.stage.Close(ctx) }))
 		}
 	}
 	if r.head != nil {
 		r.head.close()
 	}
 	for _, split := range r.splits {
-		keep(split.Close())
+		keep(panics.Guard(split.Close))
 	}
 	if r.ownsHost {
 		keep(r.Host.Close())

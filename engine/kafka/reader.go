@@ -91,7 +91,8 @@ func (r *reader) poll(ctx context.Context, most int) (records []*kgo.Record, err
 		}
 	}
 	fetches := r.client.PollRecords(ctx, most)
-	if ctx.Err() != nil {
+	// The client never gives a record twice, so those that came just as ctx ended must be returned.
+	if ctx.Err() != nil && errors.Is(fetches.Err0(), ctx.Err()) {
 		return nil, context.Cause(ctx)
 	}
 	if err := fetches.Err(); err != nil {

@@ -102,12 +102,18 @@ func (p topic) url(settings ...string) string {
 }
 
 // put writes values to one partition.
-func (p topic) put(partition int32, values ...string) {
-	var records []*kgo.Record
-	for _, value := range values {
-		records = append(records, &kgo.Record{Partition: partition, Value: []byte(value)})
+func (p topic) put(partition int32, values ...string) { p.producer()(partition, values...) }
+
+// producer returns put with one client for all its calls.
+func (p topic) producer() func(partition int32, values ...string) {
+	client := newClient(p.t, kgo.DefaultProduceTopic(p.name), kgo.RecordPartitioner(kgo.ManualPartitioner()))
+	return func(partition int32, values ...string) {
+		var records []*kgo.Record
+		for _, value := range values {
+			records = append(records, &kgo.Record{Partition: partition, Value: []byte(value)})
+		}
+		require.NoError(p.t, client.ProduceSync(p.t.Context(), records...).FirstErr())
 	}
-	p.send(records, kgo.RecordPartitioner(kgo.ManualPartitioner()))
 }
 
 func (p topic) send(records []*kgo.Record, options ...kgo.Opt) {

@@ -6,9 +6,13 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
+
+// An object is written as partialPrefix, its name, a dot and some digits, and then linked into place.
+const partialPrefix = ".partial-"
 
 // A FolderBucket is a Bucket in a folder that several processes may share.
 type FolderBucket string
@@ -23,7 +27,7 @@ func (f FolderBucket) Create(_ context.Context, name string, data []byte) error 
 	if err := os.MkdirAll(string(f), 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(string(f), ".partial-")
+	file, err := os.CreateTemp(string(f), partialPrefix+name+".")
 	if err != nil {
 		return err
 	}
@@ -43,6 +47,18 @@ func (f FolderBucket) List(_ context.Context, prefix string) ([]string, error) {
 // Delete implements Bucket.
 func (f FolderBucket) Delete(_ context.Context, name string) error {
 	return unlessAbsent(folder(f).remove(name))
+}
+
+// removePartials deletes what kills have left of a chain's snapshots, up to a number that has been committed.
+func (f FolderBucket) removePartials(prefix string, upTo int64) error {
+	names, err := folder(f).list()
+	for _, name := range names {
+		number := numberOf(strings.TrimSuffix(name, filepath.Ext(name)), partialPrefix+prefix)
+		if number > 0 && number <= upTo {
+			err = errors.Join(err, unlessAbsent(folder(f).remove(name)))
+		}
+	}
+	return err
 }
 
 func unlessAbsent(err error) error {

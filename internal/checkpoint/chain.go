@@ -9,7 +9,6 @@ import (
 	"hash/crc32"
 	"io/fs"
 	"maps"
-	"regexp"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -42,6 +41,8 @@ type Chain struct {
 	prefix string
 	last   Manifest
 	bytes  int64
+	// skipped is a number that a snapshot outside the chain has.
+	skipped int64
 	// tidy is set while the bucket has no outdated snapshot.
 	tidy bool
 }
@@ -70,11 +71,11 @@ func OpenNewest(ctx context.Context, bucket Bucket) (*Chain, *Checkpoint, error)
 	if _, err := bucket.Read(ctx, JobName); !errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, cmp.Or(err, errors.New("it belongs to a job that commits through Kafka; run that job, or choose another place"))
 	}
-	names, err := bucket.List(ctx, SnapshotPrefix)
+	names, err := listNumbered(ctx, bucket, SnapshotPrefix)
 	if err != nil {
 		return nil, nil, err
 	}
-	return OpenChain(ctx, bucket, SnapshotPrefix, slices.Max(append(names, "")))
+	return OpenChain(ctx, bucket, SnapshotPrefix, newest(names))
 }
 
 // ReadChains returns the newest snapshot of each chain in a bucket. Kafka may not have committed it.
@@ -82,8 +83,9 @@ func ReadChains(ctx context.Context, bucket Bucket) (found []*Checkpoint, err er
 	names, err := bucket.List(ctx, SnapshotPrefix)
 	newest := map[string]string{}
 	for _, name := range names {
-		chain := numberOn.ReplaceAllString(name, "")
-		newest[chain] = max(newest[chain], name)
+		if chain := numberOn.ReplaceAllString(name, ""); chain != name {
+			newest[chain] = max(newest[chain], name)
+		}
 	}
 	for _, name := range slices.Sorted(maps.Values(newest)) {
 		_, latest, fault := OpenChain(ctx, bucket, "", name)
@@ -91,8 +93,6 @@ func ReadChains(ctx context.Context, bucket Bucket) (found []*Checkpoint, err er
 	}
 	return found, err
 }
-
-var numberOn = regexp.MustCompile(`\d{12}.*`)
 
 func (c *Chain) readOne(name string) (m Manifest, changes []byte, err error) {
 	data, err := c.bucket.Read(c.ctx, name)
@@ -129,7 +129,8 @@ func (c *Chain) readAll() ([]byte, error) {
 // or if the snapshot is not then committed, the chain must not be used again.
 func (c *Chain) Append(m Manifest, changes *Changes, suffix string) (name string, err error) {
 	data, base := changes.data, c.last.Log.Compacted
-	if m.Number = c.last.Number + 1; m.Number > 1 {
+	m.Number = max(c.last.Number, c.skipped) + 1
+	if c.last.Number > 0 {
 		m.Earlier = c.names()
 	}
 	if grown := c.bytes + int64(len(data)+objectCost*len(m.Earlier)); m.Earlier != nil && (grown > 2*base+compactFrom || len(m.Earlier) >= longestChain) {
@@ -141,7 +142,7 @@ func (c *Chain) Append(m Manifest, changes *Changes, suffix string) (name string
 	if m.Earlier == nil {
 		base = int64(len(data))
 	}
-	m.Log = Log{File: c.numbered(m.Number) + suffix, Bytes: int64(len(data)), Checksum: crc32.Checksum(data, Castagnoli), Compacted: base}
+	m.Log = Log{File: numbered(c.prefix, m.Number) + suffix, Bytes: int64(len(data)), Checksum: crc32.Checksum(data, Castagnoli), Compacted: base}
 	manifest, unwritable := m.encode()
 	if err = cmp.Or(err, unwritable); err == nil {
 		err = c.bucket.Create(c.ctx, m.Log.File, slices.Concat(manifest, []byte{0}, data))
@@ -150,19 +151,26 @@ func (c *Chain) Append(m Manifest, changes *Changes, suffix string) (name string
 	return m.Log.File, err
 }
 
-func (c *Chain) numbered(number int64) string { return fmt.Sprintf("%s%012d", c.prefix, number) }
-
 // Prune follows a commit. It deletes the snapshots that neither that one nor any later one can need.
 func (c *Chain) Prune() error {
 	if c.tidy {
 		return nil
 	}
-	names, err := c.bucket.List(c.ctx, c.prefix)
+	names, err := listNumbered(c.ctx, c.bucket, c.prefix)
+	if err != nil {
+		return err
+	}
 	kept := c.names()
 	for _, name := range names {
-		if name < c.numbered(c.last.Number) && !slices.Contains(kept, name) && err == nil {
-			err = c.bucket.Delete(c.ctx, name)
+		if numberOf(name, c.prefix) >= c.last.Number || slices.Contains(kept, name) {
+			continue
 		}
+		if err := unlessAbsent(c.bucket.Delete(c.ctx, name)); err != nil {
+			return err
+		}
+	}
+	if folder, ok := c.bucket.(FolderBucket); ok {
+		err = folder.removePartials(c.prefix, c.last.Number)
 	}
 	c.tidy = err == nil
 	return err
@@ -170,14 +178,25 @@ func (c *Chain) Prune() error {
 
 // Commit is Append and Prune, for a chain from OpenNewest.
 func (c *Chain) Commit(m Manifest, changes *Changes) error {
-	_, err := c.Append(m, changes, "")
+	name, err := c.Append(m, changes, "")
 	if errors.Is(err, fs.ErrExist) {
-		return errors.New("another process is using it; stop that one, or choose another place")
+		return errTaken
 	}
 	if err != nil {
 		return err
 	}
-	return c.Prune()
+	// The name is also free if another process has used it and pruned it.
+	names, err := listNumbered(c.ctx, c.bucket, c.prefix)
+	if newest(names) > name {
+		return errTaken
+	}
+	if err == nil {
+		err = c.Prune()
+	}
+	if err != nil {
+		Logger(c.ctx).Warn("cannot delete old snapshots: " + err.Error())
+	}
+	return nil
 }
 
 // Size returns the bytes of the changes in the chain.

@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 )
@@ -17,3 +18,12 @@ type runKey struct{}
 func WithRun(ctx context.Context, logger *slog.Logger, stop <-chan struct{}) context.Context {
 	return context.WithValue(ctx, runKey{}, run{logger, stop})
 }
+
+func runOf(ctx context.Context) run {
+	found, _ := ctx.Value(runKey{}).(run)
+	found.logger = cmp.Or(found.logger, slog.Default())
+	return found
+}
+
+// Logger returns the log of the run that a call belongs to, or else the default one.
+func Logger(ctx context.Context) *slog.Logger { return runOf(ctx).logger }

@@ -171,6 +171,13 @@ func (k *foldKernel[Acc]) create() (empty Acc)        { return empty }
 func (k *foldKernel[Acc]) reset(acc *Acc)             { *acc = k.create() }
 func (k *foldKernel[Acc]) end() arrow.Array           { return k.results.NewArray() }
 
+func (k *foldKernel[Acc]) check(acc *Acc) error {
+	if err := fold.Check(acc, k.results.Type()); err != nil {
+		return fmt.Errorf("its saved state is not of the type %s that it now has (%w); give the column the type that it had, or start afresh", k.results.Type(), err)
+	}
+	return nil
+}
+
 func (k *foldKernel[Acc]) add(acc *Acc, row int) error {
 	if value := k.read(row); value.Kind != scalar.Null && k.refusal == nil {
 		return k.fold.Add(acc, value)

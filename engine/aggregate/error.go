@@ -43,7 +43,7 @@ func (e *Error) Error() string {
 		}
 	}
 	if e.Err != nil {
-		text.WriteString(": " + e.Err.Error())
+		fmt.Fprintf(&text, ": %v", e.Err) // fmt survives a panic in the Error method of a user's error.
 	}
 	if e.Traceback != "" {
 		text.WriteString("\n" + strings.TrimRight(e.Traceback, "\n"))

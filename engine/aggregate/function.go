@@ -99,6 +99,8 @@ func (k *functionKernel[In, Acc, Out]) omitsNulls() bool           { return true
 func (k *functionKernel[In, Acc, Out]) create() Acc                { return k.function.CreateAccumulator() }
 func (k *functionKernel[In, Acc, Out]) end() arrow.Array           { return k.results.NewArray() }
 
+func (k *functionKernel[In, Acc, Out]) check(*Acc) error { return nil }
+
 func (k *functionKernel[In, Acc, Out]) begin(args arrow.Record) {
 	if k.results.Len() > 0 { // the last step failed
 		k.results.Reset()

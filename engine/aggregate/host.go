@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/transom/transom/internal/panics"
 )
 
 // A Host is what one run offers the runtimes in it.
@@ -61,7 +63,7 @@ func (h *Host) Close() error {
 	var closing sync.WaitGroup
 	for i, shared := range h.shared {
 		if resource, err := shared.get(); err == nil {
-			closing.Go(func() { errs[i] = resource.Close() })
+			closing.Go(func() { errs[i] = panics.Guard(resource.Close) })
 		}
 	}
 	closing.Wait()

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -108,7 +109,11 @@ type processInstance[K, In, Out any] struct {
 	results *gomap.Builder[Out]
 	rows    map[Slot][]In
 	state   *stateStore
+	// statefulKeys is for other goroutines, which cannot read state.
+	statefulKeys atomic.Int64
 }
+
+func (p *processInstance[K, In, Out]) StatefulKeys() int { return int(p.statefulKeys.Load()) }
 
 func resultSchema(t arrow.DataType) *arrow.Schema {
 	return arrow.NewSchema([]arrow.Field{columns.Field(resultColumn, t)}, nil)
@@ -135,7 +140,7 @@ type processStep[K, In, Out any] struct {
 	emitted   []uint32
 }
 
-func (p *processInstance[K, In, Out]) Apply(_ context.Context, step *Step) Pending {
+func (p *processInstance[K, In, Out]) Apply(ctx context.Context, step *Step) Pending {
 	s := processStep[K, In, Out]{processInstance: p, step: step}
 	s.context = Context{Now: p.plan.Host.Now(), state: p.state, sides: map[string]*sideRows{}}
 	for _, name := range p.plan.SideOutputs {
@@ -148,11 +153,12 @@ func (p *processInstance[K, In, Out]) Apply(_ context.Context, step *Step) Pendi
 	if step.Keys() != nil {
 		s.readKey = p.keys.Bind(step.Keys())
 	}
-	if err := guard(p.label, s.run); err != nil {
+	if err := guard(ctx, p.label, s.run); err != nil {
 		p.results.Reset()
 		return Done(Results{}, err)
 	}
 	p.state.sweep(s.context.Now)
+	p.statefulKeys.Store(int64(len(p.state.keys)))
 	results := Results{Main: resultRows(p.results.NewArray(), s.emitted), Side: map[string]Rows{}}
 	for name, side := range s.context.sides {
 		results.Side[name] = resultRows(side.values.NewArray(), side.firings)
@@ -163,6 +169,9 @@ func (p *processInstance[K, In, Out]) Apply(_ context.Context, step *Step) Pendi
 func (s *processStep[K, In, Out]) run(at *place) error {
 	for run := range s.step.Runs() {
 		for i, slot := range run.Slots {
+			if at.cancelled.Load() {
+				return errCancelled
+			}
 			at.position = run.First + i
 			if err := errors.Join(s.operate(run.Op, slot, run.Operands[i]), s.context.err); err != nil {
 				return err
@@ -231,18 +240,16 @@ type savedWindow struct {
 var savedWindowCodec, _ = gocodec.New[savedWindow]()
 
 func (p *processInstance[K, In, Out]) Snapshot(_ context.Context, slots []Slot) (snapshot Snapshot, err error) {
-	rowsCodec, rowsErr := gocodec.New[[]In]()
+	rowsCodec := gocodec.NewForRows[[]In]()
 	snapshot.Windows = make([][]byte, len(slots))
 	for i, slot := range slots {
 		var saved savedWindow
-		var errs [4]error
+		var errs [3]error
 		if rows := p.rows[slot]; len(rows) > 0 {
-			if errs[0] = rowsErr; rowsErr == nil {
-				saved.rows, errs[1] = rowsCodec.Save(&rows)
-			}
+			saved.rows, errs[0] = rowsCodec.Save(&rows)
 		}
-		saved.state, errs[2] = p.state.save(p.state.windows[slot])
-		snapshot.Windows[i], errs[3] = savedWindowCodec.Save(&saved)
+		saved.state, errs[1] = p.state.save(p.state.windows[slot])
+		snapshot.Windows[i], errs[2] = savedWindowCodec.Save(&saved)
 		if err := errors.Join(errs[:]...); err != nil {
 			return Snapshot{}, fmt.Errorf("%s: %w", p.label, err)
 		}
@@ -252,8 +259,11 @@ func (p *processInstance[K, In, Out]) Snapshot(_ context.Context, slots []Slot) 
 }
 
 func (p *processInstance[K, In, Out]) Restore(_ context.Context, slots []Slot, snapshot Snapshot) error {
-	rowsCodec, _ := gocodec.New[[]In]() // rows were saved only if there is one
+	rowsCodec := gocodec.NewForRows[[]In]()
 	for i, blob := range snapshot.Windows {
+		if len(blob) == 0 {
+			continue
+		}
 		saved, err := savedWindowCodec.Load(blob)
 		if err == nil && saved.rows != nil {
 			p.rows[slots[i]], err = rowsCodec.Load(saved.rows)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -42,12 +43,21 @@ type accumulators interface {
 type place struct {
 	method   string
 	position int
+	// cancelled is cheaper to ask before each operation than the context is.
+	cancelled atomic.Bool
 }
 
+var errCancelled = errors.New("the step was cancelled")
+
 // guard turns an error or a panic in a user's function into an *Error.
-func guard(function string, work func(at *place) error) (err error) {
+func guard(ctx context.Context, function string, work func(at *place) error) (err error) {
 	at := place{position: -1}
+	defer context.AfterFunc(ctx, func() { at.cancelled.Store(true) })()
 	defer func() {
+		if errors.Is(err, errCancelled) {
+			err = context.Cause(ctx)
+			return
+		}
 		failure := &Error{Function: function, Method: at.method, Position: at.position, Err: err}
 		if panicked := recover(); panicked != nil {
 			failure.Err, failure.Traceback = panics.Error(panicked), string(debug.Stack())
@@ -99,12 +109,12 @@ func (g *goInstance) OrderFree() bool {
 	return !slices.ContainsFunc(g.calls, func(call goCall) bool { return !call.function.orderFree })
 }
 
-func (g *goInstance) Apply(_ context.Context, step *Step) Pending {
+func (g *goInstance) Apply(ctx context.Context, step *Step) Pending {
 	names, results := make([]string, len(g.calls)), make([]arrow.Array, len(g.calls))
 	for i, call := range g.calls {
 		names[i] = call.Name
 		began := time.Now()
-		if err := guard(call.function.label, func(at *place) (err error) {
+		if err := guard(ctx, call.function.label, func(at *place) (err error) {
 			results[i], err = call.apply(step, columns.Select(step.Args(), call.Columns), at)
 			return err
 		}); err != nil {

@@ -124,7 +124,7 @@ func newStateStore(descriptors []stateDescriptor, plan Plan) (*stateStore, error
 		case d.perWindow && plan.Windows == window.KindSession:
 			return nil, fmt.Errorf("%q is per-window state, which sessions cannot keep because they merge; use KeyState", d.name)
 		case plan.Durable && d.codecErr != nil:
-			return nil, d.codecErr
+			return nil, fmt.Errorf("%q: %w", d.name, d.codecErr)
 		}
 		store.descriptors[d.name] = d
 	}

@@ -22,6 +22,8 @@ type kernel[Acc any] interface {
 	emit(acc *Acc) error
 	// end returns the step's results.
 	end() arrow.Array
+	// check refuses a saved accumulator that the kernel cannot go on with.
+	check(acc *Acc) error
 }
 
 // A table keeps a kernel's accumulators, by slot.
@@ -73,6 +75,9 @@ func (t *table[Acc]) apply(step *Step, args arrow.Record, at *place) (arrow.Arra
 	for run := range step.Runs() {
 		at.method = methodOf[run.Op]
 		for i, slot := range run.Slots {
+			if at.cancelled.Load() {
+				return nil, errCancelled
+			}
 			at.position = run.First + i
 			var err error
 			if run.Op == OpAdd {
@@ -136,7 +141,13 @@ func (t *table[Acc]) save(slot Slot) ([]byte, error) {
 }
 
 func (t *table[Acc]) load(slot Slot, blob []byte) error {
+	if t.codecErr != nil {
+		return t.codecErr
+	}
 	acc, err := t.codec.Load(blob)
+	if err != nil {
+		return err
+	}
 	*t.slot(slot) = tableSlot[Acc]{acc, true}
-	return err
+	return t.check(&acc)
 }

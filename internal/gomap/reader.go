@@ -156,7 +156,14 @@ func directSetter(column arrow.Array, to reflect.Value) func(row int) {
 		}
 	case *array.String:
 		if to.Kind() == reflect.String {
-			return func(row int) { to.SetString(strings.Clone(c.Value(row))) }
+			// A row that joins many windows is read many times running, and they share its text.
+			text, textRow := "", -1
+			return func(row int) {
+				if row != textRow {
+					text, textRow = strings.Clone(c.Value(row)), row
+				}
+				to.SetString(text)
+			}
 		}
 	case *array.Boolean:
 		if to.Kind() == reflect.Bool {

@@ -7,7 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/apache/arrow/go/v17/arrow"
+
 	"github.com/transom/transom/engine/aggregate"
+	"github.com/transom/transom/internal/cells"
 	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/gocodec"
 )
@@ -60,6 +63,10 @@ type savedSlot struct {
 	names        []string
 	accumulators [][]byte
 	window       []byte
+}
+
+func (s savedSlot) isDamaged() bool {
+	return len(s.names) != len(s.accumulators) || len(slices.Compact(slices.Sorted(slices.Values(s.names)))) != len(s.names)
 }
 
 // Save writes the keys that have changed. describe gives a key's state and slots, or false if it has none.
@@ -129,6 +136,7 @@ func Load[State any](ctx context.Context, t *Table, instance aggregate.Instance,
 	for part := range slices.Chunk(slices.Sorted(maps.Keys(from)), savedTogether) {
 		snapshot := aggregate.Snapshot{Accumulators: map[string][][]byte{}, Keys: map[string][]byte{}}
 		var slots []aggregate.Slot
+		trial := cells.NewBuilder(t.schema)
 		for _, key := range part {
 			if identity, ok := strings.CutPrefix(key, statePrefix); ok {
 				snapshot.Keys[identity] = from[key]
@@ -141,9 +149,16 @@ func Load[State any](ctx context.Context, t *Table, instance aggregate.Instance,
 			if err != nil {
 				return fmt.Errorf("a key's state: %w", err)
 			}
-			own, err := adopt(t.restore(identity, r.cells), r.state)
+			id := t.restore(identity, r.cells)
+			if !isRow(trial, t.Cells(id)) {
+				return fmt.Errorf("a saved key is not of the types that the key now has, %s; give its columns the types that they had, or start afresh", describeTypes(t.schema))
+			}
+			own, err := adopt(id, r.state)
 			if err != nil {
 				return err
+			}
+			if len(own) != len(r.slots) || slices.ContainsFunc(r.slots, savedSlot.isDamaged) {
+				return fmt.Errorf("the saved state of the key %s is damaged: its accumulators do not match its windows", t.Describe(id))
 			}
 			for n, saved := range r.slots {
 				snapshot.Windows = append(snapshot.Windows, saved.window)
@@ -161,6 +176,20 @@ func Load[State any](ctx context.Context, t *Table, instance aggregate.Instance,
 		}
 	}
 	return nil
+}
+
+// isRow reports whether saved bytes are exactly one row of the builder's types.
+func isRow(trial *cells.Builder, saved string) (whole bool) {
+	defer func() { _ = recover() }() // The decoder of cells trusts its input.
+	return trial.Append(saved) == ""
+}
+
+func describeTypes(schema *arrow.Schema) string {
+	var types []string
+	for _, field := range schema.Fields() {
+		types = append(types, fmt.Sprintf("%s:%s", field.Name, field.Type))
+	}
+	return strings.Join(types, ", ")
 }
 
 func (t *Table) restore(identity, exact string) ID {

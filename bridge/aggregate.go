@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -93,7 +94,11 @@ type aggregateInstance struct {
 	now       func() time.Time
 	windowed  bool // there is a window function
 	orderFree bool
+	// statefulKeys is as of the latest reply.
+	statefulKeys atomic.Int64
 }
+
+func (a *aggregateInstance) StatefulKeys() int { return int(a.statefulKeys.Load()) }
 
 func (a *aggregateInstance) OrderFree() bool { return a.orderFree }
 
@@ -116,6 +121,7 @@ func (a *aggregateInstance) Apply(ctx context.Context, step *aggregate.Step) agg
 		if err != nil {
 			return aggregate.Results{}, err
 		}
+		a.statefulKeys.Store(reply.StatefulKeys)
 		return a.decodeResults(reply)
 	}
 }

@@ -56,14 +56,30 @@ func encodeStep(step *aggregate.Step) (*workerpb.Step, error) {
 	if len(rows) == 0 {
 		return encoded, nil
 	}
+	args, rows := trimArgs(step.Args(), rows)
 	if countsUp(rows) {
 		encoded.FirstRow = rows[0]
 	} else {
 		encoded.Rows = packed(rows)
 	}
 	var err error
-	encoded.Args, err = wire.Encode(step.Args())
+	encoded.Args, err = wire.Encode(args)
 	return encoded, err
+}
+
+// trimArgs leaves out the rows before and after those that a step uses. A batch may become any
+// number of steps, and each would otherwise carry all of it, to the worker and into the log.
+func trimArgs(args arrow.Record, rows []uint32) (arrow.Record, []uint32) {
+	first, last := rows[0], rows[len(rows)-1]
+	if args == nil || first == 0 && int64(last) == args.NumRows()-1 {
+		return args, rows
+	}
+	first, last = slices.Min(rows), slices.Max(rows)
+	moved := make([]uint32, len(rows))
+	for i, row := range rows {
+		moved[i] = row - first
+	}
+	return args.NewSlice(int64(first), int64(last)+1), moved
 }
 
 func countsUp(rows []uint32) bool {

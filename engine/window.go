@@ -26,7 +26,9 @@ func (s Stream) Window(assigner window.Assigner, options ...WindowOption) Window
 func (s Stream) WindowAll(assigner window.Assigner, options ...WindowOption) WindowedStream {
 	windowed := WindowedStream{s, stage.Window{Assigner: assigner}}
 	for _, option := range options {
-		option.apply(&windowed.window)
+		if option.apply != nil {
+			option.apply(&windowed.window)
+		}
 	}
 	return windowed
 }

@@ -8,7 +8,10 @@ import (
 
 // An Assigner decides which windows a row belongs to. If it has a method String, a checkpoint
 // resumes only under the same text. If it has a method Overlap() int64, which gives the most windows
-// that one row can belong to, the engine holds that against its limit.
+// that one row can belong to, the engine holds that against its limit before the first row.
+//
+// One of KindCount needs a method Size() int64, the number of rows that fill a window. One of
+// KindSession gives each row one window. A window of time must end after it starts.
 type Assigner interface {
 	// Kind says what the windows' bounds mean.
 	Kind() Kind
@@ -131,8 +134,8 @@ func (c cumulate) String() string {
 
 func (c cumulate) Assign(windows []Window, t int64) []Window {
 	start, step := c.floor(t), c.step.Milliseconds()
-	for end := t - (t-start)%step + step; end <= start+c.spacing.Milliseconds(); end += step {
-		windows = append(windows, Window{start, end})
+	for size := (t-start)/step*step + step; size <= c.spacing.Milliseconds(); size += step {
+		windows = append(windows, Window{start, start + size})
 	}
 	return windows
 }
@@ -180,6 +183,22 @@ func (s sliding) Pane(t int64) Window {
 	}
 	return Window{start, start + size%slide}
 }
+
+// Ends gives the ends of the windows that hold t, which are step apart. With Ending, it lets the
+// engine reach a few of them without listing them all.
+func (s sliding) Ends(t int64) (first, last, step int64) {
+	step = s.spacing.Milliseconds()
+	last = s.floor(t) + s.size.Milliseconds()
+	return last - (last-1-t)/step*step, last, step
+}
+
+func (s sliding) Ending(end int64) Window { return Window{end - s.size.Milliseconds(), end} }
+
+func (c cumulate) Ends(t int64) (first, last, step int64) {
+	return c.Pane(t).End, c.floor(t) + c.spacing.Milliseconds(), c.step.Milliseconds()
+}
+
+func (c cumulate) Ending(end int64) Window { return Window{c.floor(end - 1), end} }
 
 func (c cumulate) Pane(t int64) Window {
 	start := grid{c.step, c.offset}.floor(t)

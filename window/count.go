@@ -33,3 +33,7 @@ func (c count) Assign(windows []Window, row int64) []Window {
 
 // Size returns the number of rows that fill a window. Every Assigner of KindCount has this method.
 func (c count) Size() int64 { return c.size }
+
+// Restarts reports whether a key that has had this many rows, and has no open window, goes on as a
+// new key would, but for the numbers of its windows.
+func (c count) Restarts(rows int64) bool { return rows%c.slide == 0 }

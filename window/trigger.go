@@ -134,8 +134,36 @@ func (t continuousTrigger) scheduleAfter(c *TriggerContext, rowTime int64) {
 }
 
 func (t continuousTrigger) schedule(c *TriggerContext, previous int64) {
-	c.Count, c.Value = 1, min(previous+time.Duration(t).Milliseconds(), c.Window.Last())
+	c.Count, c.Value = 1, t.next(previous, c.Window.Last())
 	c.SetTimer(c.Value)
+}
+
+// next returns the firing after previous in a window whose last millisecond is last.
+func (t continuousTrigger) next(previous, last int64) int64 {
+	interval := time.Duration(t).Milliseconds()
+	if previous > MaxTime-interval {
+		return last
+	}
+	return min(previous+interval, last)
+}
+
+// sleep passes over the firings of a window that has been emptied, which would emit nothing. Value
+// stays behind the timer, to keep their rhythm.
+func (continuousTrigger) sleep(c *TriggerContext, now int64) {
+	c.Value = now
+	if c.TimerSet {
+		c.SetTimer(c.Window.Last())
+	}
+}
+
+// wake sets the timer of a sleeping window to its first firing after the watermark.
+func (t continuousTrigger) wake(s *TriggerState, watermark int64) {
+	if !s.TimerSet || s.Value >= s.Timer {
+		return
+	}
+	sincePrevious := modulo(watermark-s.Value, time.Duration(t).Milliseconds())
+	s.Value = t.next(watermark-sincePrevious, s.Timer)
+	s.SetTimer(s.Value)
 }
 
 // Purging makes a trigger drop the window's rows each time it fires.
@@ -154,11 +182,25 @@ func (p purging) Validate() error {
 }
 
 func (p purging) OnRow(c *TriggerContext, time int64) Action {
+	if continuous, ok := p.Trigger.(continuousTrigger); ok {
+		continuous.wake(&c.TriggerState, c.Watermark)
+	}
 	return purgeOnFire(p.Trigger.OnRow(c, time))
 }
 
 func (p purging) OnTimer(c *TriggerContext, time int64) Action {
-	return purgeOnFire(p.Trigger.OnTimer(c, time))
+	action := p.Trigger.OnTimer(c, time)
+	if continuous, ok := p.Trigger.(continuousTrigger); ok {
+		continuous.sleep(c, time)
+	}
+	return purgeOnFire(action)
+}
+
+func (p purging) OnMerge(c *TriggerContext, earlier TriggerState) {
+	if continuous, ok := p.Trigger.(continuousTrigger); ok {
+		continuous.wake(&earlier, c.Watermark)
+	}
+	p.Trigger.OnMerge(c, earlier)
 }
 
 func purgeOnFire(action Action) Action {

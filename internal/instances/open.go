@@ -14,6 +14,7 @@ import (
 
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/panics"
 )
 
 // Work is what an operator computes.
@@ -74,7 +75,12 @@ func OpenShards[T interface{ Close(context.Context) error }](ctx context.Context
 	shards, errs := make([]T, max(count, 1)), make([]error, max(count, 1))
 	var opening sync.WaitGroup
 	for i := range shards {
-		opening.Go(func() { shards[i], errs[i] = open(i) })
+		opening.Go(func() {
+			errs[i] = panics.Guard(func() (err error) {
+				shards[i], err = open(i)
+				return err
+			})
+		})
 	}
 	opening.Wait()
 	err := cmp.Or(errs...)

@@ -12,6 +12,7 @@ import (
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/keys"
+	"github.com/transom/transom/internal/panics"
 )
 
 // A sharded instance spreads slots over copies of one instance: slot s is slot s / n of shard s % n.
@@ -48,7 +49,14 @@ func (s *sharded) Apply(ctx context.Context, step *aggregate.Step) aggregate.Pen
 	pending := make([]aggregate.Pending, n)
 	var starting sync.WaitGroup
 	for i, part := range parts {
-		starting.Go(func() { pending[i] = part.Apply(ctx, s.shards[i], step.Args(), step.Keys()) })
+		starting.Go(func() {
+			if err := panics.Guard(func() error {
+				pending[i] = part.Apply(ctx, s.shards[i], step.Args(), step.Keys())
+				return nil
+			}); err != nil {
+				pending[i] = aggregate.Done(aggregate.Results{}, err)
+			}
+		})
 	}
 	starting.Wait()
 	return func(ctx context.Context) (aggregate.Results, error) {

@@ -28,6 +28,18 @@ func (h Heap[T]) raise(at int, e Entry[T]) {
 	h[at] = e
 }
 
+// Keep removes the entries that keep refuses.
+func (h *Heap[T]) Keep(keep func(Entry[T]) bool) {
+	all := *h
+	*h = all[:0]
+	for _, e := range all {
+		if keep(e) {
+			h.Push(e)
+		}
+	}
+	clear(all[len(*h):])
+}
+
 // Pop removes the first entry.
 func (h *Heap[T]) Pop() Entry[T] {
 	heap := *h

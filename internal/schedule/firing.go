@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/transom/transom/engine/aggregate"
@@ -18,13 +19,25 @@ func (s *Scheduler) join(slot aggregate.Slot, a arrival) {
 		action, timing = window.Fire, window.Late
 	}
 	if s.Trigger != nil {
+		s.calling = call{method: methodOnRow, key: a.key}
 		action = s.Trigger.OnRow(s.contextOf(slot), a.time)
+		s.calling = call{}
 		s.triggers[slot] = s.context.TriggerState
+	}
+	if s.isSpent(slot, action) {
+		s.finish(slot, action&window.Fire != 0, timing, a.time)
+		return
 	}
 	if action != window.Continue {
 		s.act(slot, action, timing, a.time)
 	}
 	s.queue(slot)
+}
+
+// isSpent reports whether an action leaves a global window just as a new one would be. Nothing else
+// would ever free it. A window function could tell the two apart, by its per-window state.
+func (s *Scheduler) isSpent(slot aggregate.Slot, action window.Action) bool {
+	return action&window.Purge != 0 && s.kind == window.KindGlobal && !s.WindowFunction && s.triggers[slot] == window.TriggerState{}
 }
 
 func (s *Scheduler) contextOf(slot aggregate.Slot) *window.TriggerContext {
@@ -83,18 +96,40 @@ func (s *Scheduler) queue(slot aggregate.Slot) {
 	}
 }
 
-func (s *Scheduler) advance(watermark int64) error {
+func (s *Scheduler) isCurrent(t minheap.Entry[aggregate.Slot]) bool {
+	g := &s.groups[t.Value]
+	return g.live && g.isQueued && g.order == t.Order && g.queued == t.Time
+}
+
+// dropStaleTimers keeps the timers in proportion to the windows. An entry that the watermark never
+// reaches would otherwise stay for good.
+func (s *Scheduler) dropStaleTimers() {
+	if len(s.timers) <= 2*s.live+1024 {
+		return
+	}
+	s.timers.Keep(func(t minheap.Entry[aggregate.Slot]) bool {
+		if !s.isCurrent(t) {
+			return false
+		}
+		s.groups[t.Value].isQueued = false // A second entry for the same time is then stale.
+		return true
+	})
+	for _, t := range s.timers {
+		s.groups[t.Value].isQueued = true
+	}
+}
+
+func (s *Scheduler) advance(ctx context.Context, watermark int64) error {
 	if watermark <= s.watermark {
 		return nil
 	}
 	s.watermark = watermark
 	for len(s.timers) > 0 && s.timers[0].Time <= watermark {
 		t := s.timers.Pop()
-		g := &s.groups[t.Value]
-		if !g.live || !g.isQueued || g.order != t.Order || g.queued != t.Time {
+		if !s.isCurrent(t) {
 			continue
 		}
-		g.isQueued = false
+		s.groups[t.Value].isQueued = false
 		if due, ever := s.due(t.Value); !ever || due != t.Time {
 			s.queue(t.Value)
 			continue
@@ -102,7 +137,7 @@ func (s *Scheduler) advance(watermark int64) error {
 		if err := s.attend(t.Value, t.Time); err != nil {
 			return err
 		}
-		if err := s.flushIfFull(); err != nil {
+		if err := s.pace(ctx); err != nil {
 			return err
 		}
 	}
@@ -112,12 +147,12 @@ func (s *Scheduler) advance(watermark int64) error {
 
 // attend fires or drops a window whose time has come.
 func (s *Scheduler) attend(slot aggregate.Slot, now int64) error {
-	g := &s.groups[slot]
-	s.close(slot)
-	s.table.Touch(g.key)
 	if s.panes != nil {
 		s.gatherPanes(slot)
 	}
+	g := &s.groups[slot]
+	s.close(slot)
+	s.table.Touch(g.key)
 	action := window.Continue
 	if time, set := s.timer(slot); set && time == now {
 		var err error
@@ -150,8 +185,11 @@ func (s *Scheduler) onTimer(slot aggregate.Slot, now int64) (window.Action, erro
 	}
 	context := s.contextOf(slot)
 	context.TimerSet = false
+	s.calling = call{method: methodOnTimer, key: s.groups[slot].key}
 	action := s.Trigger.OnTimer(context, now)
-	if s.triggers[slot] = context.TriggerState; context.TimerSet && context.Timer <= now {
+	s.calling = call{}
+	s.triggers[slot] = context.TriggerState
+	if context.TimerSet && context.Timer <= now {
 		return action, fmt.Errorf("the trigger %T set a timer for %d in OnTimer for %d; it must be later", s.Trigger, context.Timer, now)
 	}
 	return action, nil

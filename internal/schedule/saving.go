@@ -3,6 +3,7 @@ package schedule
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/checkpoint"
@@ -43,7 +44,7 @@ func (s *Scheduler) Save(ctx context.Context, instance aggregate.Instance, chang
 			return saved, nil, false
 		}
 		always := window.Window{Start: window.MinTime, End: window.MaxTime}
-		saved.rows, slots = key.rows, s.appendWithin(s.appendWithin(nil, key.windows, always), key.panes, always)
+		saved.rows, slots = key.rows, s.appendWithin(s.appendWithin(nil, key.windows, always, all), key.panes, always, all)
 		for _, slot := range slots {
 			var t window.TriggerState
 			if s.Trigger != nil {
@@ -52,7 +53,7 @@ func (s *Scheduler) Save(ctx context.Context, instance aggregate.Instance, chang
 			g := &s.groups[slot]
 			saved.groups = append(saved.groups, savedGroup{g.Start, g.End, g.queued, g.order, g.filled, g.fired, g.isPane, t.Count, t.Value, t.Timer, t.TimerSet})
 		}
-		return saved, slots, slots != nil || key.rows > 0
+		return saved, slots, slots != nil || s.needsRows(key)
 	})
 }
 
@@ -69,14 +70,25 @@ func (s *Scheduler) Load(ctx context.Context, instance aggregate.Instance, state
 }
 
 func (s *Scheduler) adopt(id keys.ID, saved savedKey) (slots []aggregate.Slot, err error) {
+	if saved.rows < 0 {
+		return nil, fmt.Errorf("the saved state is damaged: a key has had %d rows", saved.rows)
+	}
 	s.keys = keys.Grow(s.keys, int(id)+1)
 	key := &s.keys[id]
 	*key = keyState{recent: none, earlier: none, windows: none, panes: none, used: true, rows: saved.rows}
 	for _, was := range saved.groups {
-		slot := s.create(id, window.Window{Start: was.start, End: was.end})
+		w, tree := window.Window{Start: was.start, End: was.end}, key.windows
+		if was.isPane {
+			tree = key.panes
+		}
+		if s.kind.Timed() && w.End < w.Start || s.find(tree, w) != none {
+			return nil, fmt.Errorf("the saved state is damaged: the window [%d, %d) is reversed or repeated", w.Start, w.End)
+		}
+		slot := s.create(id, w)
 		g := &s.groups[slot]
 		g.queued, g.order, g.filled, g.fired, g.isPane = was.queued, was.order, was.filled, was.fired, was.isPane
-		if slots = append(slots, slot); s.Trigger != nil {
+		slots = append(slots, slot)
+		if s.Trigger != nil {
 			s.triggers[slot] = window.TriggerState{Count: was.count, Value: was.value, Timer: was.timer, TimerSet: was.timerSet}
 		}
 		switch {
@@ -88,6 +100,11 @@ func (s *Scheduler) adopt(id keys.ID, saved savedKey) (slots []aggregate.Slot, e
 		default:
 			key.panes = s.insert(key.panes, slot)
 		}
+	}
+	if s.isResting(key) {
+		s.resting++
+	} else if slots == nil {
+		s.idle = append(s.idle, id)
 	}
 	return slots, nil
 }

@@ -3,6 +3,8 @@
 package schedule
 
 import (
+	"context"
+
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/engine/aggregate"
@@ -14,7 +16,7 @@ import (
 
 // Config describes a window operator.
 type Config struct {
-	Assigner window.Assigner
+	Windows
 	// Trigger is nil for the window's own.
 	Trigger window.Trigger
 	// Lateness is in milliseconds.
@@ -28,14 +30,17 @@ type Config struct {
 	Shards         int
 	// Durable is set if Save will be called.
 	Durable bool
+	// CheckLive refuses too much live state, and CheckOverlap too many windows for one row.
+	CheckLive    func(count int) error
+	CheckOverlap func(windows int64) error
 }
 
 // A Scheduler holds the live windows of one operator.
 type Scheduler struct {
 	Config
-	kind window.Kind
-	// panes is nil unless windows share them.
+	// panes is nil unless windows share them, and series unless they are also evenly spaced.
 	panes     window.Paned
+	series    series
 	watermark int64
 
 	table    *keys.Table
@@ -43,11 +48,19 @@ type Scheduler struct {
 	slots    *keys.Slots
 	groups   []group               // by slot
 	triggers []window.TriggerState // by slot, if there is a Trigger
-	// timers never loses an entry from its middle: one that its group no longer points to is passed over.
+	// An entry of timers that its group no longer points to is passed over.
 	timers  minheap.Heap[aggregate.Slot]
 	created uint64
-	live    int
-	out     stepWriter
+	// live counts the groups, and resting the keys that have none but must remember their rows.
+	live, resting int
+	// These are the greatest numbers that the limits have allowed so far.
+	allowedLive, allowedOverlap int
+	// idle holds keys that may have nothing left. They are forgotten between batches, since the
+	// rest of a batch still refers to them.
+	idle      []keys.ID
+	summaries summaries
+	out       stepWriter
+	calling   call
 
 	// Scratch space.
 	ids      []keys.ID
@@ -63,7 +76,7 @@ const cachedKeys, lookahead = 1 << 14, 32
 // none is the absence of a slot.
 const none = ^aggregate.Slot(0)
 
-// A group is one window, or one pane, of one key.
+// A group is one window, pane or summary of one key.
 type group struct {
 	window.Window
 	// queued is the due time of the group's entry among the timers, if isQueued.
@@ -96,14 +109,18 @@ type keyState struct {
 // New returns a scheduler with no windows.
 func New(config Config) *Scheduler {
 	s := &Scheduler{
-		Config: config, kind: config.Assigner.Kind(), watermark: window.MinTime,
+		Config: config, watermark: window.MinTime,
 		table: keys.NewTable(config.Keys), slots: keys.NewSlots(config.Shards),
 	}
-	if s.out.interleaved = config.WindowFunction; config.Durable {
+	s.summaries.slots = map[block]aggregate.Slot{}
+	s.out.interleaved = config.WindowFunction
+	s.out.resultBytes.Store(firstResultBytes)
+	if config.Durable {
 		s.table.Track()
 	}
-	if config.OrderFree && config.Trigger == nil && config.Lateness == 0 && !config.Assigner.Disjoint() {
-		s.panes, _ = config.Assigner.(window.Paned)
+	if config.OrderFree && config.Trigger == nil && config.Lateness == 0 && !config.disjoint && config.kind == window.KindTime {
+		s.panes, _ = config.assigner.(window.Paned)
+		s.series, _ = config.assigner.(series)
 	}
 	return s
 }
@@ -124,9 +141,14 @@ type Outcome struct {
 }
 
 // Schedule turns a batch into one or more steps, and gives each to send.
-func (s *Scheduler) Schedule(in Input, send func(Step) error) (outcome Outcome, err error) {
+func (s *Scheduler) Schedule(ctx context.Context, in Input, send func(Step) error) (outcome Outcome, err error) {
+	defer s.blame(&err)
 	s.slots.Recycle(s.recycle)
-	s.out.in, s.out.send = in, send
+	for _, id := range s.idle {
+		s.forgetIfUnused(id)
+	}
+	s.idle = s.idle[:0]
+	s.out.begin(in.Args, send)
 	if s.ids = s.ids[:0]; in.Len() > 0 {
 		s.ids = s.table.Lookup(s.ids, in.Keys, in.Len())
 		s.keys = keys.Grow(s.keys, s.table.Span())
@@ -136,15 +158,15 @@ func (s *Scheduler) Schedule(in Input, send func(Step) error) (outcome Outcome, 
 	}
 	from := 0
 	for _, mark := range in.Marks {
-		if err := s.addRows(&in, from, mark.Row, &outcome); err != nil {
+		if err := s.addRows(ctx, &in, from, mark.Row, &outcome); err != nil {
 			return outcome, err
 		}
-		if err := s.advance(mark.Time); err != nil {
+		if err := s.advance(ctx, mark.Time); err != nil {
 			return outcome, err
 		}
 		from = mark.Row
 	}
-	if err := s.addRows(&in, from, in.Len(), &outcome); err != nil {
+	if err := s.addRows(ctx, &in, from, in.Len(), &outcome); err != nil {
 		return outcome, err
 	}
 	if outcome.Between > 0 || outcome.Late != nil {
@@ -152,6 +174,7 @@ func (s *Scheduler) Schedule(in Input, send func(Step) error) (outcome Outcome, 
 			s.forgetIfUnused(id)
 		}
 	}
+	s.dropStaleTimers()
 	return outcome, s.flush()
 }
 
@@ -159,7 +182,17 @@ func (s *Scheduler) Schedule(in Input, send func(Step) error) (outcome Outcome, 
 func (s *Scheduler) Acknowledge() { s.slots.Acknowledge() }
 
 // Live returns the number of live windows and panes.
-func (s *Scheduler) Live() int { return s.live }
+func (s *Scheduler) Live() int { return s.live - len(s.summaries.slots) }
+
+// checkLive asks whether there is room for more groups.
+func (s *Scheduler) checkLive(more int) error {
+	count := s.Live() + s.resting + more
+	if count <= s.allowedLive {
+		return nil
+	}
+	s.allowedLive = count
+	return s.CheckLive(count)
+}
 
 // Describe returns the key and window of a slot that an unacknowledged step has used.
 func (s *Scheduler) Describe(slot aggregate.Slot) (key, window string) {
@@ -167,7 +200,7 @@ func (s *Scheduler) Describe(slot aggregate.Slot) (key, window string) {
 	return s.table.Describe(g.key), s.kind.Describe(g.Window)
 }
 
-func (s *Scheduler) addRows(in *Input, from, to int, outcome *Outcome) error {
+func (s *Scheduler) addRows(ctx context.Context, in *Input, from, to int, outcome *Outcome) error {
 	for row := from; row < to; row++ {
 		if len(s.keys) > cachedKeys && row%lookahead == 0 {
 			for _, id := range s.ids[row:min(row+lookahead, len(s.ids))] {
@@ -179,14 +212,17 @@ func (s *Scheduler) addRows(in *Input, from, to int, outcome *Outcome) error {
 			s.out.ops.Append(aggregate.OpAdd, key.recent, uint32(row))
 			continue
 		}
-		switch joined := s.place(arrival{id, uint32(row), time}, in.Gaps); {
+		joined, err := s.place(ctx, arrival{id, uint32(row), time}, in.Gaps)
+		switch {
+		case err != nil:
+			return err
 		case joined:
 		case s.kind.Timed() && saturatingAdd(time, s.Lateness) <= s.watermark:
 			outcome.Late = append(outcome.Late, uint32(row))
 		default:
 			outcome.Between++
 		}
-		if err := s.flushIfFull(); err != nil {
+		if err := s.pace(ctx); err != nil {
 			return err
 		}
 	}
@@ -201,7 +237,7 @@ type arrival struct {
 }
 
 // place reports whether the row joined any window.
-func (s *Scheduler) place(a arrival, gaps []int64) bool {
+func (s *Scheduler) place(ctx context.Context, a arrival, gaps []int64) (bool, error) {
 	if key := &s.keys[a.key]; !key.used {
 		*key = keyState{recent: none, earlier: none, windows: none, panes: none, used: true}
 	}
@@ -209,17 +245,24 @@ func (s *Scheduler) place(a arrival, gaps []int64) bool {
 	case s.panes != nil:
 		return s.placeInPane(a)
 	case s.kind == window.KindCount:
-		return s.placeByCount(a)
+		return s.placeByCount(ctx, a)
 	case s.kind == window.KindSession:
-		s.assigned = s.Assigner.Assign(s.assigned[:0], a.time)
-		if gaps != nil {
-			s.assigned[0].End += gaps[a.row]
-		}
-		return s.placeInSession(a, s.assigned[0])
+		w, err := s.assignSession(a, gaps)
+		return err == nil && s.placeInSession(a, w), err
+	default:
+		return s.placeInEach(ctx, a)
 	}
-	s.assigned = s.Assigner.Assign(s.assigned[:0], a.time)
-	previous := none
+}
+
+func (s *Scheduler) placeInEach(ctx context.Context, a arrival) (bool, error) {
+	if err := s.assign(a.key, a.time); err != nil {
+		return false, err
+	}
+	previous, bytes := none, s.out.repeatedBytes(a.row, len(s.assigned))
 	for _, w := range s.assigned {
+		if s.kind == window.KindTime && w.End <= w.Start {
+			return false, s.emptyWindow(w, a.time)
+		}
 		if s.dropped(w) {
 			continue
 		}
@@ -229,27 +272,17 @@ func (s *Scheduler) place(a arrival, gaps []int64) bool {
 		} else {
 			s.join(previous, a)
 		}
-	}
-	if previous != none && s.Trigger == nil && s.Assigner.Disjoint() && !s.groups[previous].fired {
-		s.keys[a.key].open = s.groups[previous].Window
-	}
-	return previous != none
-}
-
-func (s *Scheduler) placeByCount(a arrival) bool {
-	size, position := s.Assigner.(interface{ Size() int64 }).Size(), s.keys[a.key].rows
-	s.keys[a.key].rows++
-	s.assigned = s.Assigner.Assign(s.assigned[:0], position)
-	previous := none
-	for _, w := range s.assigned {
-		previous = s.follow(a.key, previous, w)
-		s.out.ops.Append(aggregate.OpAdd, previous, a.row)
-		// A count window has no timer, so queued is free to count its rows.
-		if s.groups[previous].queued++; s.groups[previous].queued == size {
-			s.finish(previous, true, window.OnTime, a.time)
+		s.out.bytes += bytes
+		if s.out.bytes >= maxStepBytes {
+			if err := s.pace(ctx); err != nil {
+				return false, err
+			}
 		}
 	}
-	return previous != none
+	if previous != none && s.Trigger == nil && s.disjoint && !s.groups[previous].fired {
+		s.keys[a.key].open = s.groups[previous].Window
+	}
+	return previous != none, nil
 }
 
 // follow finds or creates the group of a window, given the slot of the one assigned before it.
@@ -306,11 +339,13 @@ func (s *Scheduler) close(slot aggregate.Slot) {
 func (s *Scheduler) recycle(slot aggregate.Slot) {
 	id := s.groups[slot].key
 	s.keys[id].slots--
-	s.forgetIfUnused(id)
+	if s.keys[id].slots == 0 {
+		s.idle = append(s.idle, id)
+	}
 }
 
 func (s *Scheduler) forgetIfUnused(id keys.ID) {
-	if key := &s.keys[id]; key.slots == 0 && key.rows == 0 {
+	if key := &s.keys[id]; key.slots == 0 && !s.needsRows(key) {
 		*key = keyState{}
 		s.table.Remove(id)
 	}

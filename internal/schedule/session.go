@@ -54,9 +54,11 @@ func (s *Scheduler) grow(slot aggregate.Slot, w window.Window) {
 	if s.Trigger != nil {
 		s.triggers[slot] = window.TriggerState{}
 		context := s.contextOf(slot)
+		s.calling = call{method: methodOnMerge, key: g.key}
 		for _, earlier := range states {
 			s.Trigger.OnMerge(context, earlier)
 		}
+		s.calling = call{}
 		s.triggers[slot] = context.TriggerState
 	}
 }

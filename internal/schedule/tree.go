@@ -1,6 +1,8 @@
 package schedule
 
 import (
+	"math"
+
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/window"
 )
@@ -38,6 +40,19 @@ func (s *Scheduler) firstEndingFrom(node aggregate.Slot, time int64) aggregate.S
 			found, node = node, g.left
 		} else {
 			node = g.right
+		}
+	}
+	return found
+}
+
+// lastStartingBefore returns the last group whose Start is less than time.
+func (s *Scheduler) lastStartingBefore(node aggregate.Slot, time int64) aggregate.Slot {
+	found := none
+	for node != none {
+		if g := &s.groups[node]; g.Start < time {
+			found, node = node, g.right
+		} else {
+			node = g.left
 		}
 	}
 	return found
@@ -99,14 +114,17 @@ func (s *Scheduler) concatenate(earlier, later aggregate.Slot) aggregate.Slot {
 	}
 }
 
-// appendWithin appends the groups that start within w, in order.
-func (s *Scheduler) appendWithin(found []aggregate.Slot, node aggregate.Slot, w window.Window) []aggregate.Slot {
-	for node != none {
+// all is no limit to appendWithin.
+const all = math.MaxInt
+
+// appendWithin appends the groups that start within w, in order, until found has limit groups.
+func (s *Scheduler) appendWithin(found []aggregate.Slot, node aggregate.Slot, w window.Window, limit int) []aggregate.Slot {
+	for node != none && len(found) < limit {
 		g := &s.groups[node]
-		if g.Start > w.Start {
-			found = s.appendWithin(found, g.left, w)
+		if g.Start >= w.Start {
+			found = s.appendWithin(found, g.left, w, limit)
 		}
-		if g.Start >= w.End {
+		if g.Start >= w.End || len(found) == limit {
 			break
 		}
 		if g.Start >= w.Start {

@@ -80,7 +80,7 @@ func (s *windowStage) resultBatch(step schedule.Step, rows aggregate.Rows) (flow
 	}
 	var names []string
 	var arrays []arrow.Array
-	if s.Assigner.Kind().Timed() {
+	if s.scheduler.Kind().Timed() {
 		starts, ends := make([]int64, count), make([]int64, count)
 		for row, firing := range rows.Firings {
 			starts[row], ends[row] = step.Firings()[firing].Window.Start, step.Firings()[firing].Window.End

@@ -16,6 +16,7 @@ import (
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/graph"
 	"github.com/transom/transom/internal/instances"
+	"github.com/transom/transom/internal/panics"
 	"github.com/transom/transom/internal/schedule"
 	"github.com/transom/transom/window"
 )
@@ -41,18 +42,42 @@ type Window struct {
 
 // Check reports settings that make no sense together.
 func (w Window) Check() error {
+	_, err := w.inspect()
+	return err
+}
+
+// inspect is Check, and also returns what the assigner has said of itself.
+func (w Window) inspect() (windows schedule.Windows, err error) {
 	if w.Assigner == nil {
-		return errors.New("the window has no assigner; give one such as window.Tumbling(time.Minute)")
+		return windows, errors.New("the window has no assigner; give one such as window.Tumbling(time.Minute)")
 	}
-	if err := w.Assigner.Validate(); err != nil {
+	if err := ask("assigner", w.Assigner, func() (err error) {
+		windows, err = schedule.Inspect(w.Assigner)
 		return err
+	}); err != nil {
+		return windows, err
 	}
 	if trigger, ok := w.Trigger.(interface{ Validate() error }); ok {
-		if err := trigger.Validate(); err != nil {
-			return err
+		if err := ask("trigger", trigger, func() error { return trigger.Validate() }); err != nil {
+			return windows, err
 		}
 	}
-	switch kind := w.Assigner.Kind(); {
+	return windows, w.checkSettings(windows.Kind())
+}
+
+// ask returns the error of a question to an assigner or a trigger, which may be a user's own.
+func ask(role string, part any, question func() error) (answer error) {
+	if err := panics.Guard(func() error {
+		answer = question()
+		return nil
+	}); err != nil {
+		return fmt.Errorf("the %s %T failed: %w", role, part, err)
+	}
+	return answer
+}
+
+func (w Window) checkSettings(kind window.Kind) error {
+	switch {
 	case w.Lateness < 0 || w.Lateness%time.Millisecond != 0:
 		return fmt.Errorf("the lateness is %s; it must be a whole number of milliseconds, and not negative", w.Lateness)
 	case w.Lateness > 0 && !kind.Timed():
@@ -67,12 +92,16 @@ func (w Window) Check() error {
 
 // Operator returns the window as a node of a graph.
 func (w Window) Operator() graph.Operator {
-	name := "window " + Describe(w.Assigner)
+	var assigner, trigger string
+	if err := errors.Join(describeInto(&assigner, "assigner", w.Assigner), describeInto(&trigger, "trigger", w.Trigger)); err != nil {
+		return graph.Fail(err)
+	}
+	name := "window " + assigner
 	if !w.Keyed {
 		name += " with no key"
 	}
 	if w.Trigger != nil {
-		name += ", trigger " + Describe(w.Trigger)
+		name += ", trigger " + trigger
 	}
 	if w.WindowFunction != nil {
 		name += strings.TrimSpace(", function " + graph.FunctionName(w.WindowFunction.Function()))
@@ -81,6 +110,13 @@ func (w Window) Operator() graph.Operator {
 		name += ", on rows"
 	}
 	return graph.Operator{Name: name, Aggregates: Identify(w.Specs), Functions: w.Functions(), Keyed: w.Keyed, Open: w.open}
+}
+
+func describeInto(name *string, role string, part any) error {
+	return ask(role, part, func() error {
+		*name = Describe(part)
+		return nil
+	})
 }
 
 // Identify gives each aggregate's function and arguments, by its name.
@@ -102,10 +138,29 @@ func Describe(part any) string {
 
 // CheckOverlap refuses windows that a row would join too many of.
 func CheckOverlap(assigner window.Assigner, limits graph.Limits) error {
-	if overlapping, ok := assigner.(interface{ Overlap() int64 }); ok && overlapping.Overlap() > limits.WindowsPerRow {
-		return fmt.Errorf("each row would belong to %d windows, and the limit is %d; use a longer slide or step, or raise --max-windows-per-row", overlapping.Overlap(), limits.WindowsPerRow)
+	overlapping, ok := assigner.(interface{ Overlap() int64 })
+	if !ok {
+		return nil
+	}
+	return ask("assigner", assigner, func() error { return checkWindowsPerRow(overlapping.Overlap(), limits) })
+}
+
+func checkWindowsPerRow(windows int64, limits graph.Limits) error {
+	if windows > limits.WindowsPerRow {
+		return fmt.Errorf("each row would belong to %d windows, and the limit is %d; use a longer slide or step, or raise --max-windows-per-row", windows, limits.WindowsPerRow)
 	}
 	return nil
+}
+
+// gapColumn returns the column that gives each row's session gap, or "".
+func gapColumn(assigner window.Assigner) string {
+	switch session := assigner.(type) {
+	case window.DynamicSession:
+		return session.GapColumn
+	case *window.DynamicSession:
+		return session.GapColumn
+	}
+	return ""
 }
 
 type windowStage struct {
@@ -122,21 +177,25 @@ type windowStage struct {
 }
 
 func (w Window) open(ctx context.Context, env graph.Env, in graph.Shape) (_ graph.Stage, err error) {
-	if err := errors.Join(w.Check(), w.checkInput(in)); err != nil {
+	windows, err := w.inspect()
+	if err != nil {
+		return nil, err
+	}
+	if err := w.checkInput(in, windows.Kind()); err != nil {
 		return nil, err
 	}
 	if err := CheckOverlap(w.Assigner, env.Limits); err != nil {
 		return nil, err
 	}
 	s := &windowStage{Window: w, env: env, in: in}
-	if session, ok := w.Assigner.(window.DynamicSession); ok {
-		if s.gap, err = columns.FindAll(in.Schema, []string{session.GapColumn}); err != nil {
+	if column := gapColumn(w.Assigner); column != "" {
+		if s.gap, err = columns.FindAll(in.Schema, []string{column}); err != nil {
 			return nil, fmt.Errorf("the session gap: %w", err)
 		}
 	}
 	plan := aggregate.Plan{
-		Host: env.Host, Keys: arrow.NewSchema(nil, nil), Windows: w.Assigner.Kind(), Shards: 1,
-		Sole: len(w.Specs) == 1 && !w.SQL, Merges: w.SQL && w.Assigner.Kind() == window.KindSession, Chained: env.Chained, Durable: env.Durable,
+		Host: env.Host, Keys: arrow.NewSchema(nil, nil), Windows: windows.Kind(), Shards: 1,
+		Sole: len(w.Specs) == 1 && !w.SQL, Merges: w.SQL && windows.Kind() == window.KindSession, Chained: env.Chained, Durable: env.Durable,
 	}
 	if w.Keyed {
 		plan.Keys, plan.Shards = in.Keys, env.Shards(w.Runtimes()...)
@@ -156,17 +215,19 @@ func (w Window) open(ctx context.Context, env graph.Env, in graph.Shape) (_ grap
 		return nil, errors.Join(err, s.instance.Close(ctx))
 	}
 	s.scheduler = schedule.New(schedule.Config{
-		Assigner: w.Assigner, Trigger: w.Trigger, Lateness: w.Lateness.Milliseconds(), Keys: plan.Keys,
+		Windows: windows, Trigger: w.Trigger, Lateness: w.Lateness.Milliseconds(), Keys: plan.Keys,
 		OrderFree: s.instance.OrderFree(), WindowFunction: w.WindowFunction != nil, Shards: plan.Shards, Durable: env.Durable,
+		CheckLive:    func(count int) error { return s.env.CheckLive(count) },
+		CheckOverlap: func(count int64) error { return checkWindowsPerRow(count, env.Limits) },
 	})
 	return s, nil
 }
 
-func (w Window) checkInput(in graph.Shape) error {
+func (w Window) checkInput(in graph.Shape, kind window.Kind) error {
 	switch {
 	case w.Keyed && in.Keys == nil:
 		return errors.New("the window has no key; call KeyBy before it, or use WindowAll")
-	case w.Assigner != nil && w.Assigner.Kind().Timed() && !in.Timed:
+	case kind.Timed() && !in.Timed:
 		return errors.New("a time window needs the rows' times; call EventTime or ProcessingTime before it")
 	case in.Updating:
 		return errors.New("a window cannot read updating input, such as the result of a GROUP BY with no window")
@@ -198,23 +259,24 @@ func (s *windowStage) Needs(in []bool, out map[string][]bool) {
 
 func (s *windowStage) Run(ctx context.Context, in flow.Input, out graph.Outputs) error {
 	return RunSteps(ctx, s.instance, s.scheduler, func(ctx context.Context, dispatch Dispatch) error {
-		return in.Each(ctx, func(batch flow.Batch) error { return s.schedule(batch, dispatch, out) })
+		return in.Each(ctx, func(batch flow.Batch) error { return s.schedule(ctx, batch, dispatch, out) })
 	})
 }
 
-func (s *windowStage) schedule(batch flow.Batch, dispatch Dispatch, out graph.Outputs) error {
+func (s *windowStage) schedule(ctx context.Context, batch flow.Batch, dispatch Dispatch, out graph.Outputs) error {
 	input, err := s.input(batch)
 	if err != nil {
 		return batch.Origin.Locate(err)
 	}
 	stop := s.env.Timer("keys and windows")
-	outcome, err := s.scheduler.Schedule(input, func(step schedule.Step) error {
+	outcome, err := s.scheduler.Schedule(ctx, input, func(step schedule.Step) error {
 		stop()
 		defer func() { stop = s.env.Timer("keys and windows") }()
-		if err := s.env.CheckLive(s.scheduler.Live()); err != nil {
-			return err
-		}
 		return dispatch(step.Step, batch.Origin, func(ctx context.Context, results aggregate.Results) error {
+			s.scheduler.Weigh(step, results)
+			if err := s.env.CheckLive(instances.StatefulKeys(s.instance)); err != nil {
+				return err
+			}
 			return s.deliver(ctx, step, results, out)
 		})
 	})

@@ -408,7 +408,9 @@ type Reply struct {
 	// How the functions' own counters have changed.
 	Counts []*Count `protobuf:"bytes,11,rep,name=counts,proto3" json:"counts,omitempty"`
 	// The worker's peak resident memory.
-	PeakBytes     int64 `protobuf:"varint,12,opt,name=peak_bytes,json=peakBytes,proto3" json:"peak_bytes,omitempty"`
+	PeakBytes int64 `protobuf:"varint,12,opt,name=peak_bytes,json=peakBytes,proto3" json:"peak_bytes,omitempty"`
+	// The answer to a Step: the number of keys for which the window function has state.
+	StatefulKeys  int64 `protobuf:"varint,13,opt,name=stateful_keys,json=statefulKeys,proto3" json:"stateful_keys,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -523,6 +525,13 @@ func (x *Reply) GetCounts() []*Count {
 func (x *Reply) GetPeakBytes() int64 {
 	if x != nil {
 		return x.PeakBytes
+	}
+	return 0
+}
+
+func (x *Reply) GetStatefulKeys() int64 {
+	if x != nil {
+		return x.StatefulKeys
 	}
 	return 0
 }
@@ -1981,7 +1990,7 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\bclassify\x18\t \x01(\v2\x18.transom.worker.ClassifyH\x00R\bclassify\x12\x14\n" +
 	"\x05trace\x18\n" +
 	" \x01(\bR\x05traceB\x06\n" +
-	"\x04kind\"\xc0\x05\n" +
+	"\x04kind\"\xe5\x05\n" +
 	"\x05Reply\x120\n" +
 	"\anotices\x18\x01 \x03(\v2\x16.transom.worker.NoticeR\anotices\x121\n" +
 	"\afailure\x18\x02 \x01(\v2\x17.transom.worker.FailureR\afailure\x120\n" +
@@ -1997,7 +2006,8 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	" \x01(\bR\visAggregate\x12-\n" +
 	"\x06counts\x18\v \x03(\v2\x15.transom.worker.CountR\x06counts\x12\x1d\n" +
 	"\n" +
-	"peak_bytes\x18\f \x01(\x03R\tpeakBytes\x1aM\n" +
+	"peak_bytes\x18\f \x01(\x03R\tpeakBytes\x12#\n" +
+	"\rstateful_keys\x18\r \x01(\x03R\fstatefulKeys\x1aM\n" +
 	"\tSideEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12*\n" +
 	"\x05value\x18\x02 \x01(\v2\x14.transom.worker.RowsR\x05value:\x028\x01\x1a8\n" +

@@ -82,7 +82,10 @@ class Aggregation:
             self._run(call, stretches)
             reply.spent[call.state.label] += time.perf_counter_ns() - began
         _write_rows(reply.main, [call.output for call in self._calls])
-        for name, side in self._window.sides.items() if self._window is not None else ():
+        if self._window is None:
+            return
+        reply.stateful_keys = self._window.stateful_keys
+        for name, side in self._window.sides.items():
             if side.firings:
                 _write_rows(reply.side[name], [side])
 

@@ -49,6 +49,10 @@ class WindowCall(ProcessWindowFunction.Context):
     def inputs_position(self) -> int:
         return 2 if self._takes_key else 1
 
+    @property
+    def stateful_keys(self) -> int:
+        return len(self._keys._cells)
+
     def open(self) -> None:
         self.function.open(self._keys)
 

@@ -80,25 +80,47 @@ func newClient(t *testing.T, options ...kgo.Opt) *kgo.Client {
 	return client
 }
 
+// newBroker starts an in-process broker for one test, which may make it fail.
+func newBroker(t *testing.T) (cluster *kfake.Cluster, address string) {
+	cluster = kfake.MustCluster(kfake.NumBrokers(1))
+	t.Cleanup(cluster.Close)
+	return cluster, cluster.ListenAddrs()[0]
+}
+
 type topic struct {
-	t     *testing.T
-	name  string
-	admin *kadm.Client
+	t             *testing.T
+	brokers, name string
+	admin         *kadm.Client
+}
+
+func topicAt(t *testing.T, brokers, name string) topic {
+	return topic{t, brokers, name, kadm.NewClient(newClient(t, kgo.SeedBrokers(brokers)))}
 }
 
 func newTopic(t *testing.T, partitions int32) topic {
-	made := topic{t, newName(), kadm.NewClient(newClient(t))}
-	_, err := made.admin.CreateTopic(t.Context(), partitions, 1, nil, made.name)
-	require.NoError(t, err)
-	await(t, func() bool {
-		ends, err := made.admin.ListEndOffsets(t.Context(), made.name)
-		return cmp.Or(err, ends.Error()) == nil
+	return topicAt(t, brokers, newName()).create(partitions, nil)
+}
+
+func (p topic) create(partitions int32, configs map[string]*string) topic {
+	_, err := p.admin.CreateTopic(p.t.Context(), partitions, 1, configs, p.name)
+	require.NoError(p.t, err)
+	p.awaitPartitions(int(partitions))
+	return p
+}
+
+func (p topic) awaitPartitions(count int) {
+	await(p.t, func() bool {
+		ends, err := p.admin.ListEndOffsets(p.t.Context(), p.name)
+		return cmp.Or(err, ends.Error()) == nil && len(ends[p.name]) == count
 	})
-	return made
+}
+
+func (p topic) client(options ...kgo.Opt) *kgo.Client {
+	return newClient(p.t, append(options, kgo.SeedBrokers(p.brokers), kgo.DefaultProduceTopic(p.name))...)
 }
 
 func (p topic) url(settings ...string) string {
-	return strings.TrimSuffix("kafka://"+brokers+"/"+p.name+"?"+strings.Join(settings, "&"), "?")
+	return strings.TrimSuffix("kafka://"+p.brokers+"/"+p.name+"?"+strings.Join(settings, "&"), "?")
 }
 
 // put writes values to one partition.
@@ -106,7 +128,7 @@ func (p topic) put(partition int32, values ...string) { p.producer()(partition, 
 
 // producer returns put with one client for all its calls.
 func (p topic) producer() func(partition int32, values ...string) {
-	client := newClient(p.t, kgo.DefaultProduceTopic(p.name), kgo.RecordPartitioner(kgo.ManualPartitioner()))
+	client := p.client(kgo.RecordPartitioner(kgo.ManualPartitioner()))
 	return func(partition int32, values ...string) {
 		var records []*kgo.Record
 		for _, value := range values {
@@ -117,13 +139,12 @@ func (p topic) producer() func(partition int32, values ...string) {
 }
 
 func (p topic) send(records []*kgo.Record, options ...kgo.Opt) {
-	client := newClient(p.t, append(options, kgo.DefaultProduceTopic(p.name))...)
-	require.NoError(p.t, client.ProduceSync(p.t.Context(), records...).FirstErr())
+	require.NoError(p.t, p.client(options...).ProduceSync(p.t.Context(), records...).FirstErr())
 }
 
 // committed waits for count records, and returns all that follow them closely too.
 func (p topic) committed(count int) (records []*kgo.Record) {
-	client := newClient(p.t, kgo.ConsumeTopics(p.name), kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.FetchMaxWait(100*time.Millisecond))
+	client := p.client(kgo.ConsumeTopics(p.name), kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.FetchMaxWait(100*time.Millisecond))
 	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); {
 		ctx, cancel := context.WithTimeout(p.t.Context(), 500*time.Millisecond)
 		fetched := client.PollFetches(ctx).Records()

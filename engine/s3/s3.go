@@ -14,6 +14,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awss3 "github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/smithy-go/logging"
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/s3blob"
 	"gocloud.dev/gcerrors"
@@ -39,7 +40,7 @@ func Open(ctx context.Context, address string) (*Bucket, error) {
 	if err != nil || parsed.Scheme != s3blob.Scheme || parsed.Host == "" || parsed.User != nil {
 		return nil, errors.New("write an S3 address as s3://bucket/folder, and give its credentials in the environment")
 	}
-	objects, err := openWithoutRetries(ctx, parsed)
+	objects, err := openQuietly(ctx, parsed)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open s3://%s: %w", parsed.Host, err)
 	}
@@ -50,8 +51,8 @@ func Open(ctx context.Context, address string) (*Bucket, error) {
 	return &Bucket{name: name, bucket: parsed.Host, objects: objects, patience: &patience{store: name}}, nil
 }
 
-// openWithoutRetries turns off the client's own, which give up too soon and hide that a write was sent twice.
-func openWithoutRetries(ctx context.Context, address *url.URL) (*blob.Bucket, error) {
+// openQuietly turns off the client's own retries, which give up too soon and hide that a write was sent twice.
+func openQuietly(ctx context.Context, address *url.URL) (*blob.Bucket, error) {
 	var opener s3blob.URLOpener
 	retrying, err := opener.OpenBucketURL(ctx, address)
 	if err != nil {
@@ -65,6 +66,7 @@ func openWithoutRetries(ctx context.Context, address *url.URL) (*blob.Bucket, er
 	options := client.Options()
 	options.Retryer = aws.NopRetryer{}
 	options.RetryMaxAttempts = 0
+	options.Logger = logging.Nop{} // It would write to standard error, and not to the run's log.
 	return s3blob.OpenBucket(ctx, awss3.New(options), address.Host, &opener.Options)
 }
 

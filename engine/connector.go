@@ -113,6 +113,8 @@ type SinkOptions struct {
 	Checkpoints bool
 	Resume      []byte
 	Logger      *slog.Logger
+	// A sink that wraps another passes its options on, with this.
+	carrier
 }
 
 // A Writer is an open Sink. Exactly one of Commit and Abort ends it.

@@ -9,10 +9,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/apache/arrow/go/v17/arrow"
-
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/outputs"
 	"github.com/transom/transom/internal/stage"
 )
 
@@ -57,17 +56,14 @@ func (j Job) Run(ctx context.Context, options ...RunOption) error {
 	settings.BatchSize = cmp.Or(settings.BatchSize, defaultBatchSize)
 	ends := make([]graph.Handle, len(j.outputs))
 	for i, output := range j.outputs {
-		ends[i] = output.stream.Then(stage.Sink(opener(output.sink), i == 0))
+		role := outputs.Role{Number: i + 1, Late: output.stream == output.stream.Port(stage.LatePort)}
+		ends[i] = output.stream.Then(stage.Sink(opener(output.sink), role))
 		settings.Sinks = append(settings.Sinks, output.sink)
 	}
-	return graph.Job{Ends: ends, Settings: settings}.Start(ctx)
-}
-
-func opener(sink Sink) stage.Opener {
-	return func(ctx context.Context, env graph.Env, schema *arrow.Schema) (stage.Writer, error) {
-		if sink == nil {
-			return nil, errors.New("the sink is nil")
-		}
-		return sink.Open(ctx, schema, SinkOptions{Live: env.Live, Inputs: env.Inputs, Checkpoints: env.Durable, Resume: env.State[stage.SinkKey], Logger: env.Host.Logger})
+	shared := j.shareAmongOutputs(&settings)
+	err := graph.Job{Ends: ends, Settings: settings}.Start(outputs.With(ctx, shared))
+	if unfinished := shared.Err(); unfinished != nil {
+		return errors.Join(err, unfinished)
 	}
+	return err
 }

@@ -119,10 +119,3 @@ func (w plottedWriter) Write(ctx context.Context, record arrow.Record) error {
 	w.chart.add(record)
 	return w.Writer.Write(ctx, record)
 }
-
-func (w plottedWriter) Checkpoint() ([]byte, error) {
-	if checkpointer, ok := w.Writer.(engine.Checkpointer); ok {
-		return checkpointer.Checkpoint()
-	}
-	return nil, nil
-}

@@ -1,21 +1,17 @@
 package file
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
-
-	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/internal/checkpoint"
 )
+
+const orStartAgain = "or choose another checkpoint folder to start again"
 
 // A sinkState is a file sink's part of a checkpoint.
 type sinkState struct {
@@ -23,28 +19,123 @@ type sinkState struct {
 	Bytes    int64  `json:"bytes"`
 	Checksum uint32 `json:"checksum"`
 	Parts    int    `json:"parts"`
+	// PartsChecksum covers the fingerprints of all the parts. It and Path are recorded if the layout is.
+	PartsChecksum uint32 `json:"parts_checksum,omitempty"`
+	Path          string `json:"path,omitempty"`
+	layout
 }
 
-// A growingFile is an output that each resume cuts back to its length at the checkpoint.
-type growingFile struct {
-	path  string
-	state sinkState
-	// file is nil until the first write, so that a run which is refused leaves the output alone.
-	file *os.File
+// encode returns the state, unless saving the rows has failed.
+func (s *sinkState) encode(failure error) ([]byte, error) {
+	if failure != nil {
+		return nil, failure
+	}
+	return json.Marshal(s)
 }
 
-func openGrowing(path string, state sinkState) (*growingFile, error) {
-	if _, err := os.Stat(filepath.Dir(path)); err != nil || state.Bytes == 0 {
-		return &growingFile{path: path}, err
+// saved returns the state that the run resumes from, or nil.
+func (o *opening) saved() (*sinkState, error) {
+	data := o.output.Saved
+	if data == nil {
+		data = o.Resume
 	}
-	file, err := os.Open(path)
-	if err == nil {
-		err = errors.Join(verifyStart(file, state.Bytes, state.Checksum), file.Close())
+	if data == nil {
+		return nil, nil
 	}
+	saved := &sinkState{Bytes: -1}
+	if err := json.Unmarshal(data, saved); err != nil || saved.Bytes < 0 || saved.Parts < 0 {
+		return nil, errors.New("the checkpoint has the state of another kind of output; give the job the same outputs, " + orStartAgain)
+	}
+	if info, _ := os.Stat(o.path); saved.Bytes > 0 && o.stream == nil && info != nil && info.Mode().IsRegular() {
+		o.state.Stream = false // The job has treated a descriptor such as /dev/stdout as the file behind it.
+	}
+	return saved, nil
+}
+
+// resume makes the output go on as it was saved, or refuses. It changes no file.
+func (o *opening) resume(saved *sinkState) error {
+	switch {
+	case o.state.Stream:
+		return o.resumeStream(saved)
+	case saved != nil && !saved.Stream:
+		return o.resumeFile(*saved)
+	case o.output.Resumed && !o.output.Rejects():
+		return errors.New("the checkpoint has no record of it, so the results so far went elsewhere; give the job the output that it had, " + orStartAgain)
+	}
+	return nil
+}
+
+// resumeStream lets the columns change, since each run's stream has its own header.
+func (o *opening) resumeStream(saved *sinkState) error {
+	switch {
+	case saved == nil:
+	case saved.Bytes > 0 || saved.Parts > 0 || saved.recorded() && !saved.Stream:
+		return fmt.Errorf("it is a stream, and the job was writing the file %s; name that, %s", saved.name(), orStartAgain)
+	case saved.recorded() && saved.spelling() != o.state.spelling() && saved.Format != "table" && o.state.Format != "table":
+		return o.otherFormat(*saved)
+	case sameNames(saved.Columns, o.state.Columns):
+		o.state.Columns = saved.Columns
+	}
+	return nil
+}
+
+func (s *sinkState) name() string {
+	if s.Path == "" {
+		return "that it was first given"
+	}
+	return s.Path
+}
+
+func (o *opening) otherFormat(saved sinkState) error {
+	return fmt.Errorf("the job was writing %s, and this run would write %s; give it the format that it had, %s", saved.spelling(), o.state.spelling(), orStartAgain)
+}
+
+func (o *opening) resumeFile(saved sinkState) error {
+	if saved.Bytes == 0 && saved.Parts == 0 {
+		return nil
+	}
+	sum, altered := o.verify(saved)
+	switch {
+	case altered != nil && o.startsAnew(saved):
+		o.Logger.Warn(fmt.Sprintf("%s gets the results from here on; the earlier ones stay in the file %s, which may repeat some of these if the job was killed", o.path, saved.name()))
+		return nil
+	case saved.recorded() && saved.spelling() != o.state.spelling():
+		return o.otherFormat(saved)
+	case altered != nil && saved.recorded() && saved.Path != o.path:
+		return fmt.Errorf("the job was writing %s, and this is not that output (%s); name that one, %s", saved.Path, altered.Error(), orStartAgain)
+	case altered != nil:
+		return fmt.Errorf("it is not as the checkpoint left it (%s); put it back, %s", altered.Error(), orStartAgain)
+	}
+	if !saved.recorded() {
+		last := o.path
+		if saved.Parts > 0 {
+			last = partPath(o.path, saved.Parts)
+		}
+		var err error
+		if saved.Columns, err = o.state.columnsOf(last); err != nil {
+			return fmt.Errorf("%s is not %s (%s); give the job the format that it had, %s", last, o.state.spelling(), err.Error(), orStartAgain)
+		}
+	}
+	o.state.Bytes = saved.Bytes
+	o.state.Checksum = saved.Checksum
+	o.state.Parts = saved.Parts
+	o.state.PartsChecksum = sum
+	return o.keepColumns(saved)
+}
+
+// verify checks what the job has written, and returns the checksum of its parts.
+func (o *opening) verify(saved sinkState) (uint32, error) {
+	if o.inParts() != (saved.Parts > 0) {
+		return 0, errors.New("it had another format")
+	}
+	if o.inParts() {
+		return verifyParts(o.path, saved)
+	}
+	file, err := os.Open(o.path)
 	if err != nil {
-		return nil, fmt.Errorf("it is not as the checkpoint left it (%s); put it back, or choose another checkpoint folder to start again", err.Error())
+		return 0, err
 	}
-	return &growingFile{path: path, state: state}, nil
+	return 0, errors.Join(verifyStart(file, saved.Bytes, saved.Checksum), file.Close())
 }
 
 // verifyStart checks the first bytes of a stream.
@@ -60,122 +151,28 @@ func verifyStart(stream io.Reader, length int64, checksum uint32) error {
 	}
 }
 
-func (g *growingFile) Write(data []byte) (n int, err error) {
-	if g.file == nil {
-		if g.file, err = os.OpenFile(g.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666); err != nil {
-			return 0, err
-		}
-		if err := errors.Join(g.file.Truncate(g.state.Bytes), checkpoint.Sync(filepath.Dir(g.path))); err != nil {
-			return 0, err
-		}
+// startsAnew reports whether a job that may change its columns, and has, was given a new file for them.
+func (o *opening) startsAnew(saved sinkState) bool {
+	first := o.path
+	if o.inParts() {
+		first = partPath(o.path, 1)
 	}
-	n, err = g.file.Write(data)
-	g.state.Bytes, g.state.Checksum = g.state.Bytes+int64(n), crc32.Update(g.state.Checksum, checkpoint.Castagnoli, data[:n])
-	return n, err
+	isNew := isAbsent(first) || saved.recorded() && saved.Path != o.path
+	return o.output.AllowChanges && isNew && !sameNames(saved.Columns, o.state.Columns)
 }
 
-// A growingWriter writes text by whole rows.
-type growingWriter struct {
-	*writer
-	output *growingFile
-}
-
-func (w growingWriter) Checkpoint() ([]byte, error) {
-	err := w.encoder.Close() // For these formats it only flushes.
-	if err == nil {
-		_, err = w.output.Write(nil)
-	}
-	if err == nil {
-		err = w.output.file.Sync()
-	}
-	if err != nil {
-		return nil, w.explain(err)
-	}
-	return json.Marshal(w.output.state)
-}
-
-func (w growingWriter) Commit() error {
-	if _, err := w.Checkpoint(); err != nil {
-		w.Abort()
-		return err
-	}
-	return w.explain(w.output.file.Close())
-}
-
-func (w growingWriter) Abort() {
-	if w.output.file != nil {
-		_ = w.output.file.Close() // What follows the last checkpoint will be cut off.
-	}
-}
-
-// A partWriter writes a whole file for each checkpoint that has rows.
-type partWriter struct {
-	path  string
-	state sinkState
-	open  func(path string) (*writer, error)
-	// part is nil between a checkpoint and the next row.
-	part    *writer
-	started bool
-}
-
-// partPath gives out-000001.json.gz for out.json.gz.
-func (p *partWriter) partPath(number int) string {
-	extension := filepath.Ext(p.path)
-	if _, compression := describePath(p.path); compression != "" {
-		extension = filepath.Ext(strings.TrimSuffix(p.path, extension)) + extension
-	}
-	return fmt.Sprintf("%s-%06d%s", strings.TrimSuffix(p.path, extension), number, extension)
-}
-
-// start removes the parts that were written after the checkpoint, last first.
-func (p *partWriter) start() error {
-	last := p.state.Parts
-	for ; !p.started; last++ {
-		if _, err := os.Lstat(p.partPath(last + 1)); errors.Is(err, fs.ErrNotExist) {
-			break
-		} else if err != nil {
-			return err
-		}
-	}
-	for p.started = true; last > p.state.Parts; last-- {
-		if err := os.Remove(p.partPath(last)); err != nil {
-			return err
-		}
+func (o *opening) keepColumns(saved sinkState) error {
+	was, is := saved.Columns, o.state.Columns
+	mayChange := o.output.AllowChanges || o.output.Late
+	switch {
+	case len(is) == 0: // An input with no columns gives no rows.
+	case sameNames(was, is), mayChange && o.state.Delimiter != 0 && allAmong(is, was):
+		o.state.Columns = was
+	case o.state.namesEachValue() && (mayChange || !saved.recorded()):
+	case o.state.namesEachValue():
+		return fmt.Errorf("it has the columns %s, and this run would write %s; keep them as they were, or accept the change with --allow-changed-aggregates", listNames(was), listNames(is))
+	default:
+		return fmt.Errorf("it has the columns %s, and this run would write %s; keep them as they were, or give the output a new name and resume with --allow-changed-aggregates", listNames(was), listNames(is))
 	}
 	return nil
-}
-
-func (p *partWriter) Write(ctx context.Context, record arrow.Record) (err error) {
-	if err = p.start(); err == nil && p.part == nil {
-		p.part, err = p.open(p.partPath(p.state.Parts + 1))
-	}
-	if err != nil {
-		return err
-	}
-	return p.part.Write(ctx, record)
-}
-
-func (p *partWriter) Checkpoint() ([]byte, error) {
-	if err := p.Commit(); err != nil {
-		return nil, err
-	}
-	return json.Marshal(p.state)
-}
-
-func (p *partWriter) Commit() error {
-	if err := p.start(); err != nil || p.part == nil {
-		return err
-	}
-	part := p.part
-	p.part, p.state.Parts = nil, p.state.Parts+1
-	if err := part.Commit(); err != nil {
-		return err
-	}
-	return checkpoint.Sync(filepath.Dir(p.path))
-}
-
-func (p *partWriter) Abort() {
-	if p.part != nil {
-		p.part.Abort()
-	}
 }

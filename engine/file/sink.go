@@ -3,30 +3,28 @@ package file
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 
 	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/transom/transom/engine"
-	"github.com/transom/transom/engine/file/internal/columnar"
-	"github.com/transom/transom/engine/file/internal/encode"
 	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/outputs"
 	"github.com/transom/transom/internal/terminal"
 )
 
 // Sink writes a file, or standard output for "-". With a bounded source it replaces the file only
-// once the run has succeeded. With a live one, text grows in place by whole rows, and other formats
-// are written when the run ends, however it ends.
+// once the run has succeeded or was stopped. With a live one, text grows in place by whole rows, and
+// other formats are written when the run ends, however it ends.
 //
 // With checkpoints the output is exactly-once. CSV, TSV and JSON Lines grow in place, and a resume
 // cuts them back to the checkpoint. Any other format, and any compression, gives a numbered file for
-// each checkpoint: out-000001.parquet and so on.
+// each checkpoint: out-000001.parquet and so on. A file of such a name that the job did not write is
+// never touched, and the run is refused. So is a resume into another format, or with other columns.
 func Sink(path string, options ...Option) engine.Sink {
 	if path == "-" {
 		return Stdout(options...)
@@ -52,163 +50,140 @@ type sink struct {
 func CheckSink(path string, options ...Option) error {
 	settings, err := apply(options)
 	if err == nil && path != "-" {
-		_, _, err = sink{path: path}.format(settings)
+		_, err = sink{path: path}.layout(settings)
 	}
 	return err
 }
 
-func (s sink) format(settings settings) (format, compression string, err error) {
+// layout returns all of it but the columns.
+func (s sink) layout(settings settings) (layout, error) {
+	l := layout{Stream: s.stream != nil || isStream(s.path)}
 	if s.stream == nil {
-		format, compression = describePath(s.path)
+		l.Format, l.Compression = describePath(s.path)
 	} else if terminal.Is(s.stream) {
-		format = "table"
+		l.Format = "table"
 	}
-	if info, err := os.Stat(s.path); s.stream != nil || err == nil && !info.Mode().IsRegular() && !info.IsDir() {
-		format = cmp.Or(format, "jsonl")
+	if l.Stream {
+		l.Format = cmp.Or(l.Format, "jsonl")
 	}
-	if format = cmp.Or(settings.format, format); format == "" || format == "text" {
-		err = fmt.Errorf("cannot tell what format to write to %s; end its name in .csv, .tsv, .jsonl, .json, .parquet or .arrow", s.path)
+	l.Format = cmp.Or(settings.format, l.Format)
+	switch l.Format {
+	case "", "text":
+		return l, fmt.Errorf("cannot tell what format to write to %s; end its name in .csv, .tsv, .jsonl, .json, .parquet or .arrow", s.path)
+	case "csv":
+		l.Delimiter = cmp.Or(settings.delimiter, ',')
+	case "tsv":
+		l.Delimiter = '\t'
 	}
-	return format, compression, err
+	l.RawText = settings.rawText && l.Delimiter != 0
+	return l, nil
 }
 
-func (s sink) Open(_ context.Context, schema *arrow.Schema, options engine.SinkOptions) (engine.Writer, error) {
+// DeliversOnlyAtEnd tells the run that no checkpoint but its last could cover the sink's rows.
+func (s sink) DeliversOnlyAtEnd() bool {
+	settings, err := apply(s.options)
+	if err != nil {
+		return false
+	}
+	l, err := s.layout(settings)
+	return err == nil && l.Stream && l.columnar() && s.path != os.DevNull
+}
+
+// An opening is a sink in one run.
+type opening struct {
+	sink
+	engine.SinkOptions
+	output *outputs.File
+	// schema has the columns as the run gives them, and state as they are written.
+	schema *arrow.Schema
+	state  sinkState
+}
+
+func (s sink) Open(ctx context.Context, schema *arrow.Schema, options engine.SinkOptions) (engine.Writer, error) {
 	settings, err := apply(s.options)
 	if err != nil {
 		return nil, err
 	}
-	format, compression, err := s.format(settings)
+	wanted, err := s.layout(settings)
 	if err != nil {
 		return nil, err
 	}
-	open := func(path string, to *destination, header bool) (w *writer, err error) {
-		w = &writer{name: path, live: options.Live && (to != nil || !options.Checkpoints), destination: to}
-		if to == nil {
-			w.destination, err = create(path, w.live && grows(format))
-		}
-		if err == nil {
-			if err = w.start(schema, format, compression, settings, header); err != nil {
-				w.destination.discard()
-			}
-		}
-		if err != nil {
-			return nil, w.explain(err)
-		}
-		return w, nil
+	wanted.Columns = columns.Names(schema)
+	options.Logger = cmp.Or(options.Logger, slog.Default())
+	o := &opening{sink: s, SinkOptions: options, output: outputs.NewFile(options), schema: schema, state: sinkState{layout: wanted, Path: s.path}}
+	w, err := o.open(ctx)
+	return w, explain(s.path, err)
+}
+
+func (o *opening) open(ctx context.Context) (engine.Writer, error) {
+	saved, err := o.saved()
+	if err != nil {
+		return nil, err
 	}
-	if s.stream != nil {
-		return open(s.path, &destination{Writer: s.stream}, true)
+	if err := o.checkTarget(); err != nil {
+		return nil, err
 	}
-	isFile, err := checkTarget(s.path, options.Inputs)
-	var state sinkState
-	if err == nil && options.Resume != nil {
-		err = json.Unmarshal(options.Resume, &state)
+	if err := o.resume(saved); err != nil {
+		return nil, err
 	}
 	switch {
-	case err != nil:
-	case !options.Checkpoints || !isFile:
-		return open(s.path, nil, true)
-	case !grows(format) || compression != "":
-		return &partWriter{path: s.path, state: state, open: func(path string) (*writer, error) { return open(path, nil, true) }}, nil
+	case o.state.Stream:
+		return o.openStream()
+	case !o.Checkpoints:
+		return o.openWhole()
+	case o.inParts():
+		return o.openParts(ctx, saved)
 	default:
-		var output *growingFile
-		if output, err = openGrowing(s.path, state); err == nil {
-			w, err := open(s.path, &destination{Writer: output}, state.Bytes == 0)
-			return growingWriter{w, output}, err
+		return o.openGrowing()
+	}
+}
+
+func (o *opening) inParts() bool {
+	return o.Checkpoints && !o.state.Stream && (!o.state.grows() || o.state.Compression != "")
+}
+
+func (o *opening) openStream() (engine.Writer, error) {
+	if o.Checkpoints && o.DeliversOnlyAtEnd() && !o.output.OnlyAtEnd {
+		return nil, errors.New("a stream gets Parquet or Arrow only when the run ends, so a checkpoint would lose rows; write to a file, or in another format")
+	}
+	var to destination = callersStream{o.stream}
+	if o.stream == nil {
+		file, err := openDevice(o.path)
+		if err != nil {
+			return nil, err
 		}
+		to = device{file}
 	}
-	return nil, fmt.Errorf("cannot write %s: %w", s.path, err)
+	w, err := o.newWriter(o.path, to, o.Live)
+	if err != nil {
+		return nil, err
+	}
+	o.output.OnCheckpoint(func() ([]byte, error) { return o.state.encode(w.deliver()) }, false)
+	return w, nil
 }
 
-func grows(format string) bool { return format == "csv" || format == "tsv" || format == "jsonl" }
-
-type compressor interface {
-	io.WriteCloser
-	Flush() error
+func (o *opening) openWhole() (engine.Writer, error) {
+	var to destination
+	var err error
+	if o.Live && o.state.grows() {
+		to, err = overwrite(o.path, o.output.Run)
+	} else {
+		to, err = replace(o.path)
+		o.tidyAtStart(resolve(o.path))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return o.newWriter(o.path, to, o.Live)
 }
 
-type writer struct {
-	name        string
-	live        bool
-	destination *destination
-	// compressor may be nil.
-	compressor compressor
-	encoder    encode.Encoder
-}
-
-func (w *writer) start(schema *arrow.Schema, format, compression string, settings settings, header bool) (err error) {
-	var names []string
-	if header {
-		names = columns.Names(schema)
+// explain names the output in an error, in place of a temporary file.
+func explain(name string, err error) error {
+	if err == nil {
+		return nil
 	}
-	var to io.Writer = w.destination
-	switch compression {
-	case ".gz":
-		w.compressor = gzip.NewWriter(to)
-	case ".zs":
-		if w.compressor, err = zstd.NewWriter(to, zstd.WithEncoderConcurrency(1)); err != nil {
-			return err
-		}
-	}
-	if w.compressor != nil {
-		to = w.compressor
-	}
-	switch format {
-	case "csv":
-		w.encoder = encode.Delimited(to, names, cmp.Or(settings.delimiter, ','), !settings.rawText)
-	case "tsv":
-		w.encoder = encode.Delimited(to, names, '\t', !settings.rawText)
-	case "jsonl":
-		w.encoder = encode.JSONLines(to)
-	case "json":
-		w.encoder = encode.JSONArray(to)
-	case "table":
-		w.encoder = encode.Table(to, schema, w.live)
-	default:
-		w.encoder, err = columnar.NewWriter(to, schema, format == "parquet")
-	}
-	return err
-}
-
-func (w *writer) explain(err error) error {
 	if path, ok := errors.AsType[*os.PathError](err); ok {
 		err = path.Err
 	}
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", w.name, err)
-	}
-	return nil
-}
-
-func (w *writer) Write(_ context.Context, record arrow.Record) error {
-	err := w.encoder.Write(record)
-	if err == nil && w.live && w.compressor != nil {
-		err = w.compressor.Flush()
-	}
-	return w.explain(err)
-}
-
-func (w *writer) Commit() error {
-	err := columnar.Guard(w.encoder.Close)
-	if err == nil && w.compressor != nil {
-		err = w.compressor.Close()
-	}
-	if err == nil {
-		err = w.destination.commit()
-	}
-	if err != nil {
-		w.destination.discard()
-	}
-	return w.explain(err)
-}
-
-func (w *writer) Abort() {
-	if w.live {
-		_ = w.Commit() // The run already has an error to report.
-		return
-	}
-	if spooled, ok := w.encoder.(*columnar.Writer); ok {
-		spooled.Discard()
-	}
-	w.destination.discard()
+	return fmt.Errorf("cannot write %s: %w", name, markClosed(err))
 }

@@ -39,7 +39,10 @@ func NewWriter(to io.Writer, schema *arrow.Schema, asParquet bool) (*Writer, err
 	if err != nil {
 		return nil, err
 	}
-	return &Writer{to: to, parquet: asParquet, schema: schema, survey: make([]dynamicSurvey, schema.NumFields()), spool: spool}, os.Remove(spool.Name())
+	if err := os.Remove(spool.Name()); err != nil {
+		return nil, errors.Join(err, spool.Close())
+	}
+	return &Writer{to: to, parquet: asParquet, schema: schema, survey: make([]dynamicSurvey, schema.NumFields()), spool: spool}, nil
 }
 
 // Write adds rows.
@@ -66,6 +69,9 @@ func (w *Writer) spill() error {
 	w.parts, w.buffer = append(w.parts, len(w.buffer)), w.buffer[:0]
 	return err
 }
+
+// Flush fails, since no row of the file can be read before its end is written.
+func (*Writer) Flush() error { return errors.New("a Parquet or Arrow file can only be written whole") }
 
 // Discard frees the writer.
 func (w *Writer) Discard() { _ = w.spool.Close() } // It holds nothing that will be read.

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"io"
 	"strconv"
+	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/go-json-experiment/json/jsontext"
@@ -19,6 +20,8 @@ const flushBytes = 256 << 10
 // An Encoder writes one file.
 type Encoder interface {
 	Write(record arrow.Record) error
+	// Flush writes the rows that are held back.
+	Flush() error
 	// Close writes what is left. It does not close the destination.
 	Close() error
 }
@@ -31,15 +34,17 @@ type rowWriter struct {
 func (w *rowWriter) writeRows(rows int64, appendRow func(dst []byte, row int) []byte) error {
 	for row := range int(rows) {
 		if w.buffer = appendRow(w.buffer, row); len(w.buffer) >= flushBytes {
-			if err := w.Close(); err != nil {
+			if err := w.Flush(); err != nil {
 				return err
 			}
 		}
 	}
-	return w.Close()
+	return w.Flush()
 }
 
-func (w *rowWriter) Close() (err error) {
+func (w *rowWriter) Close() error { return w.Flush() }
+
+func (w *rowWriter) Flush() (err error) {
 	if len(w.buffer) > 0 {
 		_, err = w.to.Write(w.buffer)
 		w.buffer = w.buffer[:0]
@@ -99,12 +104,18 @@ type delimited struct {
 	rowWriter
 	delimiter byte
 	guard     bool
+	// special has the characters that a field is quoted for.
+	special string
 }
 
 // Delimited writes CSV or TSV, with a header unless names is nil. With guard, text that a
 // spreadsheet would run as a formula gets an apostrophe before it.
 func Delimited(to io.Writer, names []string, delimiter byte, guard bool) Encoder {
-	d := &delimited{rowWriter{to: to}, delimiter, guard}
+	// A semicolon or a tab is always among them, since some spreadsheets would split there.
+	d := &delimited{rowWriter{to: to}, delimiter, guard, "\",;\t\r\n"}
+	if strings.IndexByte(d.special, delimiter) < 0 {
+		d.special += string(rune(delimiter))
+	}
 	for i, name := range names {
 		d.buffer = d.appendField(d.buffer, []byte(name), true, i, len(names))
 	}
@@ -129,8 +140,7 @@ func (d *delimited) appendField(dst, text []byte, isString bool, column, width i
 	if d.guard && isString && looksLikeFormula(text) {
 		text = append([]byte{'\''}, text...)
 	}
-	// A semicolon or a tab is quoted too, since some spreadsheets would split there.
-	if bytes.ContainsAny(text, "\",;\t\r\n") || len(bytes.TrimSpace(text)) != len(text) || len(text) == 0 && (isString || width == 1) {
+	if bytes.ContainsAny(text, d.special) || len(bytes.TrimSpace(text)) != len(text) || len(text) == 0 && (isString || width == 1) {
 		dst = append(append(append(dst, '"'), bytes.ReplaceAll(text, []byte(`"`), []byte(`""`))...), '"')
 	} else {
 		dst = append(dst, text...)

@@ -59,6 +59,14 @@ func (t *table) Write(record arrow.Record) error {
 	return t.Close()
 }
 
+// Flush leaves the header until there are rows to choose its widths by.
+func (t *table) Flush() error {
+	if len(t.held) == 0 {
+		return nil
+	}
+	return t.Close()
+}
+
 func (t *table) Close() error {
 	rows := t.held
 	if t.header != nil {

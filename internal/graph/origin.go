@@ -1,0 +1,11 @@
+package graph
+
+// Origin returns the value that the user described the stream's source with, or nil.
+func (h Handle) Origin() any {
+	for n := h.node; n != nil; n = n.input.node {
+		if n.source != nil {
+			return n.origin
+		}
+	}
+	return nil
+}

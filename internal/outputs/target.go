@@ -1,0 +1,30 @@
+package outputs
+
+import "errors"
+
+// ErrReaderGone marks a write to a pipe that its reader has closed.
+var ErrReaderGone = errors.New("its reader has closed it")
+
+// A Target is the file, or the series of files, that a sink writes.
+type Target interface {
+	// String names it in messages.
+	String() string
+	Overlaps(other Target) bool
+}
+
+// Reserve notes what the file sink writes. It returns the target of another that this overlaps, or nil.
+func (f *File) Reserve(target Target) Target {
+	run := f.Run
+	run.mutex.Lock()
+	defer run.mutex.Unlock()
+	for id, other := range run.targets {
+		if id != f.ID && target.Overlaps(other) {
+			return other
+		}
+	}
+	if run.targets == nil {
+		run.targets = map[string]Target{}
+	}
+	run.targets[f.ID] = target
+	return nil
+}

@@ -2,6 +2,7 @@ package gomap
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/jsoncell"
@@ -181,7 +183,24 @@ func structWriter(t reflect.Type, b *array.StructBuilder) writer {
 var asCells = json.JoinOptions(json.Deterministic(true), json.WithMarshalers(json.JoinMarshalers(
 	json.MarshalFunc(func(x float64) ([]byte, error) { return jsoncell.AppendFloat(nil, x, 64), nil }),
 	json.MarshalFunc(func(d time.Duration) ([]byte, error) { return json.Marshal(d.String()) }),
+	json.MarshalToFunc(refuseEndlessPointers),
 )))
+
+// mostIndirections is far more pointers and interfaces than any value needs to reach its content.
+const mostIndirections = 100
+
+// refuseEndlessPointers fails on an interface that points to itself, and leaves any other to the
+// encoder. That finds only cycles that pass through a list or an object, and would overflow the stack.
+func refuseEndlessPointers(_ *jsontext.Encoder, value *any) error {
+	v := reflect.ValueOf(*value)
+	for range mostIndirections {
+		if v.Kind() != reflect.Pointer && v.Kind() != reflect.Interface {
+			return errors.ErrUnsupported
+		}
+		v = v.Elem()
+	}
+	return errors.New("the value points to itself")
+}
 
 func dynamicWriter(b *array.BinaryBuilder) writer {
 	return func(v reflect.Value) error {

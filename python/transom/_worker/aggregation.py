@@ -13,7 +13,7 @@ import pyarrow as pa
 from transom._worker import status
 from transom._worker import worker_pb2 as pb
 from transom._worker.accumulators import Accumulators, RowLists, StreamAccumulators, TableAccumulators
-from transom._worker.columns import read_batch, read_schema, uint32s, write_batch, write_type
+from transom._worker.columns import is_dynamic, read_batch, read_schema, uint32s, write_batch, write_type
 from transom._worker.failures import Failed, Refusal, blame, calling
 from transom._worker.pickling import load, save
 from transom._worker.results import ResultColumn
@@ -25,6 +25,7 @@ ADD, RETRACT, MERGE, EMIT, CLEAR, FREE, RESET, MERGE_COPY = range(8)
 
 _UPDATES, _IS_EMIT = bytes((ADD, RETRACT, EMIT)), bytes(op == EMIT for op in range(256))
 _CACHED_SLOTS, _LOOKAHEAD = 100_000, 1024
+_LONG_TEXT = 64
 
 # A stretch's slots, operations and operands.
 Stretch = tuple[bytes, bytes, bytes]
@@ -55,6 +56,7 @@ class Aggregation:
             reply.types.add(declared=write_type(call.output.column.type))
             if request.durable and call.name:
                 _save_accumulator(call.state, call.state.create())
+        self._is_vectorised = any(hasattr(call.state, "add_packed") for call in self._calls)
         reply.order_free = all(call.state.order_free for call in self._calls)
 
     def _prepare(self, call: pb.Call, request: pb.OpenAggregate, args: pa.Schema) -> _Call:
@@ -71,7 +73,7 @@ class Aggregation:
 
     def step(self, step: pb.Step, reply: pb.Reply) -> None:
         stretches = [(stretch.slots, stretch.ops, stretch.operands) for stretch in step.stretches]
-        args = _rows_in_order(step, stretches)
+        args = _rows_in_order(step, stretches, share=not self._is_vectorised)
         if self._window is not None:
             self._window.begin(step)
         for call in self._calls:
@@ -229,13 +231,27 @@ def _fetched_ahead(slots: array.array[int], accumulators: list[object]) -> Itera
         yield part
 
 
-def _rows_in_order(step: pb.Step, stretches: list[Stretch]) -> pa.RecordBatch | None:
+def _rows_in_order(step: pb.Step, stretches: list[Stretch], *, share: bool) -> pa.RecordBatch | None:
     """The arguments, with a row for each add and retract. A row in two windows so gives each its own value."""
     args, rows = read_batch(step.args), step.rows
     if args is not None and rows:
-        return args.take(pa.Array.from_buffers(pa.uint32(), len(rows) // 4, [None, pa.py_buffer(rows)]))
+        indices = pa.Array.from_buffers(pa.uint32(), len(rows) // 4, [None, pa.py_buffer(rows)])
+        return _take_sharing(args, indices) if share and len(indices) > 2 * len(args) else args.take(indices)
     used = sum(ops.count(ADD) + ops.count(RETRACT) if ops else len(slots) // 4 for slots, ops, _ in stretches)
     return None if args is None else args.slice(step.first_row, used)
+
+
+def _take_sharing(args: pa.RecordBatch, indices: pa.Array) -> pa.RecordBatch:
+    """`args.take`, but for long texts. Those cannot be changed, so all the windows of a row share one."""
+    columns, fields = [], []
+    for column, field in zip(args.columns, args.schema):
+        is_text = field.type in (pa.string(), pa.binary()) and not is_dynamic(field)
+        if is_text and column.nbytes >= _LONG_TEXT * len(column):
+            columns.append(pa.DictionaryArray.from_arrays(indices, column))
+        else:
+            columns.append(column.take(indices))
+        fields.append(field.with_type(columns[-1].type))
+    return pa.RecordBatch.from_arrays(columns, schema=pa.schema(fields))
 
 
 def _write_rows(rows: pb.Rows, outputs: list[Output]) -> None:

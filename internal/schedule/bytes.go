@@ -11,11 +11,11 @@ func rowsBytes(rows aggregate.Rows) int {
 	if len(rows.Firings) == 0 {
 		return 0
 	}
-	return recordBytes(rows.Record, 0, len(rows.Firings))
+	return RecordBytes(rows.Record, 0, len(rows.Firings))
 }
 
-// recordBytes returns about how much memory a copy of the rows [from, to) takes.
-func recordBytes(record arrow.Record, from, to int) (bytes int) {
+// RecordBytes returns about how much memory a copy of the rows [from, to) takes.
+func RecordBytes(record arrow.Record, from, to int) (bytes int) {
 	for _, column := range record.Columns() {
 		bytes += columnBytes(column, from, to)
 	}

@@ -65,7 +65,7 @@ func (w *stepWriter) begin(args arrow.Record, send func(Step) error) {
 	w.args, w.send = args, send
 	if args != nil {
 		rows := int(args.NumRows())
-		w.rowBytes = max(w.rowBytes/2, recordBytes(args, 0, rows)/rows)
+		w.rowBytes = max(w.rowBytes/2, RecordBytes(args, 0, rows)/rows)
 	}
 }
 
@@ -74,7 +74,7 @@ func (w *stepWriter) repeatedBytes(row uint32, windows int) int {
 	if windows < 2 {
 		return 0
 	}
-	bytes := recordBytes(w.args, int(row), int(row)+1)
+	bytes := RecordBytes(w.args, int(row), int(row)+1)
 	w.rowBytes = max(w.rowBytes, bytes)
 	return max(bytes, maxStepBytes/maxOperations)
 }

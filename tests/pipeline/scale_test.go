@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -234,4 +235,16 @@ func TestForgettingFinishedKeysChangesNoCountWindow(t *testing.T) {
 		require.Equal(t, want, collect[map[string]any](t, job(engine.Slice(events)), engine.BatchSize(1)))
 		require.Equal(t, want, inRuns[map[string]any](t, events, 70, job))
 	}
+}
+
+func TestEachWindowGetsItsWideRowsWhereverStepsAreCut(t *testing.T) {
+	type note struct {
+		Key  string
+		Text *string
+		At   int64
+	}
+	notes := []note{{"a", new(strings.Repeat("é", 20_000)), 0}, {"a", nil, 1}, {"a", new(strings.Repeat("yz", 15_000)), 2}}
+	out := keyed(engine.Slice(notes)).Window(window.Sliding(ms(300), ms(1))).Aggregate(py.Aggregate("testdata/texts.py:Joined").On("Text", "At").As("result"))
+	want := slices.Concat([]string{"0:éé:20000", "0:éé:20000 1"}, slices.Repeat([]string{"0:éé:20000 1 2:yz:30000"}, 298), []string{"1 2:yz:30000", "2:yz:30000"})
+	require.Equal(t, want, results[string](t, out))
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/transom/transom/internal/checkpoint"
 )
 
 // A Job is a tree of operators, by its sinks, with settings.
@@ -25,6 +27,10 @@ func (j Job) Start(ctx context.Context) error {
 	tasks, err := plan(j.Ends)
 	if err != nil {
 		return errors.Join(err, j.Host.Close())
+	}
+	ctx = checkpoint.WithRun(ctx, j.Logger, j.Stop)
+	if j.Checkpoints.Bucket != nil {
+		j.Checkpoints.Bucket = checkpoint.Guard(j.Checkpoints.Bucket)
 	}
 	host, counters := j.Host, j.Counters
 	host.Logger, host.Now, host.Spend, host.Count, host.Weigh = j.Logger, j.Now, counters.spend, counters.count, counters.weigh

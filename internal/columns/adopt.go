@@ -1,12 +1,10 @@
 package columns
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
-	"github.com/apache/arrow/go/v17/arrow/compute"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
 	"github.com/transom/transom/internal/dynamic"
@@ -39,11 +37,7 @@ func AdoptedSchema(schema *arrow.Schema) *arrow.Schema {
 func Adopt(column arrow.Array) (arrow.Array, error) {
 	switch typed := column.(type) {
 	case *array.Dictionary:
-		values, err := Adopt(typed.Dictionary())
-		if err != nil {
-			return nil, err
-		}
-		return compute.TakeArray(context.Background(), values, typed.Indices())
+		return spellOut(typed)
 	case *array.LargeString:
 		return plainStrings(column, typed.Value), nil
 	case *array.StringView:
@@ -53,11 +47,55 @@ func Adopt(column arrow.Array) (arrow.Array, error) {
 			return Adopt(typed.Storage())
 		}
 	}
-	adopted, err := Concatenate([]arrow.Array{column})
+	adopted, err := copyCompactly(column)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the type %s: %w", column.DataType(), err)
 	}
 	return adopted, nil
+}
+
+// spellOut gives each row its value. It reads only those of the dictionary that the rows use.
+func spellOut(column *array.Dictionary) (arrow.Array, error) {
+	switch values := column.Dictionary().(type) {
+	case *array.String, *array.LargeString, *array.StringView:
+		return spellOutStrings(column, values.(array.StringLike)), nil
+	}
+	used, places := usedValues(column)
+	values, err := Take(column.Dictionary(), used)
+	if err != nil {
+		return nil, err
+	}
+	values, err = Adopt(values)
+	if err != nil {
+		return nil, err
+	}
+	// A null takes the place after the last value.
+	values, err = Concatenate([]arrow.Array{values, Nulls(values.DataType(), 1)})
+	if err != nil {
+		return nil, err
+	}
+	rows := make([]uint32, column.Len())
+	for row, place := range places.(*array.Int64).Int64Values() {
+		rows[row] = uint32(place)
+		if places.IsNull(row) {
+			rows[row] = uint32(len(used))
+		}
+	}
+	return Take(values, rows)
+}
+
+func spellOutStrings(column *array.Dictionary, values array.StringLike) arrow.Array {
+	builder := array.NewStringBuilder(memory.DefaultAllocator)
+	builder.Reserve(column.Len())
+	builder.ReserveData(int(size(column, 0, column.Len())))
+	for row := range column.Len() {
+		if column.IsNull(row) || values.IsNull(column.GetValueIndex(row)) {
+			builder.AppendNull()
+		} else {
+			builder.Append(values.Value(column.GetValueIndex(row)))
+		}
+	}
+	return builder.NewArray()
 }
 
 // AdoptedType returns the type that Adopt gives a column.

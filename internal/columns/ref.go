@@ -41,22 +41,23 @@ func (e *RowError) Unwrap() error { return e.Err }
 // Find resolves a name: a column, a dotted path into one, or a field of the only column.
 // Where nothing matches exactly, letter case and surrounding spaces are ignored.
 func Find(schema *arrow.Schema, name string) (Ref, error) {
-	fields := schema.Fields()
 	for cut := len(name); cut > 0; cut = strings.LastIndexByte(name[:cut], '.') {
-		column, err := index(fields, name[:cut])
+		column, err := index(schema, name[:cut])
 		if err != nil {
 			return Ref{}, err
 		}
 		if column < 0 {
 			continue
 		}
+		field := schema.Field(column)
 		if cut == len(name) {
-			return Ref{Field: Field(fields[column].Name, fields[column].Type), Column: column}, nil
+			return Ref{Field: Field(field.Name, field.Type), Column: column}, nil
 		}
-		if hasFields(fields[column].Type) {
-			return descend(Ref{Field: Field(name, fields[column].Type), Column: column}, name[cut+1:])
+		if hasFields(field.Type) {
+			return descend(Ref{Field: Field(name, field.Type), Column: column}, name[cut+1:])
 		}
 	}
+	fields := schema.Fields()
 	if len(fields) > 0 && hasFields(fields[0].Type) && !slices.ContainsFunc(fields[1:], func(f arrow.Field) bool { return !IsHidden(f) }) {
 		return descend(Ref{Field: Field(name, fields[0].Type), required: true}, name)
 	}
@@ -65,7 +66,7 @@ func Find(schema *arrow.Schema, name string) (Ref, error) {
 
 // Index returns the position of the top-level column that Find would give for name, or -1.
 func Index(schema *arrow.Schema, name string) int {
-	at, _ := index(schema.Fields(), name) // it is -1 on an error too
+	at, _ := index(schema, name) // it is -1 on an error too
 	return at
 }
 
@@ -84,7 +85,7 @@ func descend(ref Ref, path string) (Ref, error) {
 		if !ok {
 			return Ref{}, fmt.Errorf("unknown column %q: a value of type %s has no field %q", ref.Field.Name, ref.Field.Type, part)
 		}
-		child, err := index(parent.Fields(), part)
+		child, err := index(parent, part)
 		if err != nil {
 			return Ref{}, err
 		}
@@ -95,32 +96,6 @@ func descend(ref Ref, path string) (Ref, error) {
 		ref.Field.Type = parent.Field(child).Type
 	}
 	return ref, nil
-}
-
-// index returns the position of the field called name, or -1. A tuple's field f0 also answers to 0.
-func index(fields []arrow.Field, name string) (int, error) {
-	exact := func(field string) bool { return field == name }
-	loose := func(field string) bool { return strings.EqualFold(strings.TrimSpace(field), strings.TrimSpace(name)) }
-	positional := func(field string) bool {
-		_, err := strconv.Atoi(name)
-		return err == nil && field == "f"+name
-	}
-	for _, matches := range []func(string) bool{exact, loose, positional} {
-		found := -1
-		for i, field := range fields {
-			if !matches(field.Name) {
-				continue
-			}
-			if found >= 0 {
-				return -1, fmt.Errorf("the name %q fits two columns, %q and %q: rename one", name, fields[found].Name, field.Name)
-			}
-			found = i
-		}
-		if found >= 0 {
-			return found, nil
-		}
-	}
-	return -1, nil
 }
 
 func unknown(name string, fields []arrow.Field) error {

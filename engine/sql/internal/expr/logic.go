@@ -20,11 +20,13 @@ func logic() map[string]function {
 			}}
 		}},
 		"BETWEEN": {3, 3, func(call *syntax.Expr, args []term) term {
+			args[0] = once(args[0])
 			low, high := comparison(0, 1).bind(call, []term{args[0], args[1]}), comparison(-1, 0).bind(call, []term{args[0], args[2]})
 			return connective(false).bind(call, []term{low, high})
 		}},
 		"IN": {2, -1, in}, "CASE": {3, -1, choice}, "IF": {3, 3, choice},
 		"CASE OF": {4, -1, func(call *syntax.Expr, args []term) term {
+			args[0] = once(args[0])
 			for i := 1; i < len(args)-1; i += 2 {
 				args[i] = comparison(0).bind(call, []term{args[0], args[i]})
 			}
@@ -32,10 +34,25 @@ func logic() map[string]function {
 		}},
 		"COALESCE": {1, -1, coalesce}, "IFNULL": {2, 2, coalesce},
 		"NULLIF": {2, 2, func(call *syntax.Expr, args []term) term {
+			args[0] = once(args[0])
 			return choice(call, []term{comparison(0).bind(call, slices.Clone(args)), {call, typeOfKind[scalar.Null], func(int) scalar.Value { return null }}, args[0]})
 		}},
 		"GREATEST": extreme(slices.MaxFunc[[]scalar.Value]), "LEAST": extreme(slices.MinFunc[[]scalar.Value]),
 	}
+}
+
+// once is for a term that its function uses several times. It is evaluated once for each row, or
+// else the work would multiply with each level of nesting.
+func once(t term) term {
+	var value scalar.Value
+	valueRow := -1
+	return term{t.of, t.typ, func(row int) scalar.Value {
+		if row != valueRow {
+			value = t.eval(row)
+			valueRow = row
+		}
+		return value
+	}}
 }
 
 // connective gives AND or OR: the value that decides it, else null if any operand is.

@@ -105,14 +105,20 @@ func (p *planner) columnsFor(all []*syntax.Expr) []string {
 // A callSet gathers the aggregates of one operator.
 type callSet struct {
 	calls []*syntax.Expr
+	texts map[string]bool
 }
 
 // ref adds a call unless it has it, and returns a reference to its result.
 func (c *callSet) ref(call *syntax.Expr) *syntax.Expr {
-	if !slices.ContainsFunc(c.calls, func(other *syntax.Expr) bool { return other.String() == call.String() }) {
+	if c.texts == nil {
+		c.texts = map[string]bool{}
+	}
+	text := call.String()
+	if !c.texts[text] {
+		c.texts[text] = true
 		c.calls = append(c.calls, call)
 	}
-	return syntax.Ref(call.String(), call.At)
+	return syntax.Ref(text, call.At)
 }
 
 // result is ref, but for the built-in AVG. That is a sum over a count, so that the mean of integers

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/engine/sql/internal/relation"
@@ -18,18 +17,18 @@ func (p *planner) aggregates(q *syntax.Select) bool {
 
 // group plans the grouping of rows, in a window or none, and puts what follows in terms of its results.
 func (p *planner) group(q *syntax.Select, w *grouping) {
-	var keys []*syntax.Expr
+	var keys keyList
 	for _, key := range q.GroupBy {
-		if (w == nil || !w.owns(key)) && keyFor(key, keys) < 0 {
-			keys = append(keys, key)
+		if (w == nil || !w.owns(key)) && keys.find(key) < 0 {
+			keys.add(key)
 		}
 	}
-	names := p.columnsFor(keys)
+	names := p.columnsFor(keys.all)
 	var set callSet
 	var ungrouped *syntax.Expr
 	rewriteOutputs(q, func(e *syntax.Expr) *syntax.Expr { p.refuseUnknown(e); return e })
 	rewriteOutputs(q, func(e *syntax.Expr) *syntax.Expr {
-		if at := keyFor(e, keys); at >= 0 {
+		if at := keys.find(e); at >= 0 {
 			return syntax.Ref(names[at], e.At)
 		}
 		if bound := w.bound(e); bound != nil {
@@ -52,11 +51,11 @@ func (p *planner) group(q *syntax.Select, w *grouping) {
 	}
 	if p.hidden = 0; w == nil {
 		p.changing, p.upsertKeys = &relation.Group{Specs: specs, Keys: names, TTL: p.TTL}, slices.Clone(names)
-		p.then(p.locateAmong(p.changing.Operator(), set, q.At), "Group by [%s]: %s", syntax.List(keys), described)
+		p.then(p.locateAmong(p.changing.Operator(), set, q.At), "Group by [%s]: %s", syntax.List(keys.all), described)
 		return
 	}
-	if w.Function == "SESSION" && !w.legacy && (len(keys) != len(w.PartitionBy) || slices.ContainsFunc(w.PartitionBy, func(e *syntax.Expr) bool { return keyFor(e, keys) < 0 })) {
-		p.fail(w.At.Errorf("SESSION must be partitioned by the keys of GROUP BY: write TABLE t PARTITION BY (%s)", syntax.List(keys)))
+	if w.Function == "SESSION" && !w.legacy && (len(keys.all) != len(w.PartitionBy) || slices.ContainsFunc(w.PartitionBy, func(e *syntax.Expr) bool { return keys.find(e) < 0 })) {
+		p.fail(w.At.Errorf("SESSION must be partitioned by the keys of GROUP BY: write TABLE t PARTITION BY (%s)", syntax.List(keys.all)))
 	}
 	if len(names) > 0 {
 		p.then(stage.KeyBy(names), "")
@@ -65,31 +64,7 @@ func (p *planner) group(q *syntax.Select, w *grouping) {
 		specs = []aggregate.Spec{aggregate.Count().As("COUNT()")}
 	}
 	operator := stage.Window{Work: instances.Work{Specs: specs}, Assigner: w.assigner, Keyed: len(names) > 0, SQL: true}.Operator()
-	p.then(p.locateAmong(operator, set, w.At), "Window %s(%s) by [%s]: %s", w.Function, syntax.List(w.Spans), syntax.List(keys), described)
-}
-
-// keyFor returns the position of the key that e is, or -1. Names of columns match in any letter case.
-func keyFor(e *syntax.Expr, keys []*syntax.Expr) int {
-	if len(keys) == 0 {
-		return -1
-	}
-	if at := slices.IndexFunc(keys, func(key *syntax.Expr) bool {
-		return key.Kind == e.Kind && key.Name == e.Name && key.String() == e.String()
-	}); at >= 0 {
-		return at
-	}
-	return slices.IndexFunc(keys, func(key *syntax.Expr) bool {
-		return key.Kind == e.Kind && strings.EqualFold(key.Name, e.Name) && folded(key) == folded(e)
-	})
-}
-
-func folded(e *syntax.Expr) string {
-	return e.Rewrite(func(part *syntax.Expr) *syntax.Expr {
-		if part.Kind == syntax.Column {
-			return syntax.Ref(strings.ToLower(part.Name), part.At)
-		}
-		return nil
-	}).String()
+	p.then(p.locateAmong(operator, set, w.At), "Window %s(%s) by [%s]: %s", w.Function, syntax.List(w.Spans), syntax.List(keys.all), described)
 }
 
 // over plans an operator for each frame, and puts what follows in terms of their results.

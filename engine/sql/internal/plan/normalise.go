@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/transom/transom/engine/sql/internal/syntax"
+	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/scalar"
 )
 
@@ -27,25 +28,32 @@ func (p *planner) normalise(original *syntax.Select) *syntax.Select {
 	q.Items, q.OrderBy = slices.Clone(q.Items), slices.Clone(q.OrderBy)
 	rewriteOutputs(&q, plain)
 	q.Where, q.GroupBy = q.Where.Rewrite(plain), syntax.RewriteAll(q.GroupBy, plain)
+	aliases := aliasesOf(q.Items)
 	for i, key := range q.GroupBy {
 		if position := key.Value.Int; key.Value.Kind == scalar.Int && 1 <= position && position <= int64(len(q.Items)) {
 			q.GroupBy[i] = q.Items[position-1].Expr
-		} else if aliased := aliasedBy(q.Items, key); aliased != nil && aliased.Find(p.isAggregate) == nil && aliased.Find(sameColumn(key)) == nil {
+		} else if aliased := aliases.find(key); aliased != nil && aliased.Find(p.isAggregate) == nil && aliased.Find(sameColumn(key)) == nil {
 			q.GroupBy[i] = aliased
 		}
 	}
+	var keys keyList
+	for _, key := range q.GroupBy {
+		if key.Kind == syntax.Column {
+			keys.add(key)
+		}
+	}
 	q.Having = q.Having.Rewrite(func(e *syntax.Expr) *syntax.Expr {
-		if p.isAggregate(e) || slices.ContainsFunc(q.GroupBy, sameColumn(e)) {
+		if p.isAggregate(e) || keys.find(e) >= 0 {
 			return e
 		}
-		return aliasedBy(q.Items, e)
+		return aliases.find(e)
 	})
 	for i, order := range q.OrderBy {
 		q.OrderBy[i].Expr = order.Rewrite(func(e *syntax.Expr) *syntax.Expr {
 			if p.isAggregate(e) {
 				return e
 			}
-			return aliasedBy(q.Items, e)
+			return aliases.find(e)
 		})
 	}
 	for i, item := range q.Items {
@@ -77,14 +85,23 @@ func sameColumn(column *syntax.Expr) func(*syntax.Expr) bool {
 	}
 }
 
-// aliasedBy returns the item that e names, or nil.
-func aliasedBy(items []syntax.Item, e *syntax.Expr) *syntax.Expr {
-	for _, item := range items {
-		if e.Kind == syntax.Column && strings.EqualFold(item.Alias, e.Name) {
-			return item.Expr
-		}
+// An aliasTable has the first item of each alias, in any letter case.
+type aliasTable map[string]*syntax.Expr
+
+func aliasesOf(items []syntax.Item) aliasTable {
+	aliases := aliasTable{}
+	for _, item := range slices.Backward(items) {
+		aliases[columns.Fold(item.Alias)] = item.Expr
 	}
-	return nil
+	return aliases
+}
+
+// find returns the item that e names, or nil.
+func (a aliasTable) find(e *syntax.Expr) *syntax.Expr {
+	if e.Kind != syntax.Column {
+		return nil
+	}
+	return a[columns.Fold(e.Name)]
 }
 
 func (p *planner) withFrame(call *syntax.Expr, frames []*syntax.Frame) *syntax.Expr {

@@ -17,6 +17,7 @@ import (
 	"github.com/transom/transom/engine/sql/internal/relation"
 	"github.com/transom/transom/engine/sql/internal/syntax"
 	"github.com/transom/transom/engine/transform"
+	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/graph"
 	"github.com/transom/transom/internal/spelling"
 )
@@ -147,17 +148,23 @@ func (p *planner) filter(condition *syntax.Expr, clause string) {
 // finish plans the select list, DISTINCT, ORDER BY and LIMIT.
 func (p *planner) finish(q *syntax.Select) {
 	items, sort := slices.Clone(q.Items), relation.Sort{By: slices.Clone(q.OrderBy), Limit: q.Limit, Offset: q.Offset}
+	selected := map[string]int{}
+	for i, item := range slices.Backward(items) {
+		selected[item.Expr.String()] = i
+	}
 	for i, order := range sort.By {
 		if order.Kind == syntax.Literal {
 			continue
 		}
-		at := slices.IndexFunc(items, func(item syntax.Item) bool { return item.Expr.String() == order.Expr.String() })
-		if at < 0 && q.Distinct && items[0].Kind != syntax.Star {
+		at, found := selected[order.Expr.String()]
+		if !found && q.Distinct && items[0].Kind != syntax.Star {
 			p.fail(order.At.Errorf("with DISTINCT, ORDER BY can use only what is selected"))
-		} else if at < 0 {
-			at, items = len(items), append(items, syntax.Item{Expr: order.Expr, Alias: fmt.Sprint("ORDER$", i)})
+		} else if !found {
+			at = len(items)
+			selected[order.Expr.String()] = at
+			items = append(items, syntax.Item{Expr: order.Expr, Alias: fmt.Sprint("ORDER$", i)})
 		}
-		sort.By[i].Expr = syntax.Ref(items[max(at, 0)].Alias, order.At)
+		sort.By[i].Expr = syntax.Ref(items[at].Alias, order.At)
 	}
 	projection := relation.Projection{Items: slices.Clone(items)}
 	for i, item := range items {
@@ -184,12 +191,23 @@ func (p *planner) finish(q *syntax.Select) {
 
 // followUpsertKeys renames the keys as a select list does. One that it drops becomes "".
 func (p *planner) followUpsertKeys(items []syntax.Item) {
+	lastStar := -1
+	lastUse := map[string]int{}
+	for at, item := range items {
+		if item.Kind == syntax.Star {
+			lastStar = at
+		}
+		if item.Kind == syntax.Column {
+			lastUse[columns.Fold(item.Name)] = at
+		}
+	}
 	for i, key := range p.upsertKeys {
-		p.upsertKeys[i] = ""
-		for _, item := range items {
-			if key != "" && (item.Kind == syntax.Star || item.Kind == syntax.Column && strings.EqualFold(item.Name, key)) {
-				p.upsertKeys[i] = cmp.Or(item.Alias, key)
-			}
+		at, used := lastUse[columns.Fold(key)]
+		switch {
+		case key != "" && used && at > lastStar:
+			p.upsertKeys[i] = cmp.Or(items[at].Alias, key)
+		case lastStar < 0:
+			p.upsertKeys[i] = ""
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -126,9 +127,10 @@ func forward(batch flow.Batch, dispatch stage.Dispatch, out graph.Outputs) error
 
 // identify names an operator whose saved rows have a column for each aggregate, so that none may be added or removed.
 func identify(kind string, keyNames []string, specs []aggregate.Spec) string {
-	name, functions := fmt.Sprintf("%s by %v", kind, keyNames), stage.Identify(specs)
+	functions := stage.Identify(specs)
+	parts := []string{fmt.Sprintf("%s by %v", kind, keyNames)}
 	for _, spec := range specs {
-		name += ", " + functions[spec.Name()]
+		parts = append(parts, functions[spec.Name()])
 	}
-	return name
+	return strings.Join(parts, ", ")
 }

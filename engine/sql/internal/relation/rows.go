@@ -3,7 +3,6 @@ package relation
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -68,82 +67,6 @@ func RequireTime(column *syntax.Expr) graph.Operator {
 		}
 		return unchanged(in), nil
 	})
-}
-
-// A Projection computes columns.
-type Projection struct {
-	// Items have aliases, unless they are stars.
-	Items []syntax.Item
-	// Checks are only checked, so that a mistake in one is shown where it stands in the query.
-	Checks []*syntax.Expr
-	// Appends keeps the input's columns before the items.
-	Appends bool
-	// Hidden is how many of the input's columns, from the last, a star leaves out.
-	Hidden int
-	// TimeItem, if not empty, names the item that is the event time.
-	TimeItem string
-}
-
-// Operator returns the projection as a node of a graph.
-func (p Projection) Operator() graph.Operator { return stage.Local("project", p.open) }
-
-func (p Projection) open(_ graph.Env, in graph.Shape) (*stage.Stateless, error) {
-	s := &stage.Stateless{Out: in}
-	var fields []arrow.Field
-	if p.Appends {
-		fields, s.Passes = in.Schema.Fields(), in.Schema.NumFields()
-	} else {
-		s.Out.TimeColumn = p.TimeItem
-	}
-	for _, e := range p.Checks {
-		if _, _, err := expr.Check(e, in.Schema); err != nil {
-			return nil, err
-		}
-	}
-	items := p.expand(in.Schema)
-	for _, item := range items {
-		t, reads, err := expr.Check(item.Expr, in.Schema)
-		if err != nil {
-			return nil, err
-		}
-		name := item.Alias
-		for n := 0; slices.ContainsFunc(fields, func(f arrow.Field) bool { return f.Name == name }); n++ {
-			name = fmt.Sprint(item.Alias, n) // as Flink does
-		}
-		if item.Kind == syntax.Column && reads[0].Field.Name == in.TimeColumn && s.Out.TimeColumn == "" {
-			s.Out.TimeColumn = name
-		}
-		fields, s.Reads = append(fields, columns.Field(name, t)), append(s.Reads, reads...)
-	}
-	s.Out.Schema = arrow.NewSchema(fields, nil)
-	s.Apply = func(batch flow.Batch) (flow.Batch, error) {
-		arrays := slices.Clone(batch.Record.Columns()[:s.Passes])
-		for _, item := range items {
-			column, err := expr.Evaluate(item.Expr, batch.Record)
-			if err != nil {
-				return batch, err
-			}
-			arrays = append(arrays, column)
-		}
-		batch.Record = columns.Record(columns.Names(s.Out.Schema), arrays, batch.Len())
-		return batch, nil
-	}
-	return s, nil
-}
-
-func (p Projection) expand(in *arrow.Schema) (items []syntax.Item) {
-	for _, item := range p.Items {
-		if item.Kind != syntax.Star {
-			items = append(items, item)
-			continue
-		}
-		for _, field := range in.Fields()[:in.NumFields()-p.Hidden] {
-			if !columns.IsHidden(field) {
-				items = append(items, syntax.Item{Expr: syntax.Ref(field.Name, item.At), Alias: field.Name})
-			}
-		}
-	}
-	return items
 }
 
 // Filter keeps the rows for which a condition is true. With wholeUpdates, an update of which only
@@ -211,11 +134,6 @@ func Changelog(upserts bool) graph.Operator {
 			return batch.Take(kept)
 		}}, err
 	})
-}
-
-// DropLast drops columns from the end.
-func DropLast(count int) graph.Operator {
-	return Projection{Items: []syntax.Item{{Expr: &syntax.Expr{Kind: syntax.Star}}}, Hidden: count}.Operator()
 }
 
 // Located places an operator's refusal to open in the query.

@@ -187,34 +187,53 @@ func (e *Expr) Find(is func(*Expr) bool) (found *Expr) {
 
 // String gives equal expressions equal text.
 func (e *Expr) String() string {
-	switch e.Kind {
-	case Literal:
-		if e.Value.Kind == scalar.Text {
-			return "'" + strings.ReplaceAll(e.Value.Text, "'", "''") + "'"
-		}
-		return e.Value.String()
-	case Column:
-		return e.Name
-	case Interval:
-		return "INTERVAL " + e.Span.String()
-	case Star:
-		return "*"
+	var text strings.Builder
+	e.write(&text)
+	return text.String()
+}
+
+func (e *Expr) write(text *strings.Builder) {
+	switch {
+	case e.Kind == Literal && e.Value.Kind == scalar.Text:
+		text.WriteString("'" + strings.ReplaceAll(e.Value.Text, "'", "''") + "'")
+	case e.Kind == Literal:
+		text.WriteString(e.Value.String())
+	case e.Kind == Column:
+		text.WriteString(e.Name)
+	case e.Kind == Interval:
+		text.WriteString("INTERVAL " + e.Span.String())
+	case e.Kind == Star:
+		text.WriteString("*")
+	case e.Operator && len(e.Args) == 2:
+		text.WriteString("(")
+		e.Args[0].write(text)
+		text.WriteString(" " + e.Name + " ")
+		e.Args[1].write(text)
+		text.WriteString(")")
 	default:
+		e.writeCall(text)
 	}
-	if e.Operator && len(e.Args) == 2 {
-		return fmt.Sprintf("(%s %s %s)", e.Args[0], e.Name, e.Args[1])
-	}
-	text := List(e.Args)
+}
+
+func (e *Expr) writeCall(text *strings.Builder) {
+	text.WriteString(strings.ToUpper(e.Name) + "(")
 	if e.Distinct {
-		text = "DISTINCT " + text
+		text.WriteString("DISTINCT ")
 	}
-	if text = strings.ToUpper(e.Name) + "(" + text + ")"; e.Filter != nil {
-		text += " FILTER " + e.Filter.String()
+	for i, arg := range e.Args {
+		if i > 0 {
+			text.WriteString(", ")
+		}
+		arg.write(text)
+	}
+	text.WriteString(")")
+	if e.Filter != nil {
+		text.WriteString(" FILTER ")
+		e.Filter.write(text)
 	}
 	if e.Over != nil {
-		text += " OVER (" + e.Over.String() + ")"
+		text.WriteString(" OVER (" + e.Over.String() + ")")
 	}
-	return text
 }
 
 func (f *Frame) String() string {

@@ -13,7 +13,6 @@ import (
 
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/engine/transform"
-	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/gomap"
 	"github.com/transom/transom/internal/panics"
 )
@@ -77,14 +76,17 @@ func (g *goFuncInstance[In, Out]) Type() arrow.DataType {
 	return g.results.Type()
 }
 
-func (g *goFuncInstance[In, Out]) Apply(_ context.Context, args arrow.Record, _ []int64) transform.Pending {
-	results, err := g.apply(args)
+func (g *goFuncInstance[In, Out]) Apply(ctx context.Context, args arrow.Record, _ []int64) transform.Pending {
+	results, err := g.apply(ctx, args)
 	return func(context.Context) (transform.Results, error) { return results, err }
 }
 
-func (g *goFuncInstance[In, Out]) apply(args arrow.Record) (results transform.Results, err error) {
+func (g *goFuncInstance[In, Out]) apply(ctx context.Context, args arrow.Record) (results transform.Results, err error) {
 	read := g.reader.Bind(args)
 	for row := range int(args.NumRows()) {
+		if ctx.Err() != nil {
+			return results, context.Cause(ctx)
+		}
 		value, failure := g.evaluate(read, row)
 		switch {
 		case failure == nil:
@@ -99,16 +101,18 @@ func (g *goFuncInstance[In, Out]) apply(args arrow.Record) (results transform.Re
 		}
 	}
 	if results.Values = g.results.NewArray(); g.plan.Role == transform.FlatMap {
-		results.Values, results.Parents, err = flatten(results.Values.(*array.List))
+		results.Values, results.Parents = flatten(results.Values.(*array.List))
 	}
-	return results, err
+	return results, nil
 }
 
 func (g *goFuncInstance[In, Out]) evaluate(read func(int) (*In, error), row int) (value Out, failure *aggregate.Error) {
 	defer func() {
 		if panicked := recover(); panicked != nil {
 			failure = g.failure(row, panics.Error(panicked))
-			failure.Traceback = string(debug.Stack())
+			if !g.plan.Rejects { // A rejected row is reported without it.
+				failure.Traceback = string(debug.Stack())
+			}
 		}
 	}()
 	in, err := read(row)
@@ -125,14 +129,14 @@ func (g *goFuncInstance[In, Out]) failure(row int, err error) *aggregate.Error {
 	return &aggregate.Error{Function: g.label, Method: g.plan.Role.String(), Position: row, Err: err}
 }
 
-func flatten(lists *array.List) (values arrow.Array, parents []uint32, err error) {
-	var elements []uint32
-	parents = []uint32{}
+// flatten is for lists that were just built, whose elements are all the values, in order.
+func flatten(lists *array.List) (values arrow.Array, parents []uint32) {
+	values = lists.ListValues()
+	parents = make([]uint32, values.Len())
 	for row := range lists.Len() {
 		for element, end := lists.ValueOffsets(row); element < end; element++ {
-			elements, parents = append(elements, uint32(element)), append(parents, uint32(row))
+			parents[element] = uint32(row)
 		}
 	}
-	values, err = columns.Take(lists.ListValues(), elements)
-	return values, parents, err
+	return values, parents
 }

@@ -1,12 +1,12 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -20,10 +20,15 @@ import (
 	"github.com/transom/transom/internal/scalar"
 )
 
+// A columnarSplit has a reader only while it has records to read, since a folder may hold thousands of files.
 type columnarSplit struct {
 	input
-	spool   *os.File
+	// data is the file, or its copy in spooled.
+	data    *io.SectionReader
+	spooled *spooled
 	reader  columnar.Reader
+	ended   bool
+
 	needed  []bool
 	mark    []byte
 	retyped map[int]typed.Type
@@ -34,11 +39,17 @@ type columnarSplit struct {
 
 func (s *columnarSplit) Project(needed []bool) { s.needed = needed }
 
-func (s *columnarSplit) Close() error {
-	if s.spool != nil {
-		return errors.Join(s.spool.Close(), s.input.Close())
+func (s *columnarSplit) Close() error { return errors.Join(s.end(), s.input.Close()) }
+
+func (s *columnarSplit) end() error {
+	s.ended = true
+	s.reader = nil
+	spooled := s.spooled
+	s.spooled = nil
+	if spooled == nil {
+		return nil
 	}
-	return s.input.Close()
+	return spooled.Close()
 }
 
 func (s *columnarSplit) guard(work func() error) error {
@@ -61,10 +72,12 @@ func (s *columnarSplit) Schema(ctx context.Context) (schema *arrow.Schema, err e
 	if err := s.openFile(); err != nil {
 		return nil, err
 	}
-	if err := s.guard(func() error { return s.open(ctx) }); err != nil {
+	if err := s.guard(func() (err error) {
+		schema, err = s.describe(ctx)
+		return err
+	}); err != nil {
 		return nil, err
 	}
-	schema = columns.AdoptedSchema(s.reader.Schema())
 	fields := schema.Fields()
 	s.needed, s.retyped = slices.Repeat([]bool{true}, len(fields)), map[int]typed.Type{}
 	for _, declared := range s.declared {
@@ -95,39 +108,49 @@ func (s *columnarSplit) Verify(_ context.Context, mark []byte) (err error) {
 	return err
 }
 
-func (s *columnarSplit) open(ctx context.Context) (err error) {
-	file := s.file
-	if file == nil || s.live || s.compression != "" { // These formats are read from their ends.
-		if file, err = s.copyToSpool(ctx); err != nil {
+func (s *columnarSplit) describe(ctx context.Context) (*arrow.Schema, error) {
+	if err := s.locate(ctx); err != nil {
+		return nil, err
+	}
+	reader, err := s.open(s.data)
+	if err != nil {
+		return nil, err
+	}
+	return columns.AdoptedSchema(reader.Schema()), nil
+}
+
+func (s *columnarSplit) locate(ctx context.Context) error {
+	if s.file != nil && !s.live && s.compression == "" {
+		info, err := s.file.Stat()
+		if err != nil {
 			return err
 		}
+		s.data = io.NewSectionReader(s.file, 0, info.Size())
+		return nil
 	}
-	info, err := file.Stat()
+	stream, err := s.bytes(ctx)
 	if err != nil {
 		return err
 	}
-	data := io.NewSectionReader(meteredFile{file, s.meter}, 0, info.Size())
-	if s.format == "parquet" {
-		s.reader, err = columnar.OpenParquet(data, s.BatchSize)
-	} else {
-		s.reader, err = columnar.OpenIPC(data)
+	s.spooled, err = copyToSpool(stream)
+	if err != nil {
+		return err
 	}
-	return err
+	s.data = s.spooled.SectionReader
+	return nil
 }
 
-func (s *columnarSplit) copyToSpool(ctx context.Context) (_ *os.File, err error) {
-	if s.spool, err = os.CreateTemp("", "transom-input-"); err != nil {
-		return nil, err
+// open returns a reader that gets its rows through source, which has the bytes of s.data.
+func (s *columnarSplit) open(source io.ReaderAt) (columnar.Reader, error) {
+	data := io.NewSectionReader(source, 0, s.data.Size())
+	if s.format == "parquet" {
+		return columnar.OpenParquet(data, s.data, s.BatchSize)
 	}
-	stream, err := s.bytes(ctx)
-	if err = errors.Join(err, os.Remove(s.spool.Name())); err == nil {
-		_, err = io.Copy(s.spool, stream)
-	}
-	return s.spool, err
+	return columnar.OpenIPC(data)
 }
 
 type meteredFile struct {
-	file  *os.File
+	file  io.ReaderAt
 	meter *meter
 }
 
@@ -140,20 +163,52 @@ func (f meteredFile) ReadAt(to []byte, offset int64) (int, error) {
 func (s *columnarSplit) Next(ctx context.Context) (batch engine.Batch, err error) {
 	batch.Mark = s.mark
 	err = s.guard(func() (err error) {
-		for s.current == nil || s.from == s.current.NumRows() {
-			if s.current, err = s.reader.Read(ctx, s.needed); err != nil {
-				return err
-			}
-			s.from = 0
-		}
-		to := min(s.from+int64(s.BatchSize), s.current.NumRows())
-		if batch.Record, err = columns.AdoptRecord(s.current.NewSlice(s.from, to), s.needed); err == nil {
-			batch.Record, err = s.retype(batch.Record)
-		}
-		s.rows, s.from = s.rows+to-s.from, to
+		batch.Record, err = s.next(ctx)
 		return err
 	})
 	return batch, err
+}
+
+func (s *columnarSplit) next(ctx context.Context) (arrow.Record, error) {
+	for s.current == nil || s.current.NumRows() == 0 {
+		if err := s.read(ctx); err != nil {
+			return nil, err
+		}
+	}
+	to := columns.BatchEnd(s.current, s.needed, s.from, s.BatchSize)
+	record, err := columns.AdoptRecord(s.current.NewSlice(s.from, to), s.needed)
+	if err != nil {
+		return nil, err
+	}
+	record, err = s.retype(record)
+	s.rows += to - s.from
+	s.from = to
+	if to == s.current.NumRows() {
+		s.current = nil
+	}
+	return record, err
+}
+
+// read sets current to the file's next record.
+func (s *columnarSplit) read(ctx context.Context) (err error) {
+	if s.ended {
+		return io.EOF
+	}
+	if s.reader == nil {
+		s.reader, err = s.open(meteredFile{s.data, s.meter})
+		if err != nil {
+			return err
+		}
+		if s.reader.Schema().NumFields() != len(s.needed) {
+			return errors.New("it has changed since its columns were read")
+		}
+	}
+	s.from = 0
+	s.current, err = s.reader.Read(ctx, s.needed)
+	if s.reader.Ended() {
+		return cmp.Or(s.end(), err)
+	}
+	return err
 }
 
 // retype reads the declared columns as if their values had been text.

@@ -31,9 +31,9 @@ func NewBuilder(schema *arrow.Schema) *Builder {
 	return b
 }
 
-// Append adds the row at the start of encoded, and returns what follows it.
+// Append adds the row at the start of encoded, and returns what follows it. Stored bytes must have passed a Checker.
 func (b *Builder) Append(encoded string) string {
-	src := unsafe.Slice(unsafe.StringData(encoded), len(encoded))
+	src := bytesOf(encoded)
 	for _, decode := range b.decoders {
 		src = decode(src)
 	}

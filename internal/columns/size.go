@@ -43,6 +43,14 @@ func BatchEnd(record arrow.Record, needed []bool, from int64, rows int) int64 {
 	return from + count
 }
 
+// Size returns about how many bytes a record takes, with every value spelt out.
+func Size(record arrow.Record) (bytes int64) {
+	for _, column := range record.Columns() {
+		bytes += size(column, 0, column.Len())
+	}
+	return bytes
+}
+
 // size returns about how many bytes the rows [from, to) of a column take, with every value spelt out.
 func size(column arrow.Array, from, to int) int64 {
 	if from >= to {

@@ -33,7 +33,12 @@ func Wrap(cells arrow.Array) arrow.Array {
 
 // JSON returns the JSON text of a cell that is not null. The caller must not change it.
 func (a *Array) JSON(row int) []byte {
-	text, _, _ := bytes.Cut(a.Storage().(*array.Binary).Value(row), []byte{0})
+	return JSON(a.Storage().(*array.Binary).Value(row))
+}
+
+// JSON returns the part of a cell that is JSON text.
+func JSON(cell []byte) []byte {
+	text, _, _ := bytes.Cut(cell, []byte{0})
 	return text
 }
 

@@ -69,14 +69,8 @@ func compareAggregates(saved, current map[string]string, allowed bool) error {
 		}
 	}
 	if changes != nil && !allowed {
-		return fmt.Errorf("the aggregate %s; --allow-changed-aggregates resumes all the same, and a new aggregate then misses the rows that open windows already have",
+		return fmt.Errorf("the aggregate %s; --allow-changed-aggregates resumes all the same, and a new aggregate then misses the rows that open windows already have; results in a file that is not JSON then need a new name",
 			strings.Join(changes, ", and "))
 	}
 	return nil
 }
-
-// recordState notes the types of each open stage's state in the job, which identify gave. No row is flowing.
-func recordState([]checkpoint.Operator, []*task, Shape) {}
-
-// compareState refuses saved state of other types. The stages are open, and none has loaded yet.
-func compareState([]checkpoint.Operator, []*task, Shape) error { return nil }

@@ -178,6 +178,9 @@ func (b *Builder) Append(v Value) error {
 		if v.Text == "" {
 			return b.AppendValueFromString(v.String())
 		}
+		if !cells.Fits(v.Text, b.Type()) {
+			return fmt.Errorf("%s does not fit the type %s", v.Kind, b.Type())
+		}
 		b.decode(unsafe.Slice(unsafe.StringData(v.Text), len(v.Text)))
 	}
 	return nil

@@ -96,6 +96,8 @@ type use struct {
 type functionStage struct {
 	Stateless
 	env    graph.Env
+	spec   transform.Spec
+	role   transform.Role
 	use    use
 	shards []transform.Instance
 }
@@ -109,7 +111,7 @@ func function(spec transform.Spec, role transform.Role, prepare func(graph.Env, 
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", spec.Function(), err)
 		}
-		s, count := &functionStage{env: env}, env.Shards(spec.Runtime())
+		s, count := &functionStage{env: env, spec: spec, role: role}, env.Shards(spec.Runtime())
 		if s.shards, err = instances.OpenShards(ctx, count, func(shard int) (transform.Instance, error) {
 			return spec.Runtime().Open(ctx, transform.Plan{
 				Host: env.Host, Function: spec.Function(), Role: role, Args: args.Schema(), Rejects: env.Reject != nil, Shard: shard, Shards: count,

@@ -72,7 +72,7 @@ class Case:
         """The peak of the summed proportional set sizes, from a run of its own since sampling costs time."""
         process, peak = _start(self._prepared(self.command)), 0
         while process.poll() is None:
-            peak = max(peak, _kilobytes(process.pid))
+            peak = max(peak, kilobytes(process.pid))
             time.sleep(0.02)
         _check(process)
         return peak / 1024
@@ -97,11 +97,11 @@ def _time(command: list[object]) -> float:
     return time.perf_counter() - began
 
 
-def _kilobytes(pid: int) -> int:
+def kilobytes(pid: int) -> int:
     with suppress(OSError, IndexError):  # It has just ended.
         own = int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0])
         children = [
             child for path in Path(f"/proc/{pid}/task").glob("*/children") for child in path.read_text().split()
         ]
-        return own + sum(_kilobytes(int(child)) for child in children)
+        return own + sum(kilobytes(int(child)) for child in children)
     return 0

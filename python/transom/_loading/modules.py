@@ -16,6 +16,7 @@ from types import ModuleType
 from typing import Any
 
 from transom import _pyflink
+from transom._describing import message, summary
 from transom._loading.survey import Survey
 
 _log = logging.getLogger("transom")
@@ -82,8 +83,8 @@ def _locate(place: str) -> Path | None:
         sys.path.append(str(Path.cwd()))
     try:
         spec = importlib.util.find_spec(place)
-    except Exception as error:
-        raise LoadError(f"cannot import {place}: {error}") from error
+    except BaseException as error:
+        raise LoadError(f"cannot import {place}: {message(error)}") from error
     if spec is None:
         raise LoadError(f"there is no module {place}; for a file, write its name with .py")
     return Path(spec.origin).resolve() if spec.origin and spec.origin.endswith(".py") else None
@@ -130,7 +131,7 @@ def _run(path: Path, place: str, wanted: set[str]) -> ModuleType:
         advice = f"install it for {sys.executable}, or add it with --requirement"
         raise LoadError(f"{place} needs the module {error.name}, which is not installed; {advice}") from error
     except BaseException as error:
-        raise LoadError(f"{place} failed while it was loaded: {type(error).__name__}: {error}") from error
+        raise LoadError(f"{place} failed while it was loaded: {summary(error)}") from error
 
 
 def _module_name(path: Path, tree: ast.Module) -> str:

@@ -80,6 +80,10 @@ def _present_values(column: pa.Array) -> Iterable[Any]:
         return _numbers(column.buffers()[1], _TYPECODES[kind], column.offset, len(column))
     if kind == pa.string() or kind == pa.binary():
         return _texts(column)
+    if _is_repeated_text(column):
+        # Equal rows share one value.
+        entries = list(column_values(column.dictionary, pa.field("", kind.value_type)))
+        return map(entries.__getitem__, _numbers(column.indices.buffers()[1], "I", column.indices.offset, len(column)))
     if pa.types.is_struct(kind):
         children = [column_values(column.field(i), field) for i, field in enumerate(kind)]
         names = [field.name for field in kind]
@@ -90,6 +94,12 @@ def _present_values(column: pa.Array) -> Iterable[Any]:
         column = column.cast(pa.timestamp("us", kind.tz), safe=False)
     values: list[Any] = column.to_pylist()
     return values
+
+
+def _is_repeated_text(column: pa.Array) -> bool:
+    kind = column.type
+    is_text = pa.types.is_dictionary(kind) and kind.value_type in (pa.string(), pa.binary())
+    return bool(is_text and kind.index_type == pa.uint32() and not column.null_count)
 
 
 def _numbers(buffer: pa.Buffer, typecode: str, first: int, count: int) -> array.array[Any]:

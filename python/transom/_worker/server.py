@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import logging
+import os
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +14,7 @@ import grpc
 
 from transom._worker import status
 from transom._worker import worker_pb2 as pb
+from transom._worker.failures import describe_failure
 from transom._worker.session import Session
 
 FRAME_BYTES = 1 << 20
@@ -46,10 +48,20 @@ def serve(socket: str, ready: Callable[[], None]) -> None:
     _tune_interpreter()
     ready()
     status.start()
+    try:
+        _answer_until_exit(inbox)
+    except BaseException as error:  # A user's signal handler may raise between two requests.
+        try:
+            os.write(2, f"{describe_failure(error).message}\n".encode())
+        finally:
+            os._exit(1)  # An ordinary exit would wait for the threads, and they for an answer.
+    server.stop(None)
+
+
+def _answer_until_exit(inbox: SimpleQueue[Work]) -> None:
     while True:
         session, request, outbox = inbox.get()
         if request.HasField("exit"):
-            server.stop(None)
             return
         outbox.put(session.answer(request))
 

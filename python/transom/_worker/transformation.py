@@ -14,7 +14,7 @@ import pyarrow as pa
 from transom._worker import status
 from transom._worker import worker_pb2 as pb
 from transom._worker.columns import read_batch, read_schema, write_batch, write_type
-from transom._worker.failures import Misuse, blame, calling, describe_failure
+from transom._worker.failures import Misuse, blame, calling, forget_traceback, reason
 from transom._worker.functions import UserFunction
 from transom._worker.results import ResultColumn
 from transom._worker.shapes import RowReader, positional
@@ -87,9 +87,12 @@ class Transformation:
                     cells.append(capture(result))
             except BaseException as error:
                 failed = blame(error, self._function.label, self._function.style or self._role, row)
-                if not self._rejects or not isinstance(error, Exception):
+                if not self._rejects or not issubclass(type(error), Exception):
                     raise failed from None
-                reply.row_failures.append(describe_failure(failed))
+                reply.row_failures.add(
+                    function=failed.function, method=failed.method, position=row, message=reason(failed)
+                )
+                forget_traceback(failed.error)
                 if not flat:
                     cells.append(None)
 

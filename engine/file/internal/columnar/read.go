@@ -6,14 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/ipc"
 	"github.com/apache/arrow/go/v17/arrow/memory"
-	"github.com/apache/arrow/go/v17/parquet"
-	"github.com/apache/arrow/go/v17/parquet/file"
-	"github.com/apache/arrow/go/v17/parquet/pqarrow"
 
 	"github.com/transom/transom/internal/columns"
 )
@@ -23,6 +19,8 @@ type Reader interface {
 	Schema() *arrow.Schema
 	// Read returns io.EOF after the last record. Columns that are not needed may be nulls.
 	Read(ctx context.Context, needed []bool) (arrow.Record, error)
+	// Ended may report that the last record has been read, so that the reader can be dropped early.
+	Ended() bool
 }
 
 // Guard turns the panics with which Arrow meets damaged files into errors.
@@ -33,102 +31,6 @@ func Guard(work func() error) (err error) {
 		}
 	}()
 	return work()
-}
-
-// A parquetReader reads one row group at a time and counts its rows, because Arrow v17 takes a
-// page that it cannot read for the end of the data.
-type parquetReader struct {
-	file   *pqarrow.FileReader
-	schema *arrow.Schema
-	// group is the next row group, and left the rows that the current one still owes.
-	group   int
-	left    int64
-	records pqarrow.RecordReader
-}
-
-// OpenParquet reads a file's footer.
-func OpenParquet(data parquet.ReaderAtSeeker, batchSize int) (Reader, error) {
-	raw, err := file.NewParquetReader(data)
-	if err != nil {
-		return nil, fmt.Errorf("it is not a whole Parquet file: %w", err)
-	}
-	r := &parquetReader{}
-	if r.file, err = pqarrow.NewFileReader(raw, pqarrow.ArrowReadProperties{BatchSize: int64(batchSize)}, memory.DefaultAllocator); err != nil {
-		return nil, err
-	}
-	r.schema, err = r.file.Schema()
-	return r, err
-}
-
-func (r *parquetReader) Schema() *arrow.Schema { return r.schema }
-
-func (r *parquetReader) Read(ctx context.Context, needed []bool) (arrow.Record, error) {
-	if !slices.Contains(needed, true) { // Rows are counted by reading some column.
-		needed = append([]bool{true}, needed[1:]...)
-	}
-	for r.left == 0 {
-		if r.group == r.file.ParquetReader().NumRowGroups() {
-			return nil, io.EOF
-		}
-		if err := r.openGroup(ctx, needed); err != nil {
-			return nil, err
-		}
-	}
-	damaged := fmt.Errorf("row group %d is damaged: it does not hold the rows that the footer counts", r.group)
-	if !r.records.Next() {
-		return nil, damaged
-	}
-	read, arrays := r.records.Record().Columns(), make([]arrow.Array, len(needed))
-	rows := int(r.records.Record().NumRows())
-	for i := range arrays {
-		if arrays[i] = columns.Nulls(arrow.Null, rows); needed[i] {
-			arrays[i], read = read[0], read[1:]
-		}
-		if arrays[i].Len() != rows {
-			return nil, damaged
-		}
-	}
-	if r.left -= int64(rows); r.left < 0 || rows == 0 {
-		return nil, damaged
-	}
-	return columns.Record(columns.Names(r.schema), arrays, rows), nil
-}
-
-// unreadable lists the encodings that Arrow v17 reads wrongly.
-var unreadable = []string{"BYTE_STREAM_SPLIT", "DELTA_BINARY_PACKED", "DELTA_LENGTH_BYTE_ARRAY", "DELTA_BYTE_ARRAY"}
-
-func (r *parquetReader) openGroup(ctx context.Context, needed []bool) (err error) {
-	var leaves []int
-	for i, field := range r.file.Manifest.Fields {
-		if needed[i] {
-			leaves = appendLeaves(leaves, field)
-		}
-	}
-	group := r.file.ParquetReader().MetaData().RowGroup(r.group)
-	for _, leaf := range leaves {
-		chunk, err := group.ColumnChunk(leaf)
-		if err != nil {
-			return err
-		}
-		for _, encoding := range chunk.Encodings() {
-			if slices.Contains(unreadable, encoding.String()) {
-				return fmt.Errorf("the column %q has the encoding %s, which cannot be read; write the file again with its writer's default settings", chunk.PathInSchema(), encoding)
-			}
-		}
-	}
-	r.records, err = r.file.GetRecordReader(ctx, leaves, []int{r.group})
-	r.left, r.group = group.NumRows(), r.group+1
-	return err
-}
-
-func appendLeaves(leaves []int, field pqarrow.SchemaField) []int {
-	if len(field.Children) == 0 {
-		return append(leaves, field.ColIndex)
-	}
-	for _, child := range field.Children {
-		leaves = appendLeaves(leaves, child)
-	}
-	return leaves
 }
 
 // largestBuffer stops a damaged length from taking all memory.
@@ -143,13 +45,42 @@ func (a boundedAllocator) Allocate(size int) []byte {
 	return a.Allocator.Allocate(size)
 }
 
+// An ipcReader reads one record ahead while they are small, to know when the file has ended.
 type ipcReader struct {
 	schema *arrow.Schema
 	read   func() (arrow.Record, error)
+	// The outcome of the next read, if that has been made.
+	next arrow.Record
+	err  error
 }
 
-func (r ipcReader) Schema() *arrow.Schema                              { return r.schema }
-func (r ipcReader) Read(context.Context, []bool) (arrow.Record, error) { return r.read() }
+const smallRecord = 1 << 20
+
+func (r *ipcReader) Schema() *arrow.Schema { return r.schema }
+
+func (r *ipcReader) Ended() bool { return r.err == io.EOF } //nolint:errorlint // Arrow wraps io.EOF in the errors of a file that is cut short.
+
+func (r *ipcReader) Read(context.Context, []bool) (arrow.Record, error) {
+	if r.next == nil && r.err == nil {
+		r.advance()
+	}
+	if r.err != nil {
+		return nil, r.err
+	}
+	record := r.next
+	r.next = nil
+	if columns.Size(record) < smallRecord {
+		r.advance()
+	}
+	return record, nil
+}
+
+func (r *ipcReader) advance() {
+	r.next, r.err = r.read()
+	if r.err == nil {
+		r.next.Retain() // Arrow releases a record when it reads the next.
+	}
+}
 
 // OpenIPC reads the file or the stream form of Arrow IPC.
 func OpenIPC(data *io.SectionReader) (Reader, error) {
@@ -163,13 +94,13 @@ func OpenIPC(data *io.SectionReader) (Reader, error) {
 		if err != nil {
 			return nil, err
 		}
-		return ipcReader{reader.Schema(), reader.Read}, nil
+		return &ipcReader{schema: reader.Schema(), read: reader.Read}, nil
 	case string(start[:4]) == "\xFF\xFF\xFF\xFF" && string(end[:]) == "\xFF\xFF\xFF\xFF\x00\x00\x00\x00":
 		reader, err := ipc.NewReader(data, allocator)
 		if err != nil {
 			return nil, err
 		}
-		return ipcReader{reader.Schema(), reader.Read}, nil
+		return &ipcReader{schema: reader.Schema(), read: reader.Read}, nil
 	}
 	return nil, errors.New("it is not a whole Arrow IPC file")
 }

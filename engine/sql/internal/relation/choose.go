@@ -87,6 +87,19 @@ func (s *valueSet) change(identity []byte, spell func() string, by int) bool {
 	return !known || value.count == 0
 }
 
+// check is for a set from a checkpoint, which may be nil.
+func (s *valueSet) check(checker cells.Checker) error {
+	if s == nil {
+		return nil
+	}
+	for _, value := range s.values {
+		if err := checker.Row(value.cells); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (i *choosingInstance) OrderFree() bool { return !i.distinct && i.Instance.OrderFree() }
 
 func (i *choosingInstance) setOf(slot aggregate.Slot) *valueSet {
@@ -174,10 +187,14 @@ func (i *choosingInstance) Snapshot(ctx context.Context, slots []aggregate.Slot)
 
 func (i *choosingInstance) Restore(ctx context.Context, slots []aggregate.Slot, snapshot aggregate.Snapshot) error {
 	blobs := slices.Clone(snapshot.Accumulators[i.name])
+	values := cells.NewChecker(i.schema)
 	for n, blob := range blobs {
 		if i.distinct && len(blob) > 0 {
 			saved, err := choiceCodec.Load(blob)
 			if err != nil {
+				return err
+			}
+			if err := saved.seen.check(values); err != nil {
 				return err
 			}
 			blobs[n], i.seen[slots[n]] = saved.accumulator, saved.seen

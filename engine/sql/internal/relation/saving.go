@@ -1,15 +1,19 @@
 package relation
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/cells"
 	"github.com/transom/transom/internal/checkpoint"
+	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/gocodec"
 	"github.com/transom/transom/internal/keys"
 	"github.com/transom/transom/internal/minheap"
@@ -45,7 +49,13 @@ type (
 	}
 )
 
-const operatorKey = "operator"
+const (
+	operatorKey = "operator"
+	// columnsKey holds the names of the columns in an OVER's waiting rows. Older checkpoints lack it.
+	columnsKey = "columns"
+)
+
+var errMalformed = errors.New("the saved rows of an OVER are malformed")
 
 func (s *groupStage) Save(ctx context.Context, changes *checkpoint.Changes) error {
 	if err := gocodec.Put(changes, operatorKey, savedOperator{counter: s.created}); err != nil {
@@ -63,7 +73,13 @@ func (s *groupStage) Load(ctx context.Context, state map[string][]byte) error {
 	if s.created = operator.counter; err != nil {
 		return err
 	}
+	results := cells.NewChecker(s.results)
 	return keys.Load(ctx, s.table, s.instance, state, func(id keys.ID, saved savedGroup) ([]aggregate.Slot, error) {
+		if saved.previous != "" {
+			if err := results.Row(saved.previous[len(present):]); err != nil {
+				return nil, err
+			}
+		}
 		key := s.enliven(id)
 		s.previous = keys.Grow(s.previous, int(key.slot)+1)
 		key.state, s.previous[key.slot] = groupState{saved.rows, saved.lastUsed, saved.order}, saved.previous
@@ -73,6 +89,9 @@ func (s *groupStage) Load(ctx context.Context, state map[string][]byte) error {
 
 func (s *overStage) Save(ctx context.Context, changes *checkpoint.Changes) error {
 	if err := gocodec.Put(changes, operatorKey, savedOperator{s.watermark, s.arrived}); err != nil {
+		return err
+	}
+	if err := gocodec.Put(changes, columnsKey, columns.Names(s.rowSchema)); err != nil {
 		return err
 	}
 	waiting := map[keys.ID][]savedRow{}
@@ -94,7 +113,17 @@ func (s *overStage) Load(ctx context.Context, state map[string][]byte) error {
 	if s.watermark, s.arrived = operator.watermark, operator.counter; err != nil {
 		return err
 	}
+	stored, err := s.storedRows(state[columnsKey])
+	if err != nil {
+		return err
+	}
 	return keys.Load(ctx, s.table, s.instance, state, func(id keys.ID, saved savedPartition) ([]aggregate.Slot, error) {
+		if err := stored.adopt(&saved); err != nil {
+			return nil, err
+		}
+		if stored.places != nil { // The next checkpoint names the new columns, so it must have every row anew.
+			s.table.Touch(id)
+		}
 		key := s.enliven(id)
 		key.state = partition{last: saved.last, args: slices.Clone(saved.args), waiting: len(saved.waiting)}
 		for i, time := range saved.times {
@@ -105,6 +134,92 @@ func (s *overStage) Load(ctx context.Context, state map[string][]byte) error {
 		}
 		return []aggregate.Slot{key.slot}, nil
 	})
+}
+
+// storedRows checks the rows of saved partitions.
+type storedRows struct {
+	args, rows cells.Checker
+	// places has each column's place in a saved row, or -1. It is nil unless the input's columns have
+	// changed, as those that nothing reads may. width is then the number that a saved row has.
+	places []int
+	width  int
+}
+
+func (s *overStage) storedRows(savedNames []byte) (storedRows, error) {
+	stored := storedRows{args: cells.NewChecker(s.argSchema), rows: cells.NewChecker(s.rowSchema)}
+	if savedNames == nil {
+		return stored, nil
+	}
+	names, err := gocodec.Get[[]string](savedNames)
+	if err != nil || slices.Equal(names, columns.Names(s.rowSchema)) {
+		return stored, err
+	}
+	stored.width = len(names)
+	stored.places = slices.Repeat([]int{-1}, s.rowSchema.NumFields())
+	for place, name := range names {
+		for _, column := range s.rowSchema.FieldIndices(name) {
+			stored.places[column] = place
+		}
+	}
+	return stored, nil
+}
+
+// adopt checks a partition, and gives its waiting rows the input's columns.
+func (r storedRows) adopt(saved *savedPartition) error {
+	if err := r.checkFrame(saved); err != nil {
+		return err
+	}
+	for i, row := range saved.waiting {
+		if row.argBytes < 0 || int(row.argBytes) > len(row.cells) {
+			return errMalformed
+		}
+		args := row.cells[:row.argBytes]
+		values, err := r.rearrange(row.cells[row.argBytes:])
+		if err != nil {
+			return err
+		}
+		if err := cmp.Or(r.args.Row(args), r.rows.Row(values)); err != nil {
+			return err
+		}
+		saved.waiting[i].cells = args + values
+	}
+	return nil
+}
+
+func (r storedRows) checkFrame(saved *savedPartition) error {
+	rest := string(saved.args)
+	for _, length := range saved.argBytes {
+		if length < 0 || length > len(rest) {
+			return errMalformed
+		}
+		if err := r.args.Row(rest[:length]); err != nil {
+			return err
+		}
+		rest = rest[length:]
+	}
+	if rest != "" || len(saved.times) != len(saved.argBytes) {
+		return errMalformed
+	}
+	return nil
+}
+
+func (r storedRows) rearrange(row string) (string, error) {
+	if r.places == nil {
+		return row, nil
+	}
+	saved, ok := cells.Split(row)
+	if !ok || len(saved) != r.width {
+		return "", errMalformed
+	}
+	var arranged strings.Builder
+	for _, place := range r.places {
+		if place < 0 {
+			arranged.WriteString(cells.Null)
+		} else {
+			arranged.WriteString(saved[place])
+		}
+	}
+	return arranged.String(), nil
 }
 
 func sortKey(record int) string { return fmt.Sprint("rows", record) }
@@ -126,9 +241,13 @@ func (s *sortStage) Save(_ context.Context, changes *checkpoint.Changes) error {
 func (s *sortStage) Load(_ context.Context, state map[string][]byte) error {
 	saved, err := gocodec.Get[savedSort](state[operatorKey])
 	s.passed, s.unchanged, s.stored, s.held = saved.passed, saved.records, saved.records, []arrow.Record(nil)
+	checker := cells.NewChecker(s.out.Schema)
 	for i := range saved.records {
 		rows := cells.NewBuilder(s.out.Schema)
 		for rest := string(state[sortKey(i)]); rest != ""; {
+			if _, err := checker.Next(rest); err != nil {
+				return err
+			}
 			rest = rows.Append(rest)
 		}
 		s.heldRows += int64(rows.Len())

@@ -46,6 +46,7 @@ func (j Job) Run(ctx context.Context, options ...RunOption) error {
 	for _, option := range options {
 		option.apply(&settings)
 	}
+	given := settings
 	settings.Limits = graph.Limits{WindowsPerRow: cmp.Or(settings.Limits.WindowsPerRow, 100_000), LiveState: cmp.Or(settings.Limits.LiveState, 100_000_000)}
 	switch {
 	case settings.BatchSize < 0 || settings.BatchSize > maxBatchSize:
@@ -57,7 +58,11 @@ func (j Job) Run(ctx context.Context, options ...RunOption) error {
 	ends := make([]graph.Handle, len(j.outputs))
 	for i, output := range j.outputs {
 		role := outputs.Role{Number: i + 1, Late: output.stream == output.stream.Port(stage.LatePort)}
-		ends[i] = output.stream.Then(stage.Sink(opener(output.sink), role))
+		open := opener(output.sink)
+		if i == 0 {
+			open = j.warningOfUnused(given, open)
+		}
+		ends[i] = output.stream.Then(stage.Sink(open, role))
 		settings.Sinks = append(settings.Sinks, output.sink)
 	}
 	shared := j.shareAmongOutputs(&settings)

@@ -42,8 +42,9 @@ func (j Job) shareAmongOutputs(settings *graph.Settings) *outputs.Run {
 	if !checkpoints.Taken() {
 		return run
 	}
-	run.Store = checkpoints.Bucket
-	if run.Store == nil {
+	if checkpoints.Bucket != nil {
+		run.Store = checkpoint.Guard(checkpoints.Bucket)
+	} else {
 		run.Store = checkpoint.FolderBucket(checkpoints.Place)
 		run.Folder = checkpoints.Place
 	}

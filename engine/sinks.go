@@ -23,7 +23,7 @@ func Collect[T any](into *[]T) Sink {
 
 // Each calls a function with each row, as [Collect] would store it. An error ends the run.
 func Each[T any](receive func(row T) error) Sink {
-	return sinkFunc(func(schema *arrow.Schema) (func(arrow.Record) error, error) {
+	return sinkFunc(func(schema *arrow.Schema) (writerFunc, error) {
 		if schema.NumFields() == 0 { // the input was empty
 			return nil, nil
 		}
@@ -31,9 +31,15 @@ func Each[T any](receive func(row T) error) Sink {
 		if err != nil {
 			return nil, fmt.Errorf("the sink: %w", err)
 		}
-		return func(record arrow.Record) error {
+		return func(ctx context.Context, record arrow.Record) error {
+			done := ctx.Done()
 			read := reader.Bind(record)
 			for row := range int(record.NumRows()) {
+				select {
+				case <-done:
+					return context.Cause(ctx)
+				default:
+				}
 				value, err := read(row)
 				if err != nil {
 					return fmt.Errorf("the sink: %w", err)
@@ -51,28 +57,27 @@ func Each[T any](receive func(row T) error) Sink {
 // A Python result of no declared type is a column of the extension type "transom.dynamic", whose
 // method ValueStr gives a cell as JSON.
 func EachRecord(receive func(record arrow.Record) error) Sink {
-	return sinkFunc(func(*arrow.Schema) (func(arrow.Record) error, error) {
-		return receive, nil
+	return sinkFunc(func(*arrow.Schema) (writerFunc, error) {
+		return func(_ context.Context, record arrow.Record) error { return receive(record) }, nil
 	})
 }
 
-type sinkFunc func(*arrow.Schema) (func(arrow.Record) error, error)
+type sinkFunc func(*arrow.Schema) (writerFunc, error)
 
 func (f sinkFunc) Open(_ context.Context, schema *arrow.Schema, _ SinkOptions) (Writer, error) {
-	write, err := f(schema)
-	return writerFunc(write), err
+	return f(schema)
 }
 
-type writerFunc func(arrow.Record) error
+type writerFunc func(context.Context, arrow.Record) error
 
 func (writerFunc) Commit() error { return nil }
 func (writerFunc) Abort()        {}
 
-func (f writerFunc) Write(_ context.Context, record arrow.Record) (err error) {
+func (f writerFunc) Write(ctx context.Context, record arrow.Record) (err error) {
 	defer func() {
 		if panicked := recover(); panicked != nil {
 			err = fmt.Errorf("the sink failed: %w", panics.Error(panicked))
 		}
 	}()
-	return f(record)
+	return f(ctx, record)
 }

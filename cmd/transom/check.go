@@ -30,7 +30,7 @@ func (*checkCommand) Help() string {
   transom check 'average.py:Average(temp)' readings.csv`
 }
 
-func (c *checkCommand) Run(ctx context.Context) error {
+func (c *checkCommand) Run(ctx context.Context, given givenFlags) error {
 	value, err := c.option()
 	if err != nil {
 		return err
@@ -40,7 +40,8 @@ func (c *checkCommand) Run(ctx context.Context) error {
 		return err
 	}
 	host := aggregate.NewHost(spec.Function())
-	host.Logger = slog.New(newConsole())
+	host.Logger = given.logger
+	c.warnOfUnused(given)
 	rows, err := c.sample(ctx, host.Logger)
 	if err != nil {
 		return err

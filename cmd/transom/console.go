@@ -1,11 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"log/slog"
 	"os"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -13,6 +16,7 @@ import (
 
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/internal/terminal"
+	"github.com/transom/transom/internal/unused"
 )
 
 const progressInterval = 200 * time.Millisecond
@@ -27,6 +31,8 @@ type console struct {
 	bar   *progressbar.ProgressBar
 	// read and total are the bytes of all the input files.
 	read, total int64
+	// warned holds the settings that were said to have no effect.
+	warned sync.Map
 }
 
 func newConsole() *console {
@@ -43,14 +49,25 @@ func (c *console) Handle(_ context.Context, record slog.Record) error {
 	if record.Level >= slog.LevelWarn {
 		prefix += "warning: "
 	}
+	quiet := false
 	record.Attrs(func(attr slog.Attr) bool {
-		if attr.Key == "stream" {
+		switch attr.Key {
+		case "stream":
 			prefix = ""
-		} else {
+		case unused.Key:
+			option := attr.Value.String()
+			setting := cmp.Or(flagOfOption[option], option)
+			text = setting + strings.TrimPrefix(text, option)
+			_, repeats := c.warned.LoadOrStore(setting, true)
+			quiet = repeats || slices.Contains(ownOptions, option)
+		default:
 			text += fmt.Sprintf(" (%s: %s)", attr.Key, attr.Value)
 		}
 		return true
 	})
+	if quiet {
+		return nil
+	}
 	_, err := fmt.Fprintln(c.above(os.Stderr), prefix+terminal.EscapeLines(text))
 	return err
 }

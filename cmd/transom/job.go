@@ -3,11 +3,12 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"log/slog"
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/engine/file"
 	"github.com/transom/transom/engine/kafka"
+	"github.com/transom/transom/internal/outputs"
 )
 
 // jobFlags are those that run and sql share.
@@ -46,6 +48,7 @@ type jobFlags struct {
 type job struct {
 	jobFlags
 	console     *console
+	given       givenFlags
 	host        *aggregate.Host
 	fileOptions []file.Option
 	timeOptions []engine.TimeOption
@@ -53,11 +56,15 @@ type job struct {
 	topics      []topicAddress
 	// endless is set if an input has no end.
 	endless bool
+
+	readsFiles, writesDelimited bool
+	// kept counts the outputs that are of use even if nobody reads standard output.
+	kept int
 }
 
-func (f jobFlags) newJob() (*job, error) {
-	j := &job{jobFlags: f, console: newConsole(), host: aggregate.NewHost(), endless: f.Follow}
-	j.host.Logger = slog.New(j.console)
+func (f jobFlags) newJob(console *console, given givenFlags) (*job, error) {
+	j := &job{jobFlags: f, console: console, given: given, host: aggregate.NewHost(), endless: f.Follow}
+	j.host.Logger = given.logger
 	switch {
 	case f.OutOfOrder < 0 || f.IdleTimeout < 0 || f.MaxAhead < 0:
 		return nil, usage("--out-of-order, --idle-timeout and --max-ahead cannot be negative")
@@ -82,6 +89,7 @@ func (j *job) source(paths ...string) (engine.Source, error) {
 	for i, path := range paths {
 		if !isTopic(path) {
 			sources[i] = file.Source(path, append(slices.Clip(j.fileOptions), file.Progress(j.console.meter()))...)
+			j.readsFiles = true
 			continue
 		}
 		address, err := parseTopic(path)
@@ -114,12 +122,25 @@ func (j *job) topicSink(flag, path string) (engine.Sink, error) {
 	return kafka.Sink(address.brokers, address.topic, options...), err
 }
 
-// sink refuses a file that another output already has.
-func (j *job) sink(flag, path string, options ...file.Option) (engine.Sink, error) {
+// delimitedName matches a format, or the name of a file, that is CSV or TSV.
+var delimitedName = regexp.MustCompile(`(?i)^(csv|tsv)$|\.(csv|tsv|tab)(\.(gz|gzip|zst|zstd))?$`)
+
+// sink writes in the format of the path's extension.
+func (j *job) sink(flag, path string) (engine.Sink, error) { return j.sinkInFormat(flag, path, "") }
+
+// sinkInFormat refuses a file that another output already has.
+func (j *job) sinkInFormat(flag, path, format string) (engine.Sink, error) {
+	if !slices.Contains([]string{"-", "/dev/stdout", "/dev/fd/1", os.DevNull}, path) {
+		j.kept++
+	}
 	if isTopic(path) {
 		return j.topicSink(flag, path)
 	}
-	options = appendIf(options, j.RawText, file.RawText())
+	options := appendIf(nil, format != "", file.Format(format))
+	if delimitedName.MatchString(cmp.Or(format, path)) {
+		options = appendIf(options, j.RawText, file.RawText())
+		j.writesDelimited = true
+	}
 	if err := file.CheckSink(path, options...); err != nil {
 		return nil, usage("%s: %w", flag, err)
 	}
@@ -135,12 +156,17 @@ func (j *job) sink(flag, path string, options ...file.Option) (engine.Sink, erro
 
 // run writes results, runs the other outputs with them, and ends with the summary.
 func (j *job) run(ctx context.Context, results engine.Stream, keys int, others ...engine.Job) error {
-	sink, err := j.sink("-o", cmp.Or(j.Output, "-"), appendIf(nil, j.OutputFormat != "", file.Format(j.OutputFormat))...)
+	sink, err := j.sinkInFormat("-o", cmp.Or(j.Output, "-"), j.OutputFormat)
 	if err != nil {
 		return err
 	}
 	chart := &plot{keyColumns: keys}
-	if j.Plot && j.console.isTerminal && j.topics == nil && !isTopic(j.Output) {
+	switch {
+	case j.topics != nil || isTopic(j.Output):
+		j.given.warn("with a topic", "plot")
+	case !j.console.isTerminal:
+		j.given.warn("when standard error is not a terminal", "plot")
+	case j.Plot:
 		sink = plotted{sink, chart}
 	}
 	var monitor engine.Monitor
@@ -174,22 +200,31 @@ func (j *job) run(ctx context.Context, results engine.Stream, keys int, others .
 		}
 		defer stop()
 	}
+	j.warnOfOutputs()
 	began := time.Now()
 	hideProgress := j.console.showProgress(&monitor)
 	err = results.To(sink).And(others...).Run(ctx, options...)
 	hideProgress()
-	if err != nil {
+	switch {
+	case errors.Is(err, outputs.ErrReaderGone) && j.kept == 0:
+		return errReadEnough
+	case errors.Is(err, outputs.ErrReaderGone):
+		return fmt.Errorf("%w; the run has ended early, so no output is complete", err)
+	case err != nil:
 		return err
 	}
-	if interrupted.Err() != nil && j.Checkpoint != "" {
-		fmt.Fprintf(os.Stderr, "stopped with a checkpoint in %s after %d results; run the same command to resume\n", j.Checkpoint, monitor.Stats().Out)
-		return nil
+	stats := monitor.Stats()
+	if chart.lines == nil && stats.Out > 0 {
+		j.given.warn("when no result holds a number", "plot")
 	}
 	chart.draw(os.Stderr)
 	if j.Profile {
-		printProfile(monitor.Stats().Time, time.Since(began))
+		printProfile(stats.Time, time.Since(began))
 	}
-	fmt.Fprintln(os.Stderr, summary(monitor.Stats(), time.Since(began), j.OutOfOrder))
+	if interrupted.Err() != nil && j.Checkpoint != "" {
+		fmt.Fprintf(os.Stderr, "stopped with a checkpoint in %s after %d results; run the same command to resume\n", j.Checkpoint, stats.Out)
+	}
+	fmt.Fprintln(os.Stderr, summary(stats, time.Since(began), j.OutOfOrder))
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -49,6 +50,9 @@ func usage(format string, args ...any) error { return usageError{fmt.Errorf(form
 // errReported ends the command with a failure that it has already described.
 var errReported = errors.New("reported")
 
+// errReadEnough ends the command quietly, when the reader of its only output wants no more.
+var errReadEnough = errors.New("the reader has read enough")
+
 func main() {
 	parser := kong.Must(&commands{}, kong.Name("transom"), kong.Description(description), kong.Vars{"version": "transom " + version()},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 120}))
@@ -61,8 +65,11 @@ func main() {
 		os.Exit(report(usageError{err}))
 	}
 	paceCollector(slices.ContainsFunc(os.Args, func(arg string) bool { return strings.Contains(arg, kafkaScheme) }))
+	console := newConsole()
+	given := newGivenFlags(parsed, slog.New(console))
+	given.warnOfRepeats()
 	parsed.BindTo(interruptible(), (*context.Context)(nil))
-	os.Exit(report(parsed.Run()))
+	os.Exit(report(parsed.Run(console, given)))
 }
 
 // interruptible returns a context that ends at the first SIGINT or SIGTERM. A second ends the process.
@@ -75,7 +82,7 @@ func interruptible() context.Context {
 }
 
 func report(err error) int {
-	if err == nil || errors.Is(err, syscall.EPIPE) {
+	if err == nil || errors.Is(err, errReadEnough) {
 		return 0
 	}
 	if errors.Is(err, errReported) {
@@ -93,21 +100,4 @@ func version() string {
 		return info.Main.Version
 	}
 	return "(devel)"
-}
-
-// ballast is never touched, so it takes no memory. It only makes the heap look larger.
-var ballast []byte //nolint:unused // Being there is its use.
-
-// paceCollector suits the garbage collector to a heap of few pointers, which is cheap to scan: it
-// runs less often than by default while the heap is small, and lets a large one grow less. Kafka's
-// records are full of pointers, so a job that reads them gives it more room.
-func paceCollector(readsKafka bool) {
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		ballast = make([]byte, 480<<20)
-		percent := 4
-		if readsKafka {
-			percent = 12
-		}
-		debug.SetGCPercent(percent)
-	}
 }

@@ -105,6 +105,12 @@ type plotted struct {
 	chart *plot
 }
 
+// DeliversOnlyAtEnd answers for the sink.
+func (p plotted) DeliversOnlyAtEnd() bool {
+	holder, ok := p.Sink.(interface{ DeliversOnlyAtEnd() bool })
+	return ok && holder.DeliversOnlyAtEnd()
+}
+
 func (p plotted) Open(ctx context.Context, schema *arrow.Schema, options engine.SinkOptions) (engine.Writer, error) {
 	writer, err := p.Sink.Open(ctx, schema, options)
 	return plottedWriter{writer, p.chart}, err

@@ -45,8 +45,8 @@ func (*runCommand) Help() string {
       --window sliding:10m/1m --agg top=job.py:TopPages`
 }
 
-func (c *runCommand) Run(ctx context.Context, parsed *kong.Context) error {
-	j, err := c.newJob()
+func (c *runCommand) Run(ctx context.Context, parsed *kong.Context, console *console, given givenFlags) error {
+	j, err := c.newJob(console, given)
 	if err != nil {
 		return err
 	}
@@ -81,6 +81,7 @@ func (c *runCommand) Run(ctx context.Context, parsed *kong.Context) error {
 	if err != nil {
 		return err
 	}
+	c.warnOfUnused(j, assigner)
 	return j.run(ctx, results.Stream, keys, others...)
 }
 

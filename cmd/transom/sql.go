@@ -32,8 +32,8 @@ func (*sqlCommand) Help() string {
                GROUP BY id, window_start, window_end" --table t=readings.csv --time ts`
 }
 
-func (c *sqlCommand) Run(ctx context.Context) (err error) {
-	j, err := c.newJob()
+func (c *sqlCommand) Run(ctx context.Context, console *console, given givenFlags) (err error) {
+	j, err := c.newJob(console, given)
 	if err != nil {
 		return err
 	}
@@ -45,13 +45,20 @@ func (c *sqlCommand) Run(ctx context.Context) (err error) {
 	if err := c.addFunctions(ctx, catalog, j); err != nil {
 		return err
 	}
-	switch table := catalog.Query(c.Query); {
+	table := catalog.Query(c.Query)
+	plan, mistake := table.Explain()
+	if mistake == nil {
+		c.warnOfUnused(j, plan)
+	}
+	switch {
+	case table.IsExplain() && mistake != nil:
+		return mistake
 	case table.IsExplain():
-		plan, err := table.Explain()
-		if err == nil {
-			fmt.Print(terminal.EscapeLines(plan))
-		}
-		return err
+		const explaining = "with EXPLAIN, which runs nothing"
+		given.warnOfGroups(explaining, "Output", "Faults", "Speed")
+		given.warn(explaining, "changelog", "upsert")
+		fmt.Print(terminal.EscapeLines(plan))
+		return nil
 	case c.Upsert:
 		return j.run(ctx, table.UpsertStream(), -1)
 	case c.Changelog:

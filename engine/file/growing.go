@@ -80,7 +80,7 @@ func (o *opening) openGrowing() (engine.Writer, error) {
 		return nil, err
 	}
 	w := growingWriter{rows, output}
-	o.output.OnCheckpoint(w.Checkpoint, true)
+	o.output.OnCheckpoint(w.Checkpoint, false)
 	return w, nil
 }
 

@@ -18,7 +18,7 @@ import (
 	"github.com/transom/transom/internal/timetext"
 )
 
-// An Option adjusts a source or a sink. One that does not apply has no effect.
+// An Option adjusts a source or a sink. One that does not apply has no effect, and draws a warning.
 type Option struct{ apply func(*settings) error }
 
 type settings struct {

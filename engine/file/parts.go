@@ -82,7 +82,7 @@ func (o *opening) openParts(ctx context.Context, saved *sinkState) (engine.Write
 		return nil, err
 	}
 	o.tidyAtStart(o.path)
-	o.output.OnCheckpoint(p.Checkpoint, true)
+	o.output.OnCheckpoint(p.Checkpoint, false)
 	return p, nil
 }
 

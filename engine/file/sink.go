@@ -111,6 +111,9 @@ func (s sink) Open(ctx context.Context, schema *arrow.Schema, options engine.Sin
 	wanted.Columns = columns.Names(schema)
 	options.Logger = cmp.Or(options.Logger, slog.Default())
 	o := &opening{sink: s, SinkOptions: options, output: outputs.NewFile(options), schema: schema, state: sinkState{layout: wanted, Path: s.path}}
+	if o.output.IsFirst() {
+		settings.warnOfUnused(o.Logger, wanted)
+	}
 	w, err := o.open(ctx)
 	return w, explain(s.path, err)
 }
@@ -158,7 +161,7 @@ func (o *opening) openStream() (engine.Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	o.output.OnCheckpoint(func() ([]byte, error) { return o.state.encode(w.deliver()) }, false)
+	o.output.OnCheckpoint(func() ([]byte, error) { return o.state.encode(w.deliver()) }, true)
 	return w, nil
 }
 

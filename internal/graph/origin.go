@@ -9,3 +9,11 @@ func (h Handle) Origin() any {
 	}
 	return nil
 }
+
+// Operators returns those that the stream's rows have passed, last first.
+func (h Handle) Operators() (operators []Operator) {
+	for n := h.node; n != nil && n.input.node != nil; n = n.input.node {
+		operators = append(operators, n.operator)
+	}
+	return operators
+}

@@ -59,7 +59,7 @@ type File struct {
 
 	key        string
 	checkpoint func() ([]byte, error)
-	exclusive  bool
+	isStream   bool
 }
 
 // NewFile adds a file sink to the output that its options carry. If no run made those, it stands alone.
@@ -77,22 +77,24 @@ func NewFile(options interface{ carried() *Output }) *File {
 }
 
 // OnCheckpoint gives the function that delivers the rows so far and returns the state to save.
-// If exclusive is set, no other run can write to the same place.
-func (f *File) OnCheckpoint(checkpoint func() ([]byte, error), exclusive bool) {
+// What a stream has been given cannot be taken back.
+func (f *File) OnCheckpoint(checkpoint func() ([]byte, error), isStream bool) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	f.checkpoint = checkpoint
-	f.exclusive = exclusive
+	f.isStream = isStream
 }
 
-// Files reports whether the output has opened any file sink, and whether any is exclusive.
-func (o *Output) Files() (some, exclusive bool) {
+// Count says how many of the output's file sinks write files, and how many streams.
+func (o *Output) Count() (files, streams int) {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
 	for _, file := range o.files {
-		exclusive = exclusive || file.exclusive
+		if file.isStream {
+			streams++
+		}
 	}
-	return len(o.files) > 0, exclusive
+	return len(o.files) - streams, streams
 }
 
 // Save checkpoints the output's file sinks.

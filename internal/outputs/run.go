@@ -26,6 +26,7 @@ type Run struct {
 	Stop <-chan struct{}
 
 	started, sound atomic.Bool
+	opened         sync.Map
 
 	mutex   sync.Mutex
 	targets map[string]Target

@@ -12,6 +12,12 @@ type Target interface {
 	Overlaps(other Target) bool
 }
 
+// IsFirst reports whether the run has not yet opened this file sink, as a Kafka group does for each partition.
+func (f *File) IsFirst() bool {
+	_, opened := f.opened.LoadOrStore(f.ID, true)
+	return !opened
+}
+
 // Reserve notes what the file sink writes. It returns the target of another that this overlaps, or nil.
 func (f *File) Reserve(target Target) Target {
 	run := f.Run

@@ -65,14 +65,24 @@ func (s *openSink) concurrent() bool {
 
 func (s *openSink) check(env graph.Env) error {
 	_, hasState := s.writer.(checkpointer)
-	hasFiles, exclusive := s.output.Files()
+	files, streams := s.output.Count()
 	switch {
-	case env.Shared != nil && (exclusive || hasState && !s.concurrent()):
+	case env.Shared != nil && (files > 0 || hasState && !s.concurrent()):
 		return errors.New("the processes of a group cannot share an output file; write to a Kafka topic, or leave the group")
-	case len(env.State) > 0 && !hasState && !hasFiles && !s.output.Rejects():
+	case len(env.State) > 0 && !hasState && files+streams == 0 && !s.output.Rejects():
 		return errors.New("the checkpoint has the state of an output that this run lacks; give the job the same outputs, or choose another checkpoint folder to start again")
 	}
 	return nil
+}
+
+// TakesBack reports whether a resume takes back whatever the sink wrote after the last checkpoint.
+func (s *openSink) TakesBack() bool {
+	if writer, ok := s.writer.(interface{ InTransaction() bool }); ok && writer.InTransaction() {
+		return true
+	}
+	_, hasState := s.writer.(checkpointer)
+	files, streams := s.output.Count()
+	return streams == 0 && (hasState || files > 0)
 }
 
 // call runs the writer's own code.

@@ -1,0 +1,38 @@
+package main
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+)
+
+const (
+	// assumedHeap is added to the live heap where its room to grow is worked out.
+	assumedHeap = 480 << 20
+	// leastHeap is what Go's collector takes any smaller heap for.
+	leastHeap = 4 << 20
+)
+
+// paceCollector suits the garbage collector to a heap of few pointers, which is cheap to scan: it
+// runs less often than by default while the heap is small, and lets a large one grow less. Kafka's
+// records are full of pointers, so a job that reads them gives it more room.
+func paceCollector(readsKafka bool) {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+		return
+	}
+	if readsKafka {
+		pace(12)
+	} else {
+		pace(4)
+	}
+}
+
+// pace lets the heap grow by a percentage of itself and assumedHeap, and does so anew after each collection.
+func pace(percent uint64) {
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	live := max(sample[0].Value.Uint64(), leastHeap)
+	debug.SetGCPercent(int(percent * (assumedHeap + live) / live))
+	runtime.AddCleanup(new(*byte), pace, percent)
+}

@@ -143,7 +143,7 @@ func TestWideningAndUnusedColumnsResume(t *testing.T) {
 func TestAKeyFunctionMayBeEditedButNotRetyped(t *testing.T) {
 	t.Parallel()
 	f := harness.NewFolder(t, "keys.py", "def key(row) -> str:\n    return row.k\n")
-	job := []string{"run", "-", "--key=keys.py:key", "--time=ts", "--window=tumbling:1m", "--agg=n=count()", "--checkpoint=state", "--checkpoint-every=10ms"}
+	job := []string{"run", "-", "--key-fn=keys.py:key", "--time=ts", "--window=tumbling:1m", "--agg=n=count()", "--checkpoint=state", "--checkpoint-every=10ms"}
 	stopAfter(f, layoutHeader+earlierRows, job)
 	f.Write("keys.py", "def key(row) -> int:\n    return len(row.k)\n")
 	resume(f, layoutHeader+laterRows, job).Fails(1, "(utf8) where this job has", "(int64)")

@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/apache/arrow/go/v17/arrow"
+
 	"github.com/transom/transom/bridge/internal/exchange"
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/keys"
@@ -34,6 +36,7 @@ type Stateful struct {
 	isChanged              []bool
 	changed                []uint32
 	changedBytes, logBytes int
+	addedBytes             int
 	worked                 atomic.Int64
 	// tried is set after the first save, which comes early to find accumulators that cannot be saved.
 	tried bool
@@ -56,6 +59,7 @@ func (s *Stateful) Step(ctx context.Context, step *aggregate.Step, encoded *work
 		return wait
 	}
 	s.logBytes, s.isChanged = s.logBytes+size, keys.Grow(s.isChanged, int(encoded.SlotCount))
+	s.addedBytes += addedBytes(encoded)
 	for run := range step.Runs() {
 		if s.note(run.Slots); run.Op == aggregate.OpMerge {
 			s.note(run.Operands)
@@ -98,7 +102,18 @@ func (s *Stateful) due() bool {
 	cost := time.Duration(len(s.changed))*slotSaveTime + time.Duration(s.changedBytes)*byteSaveTime
 	return !s.tried ||
 		s.logBytes > max(leastLogBytes, logBytesPerByte*s.changedBytes+logBytesPerSlot*len(s.changed)) ||
-		time.Duration(s.worked.Load()) > max(leastReplayTime, workPerSave*cost)
+		time.Duration(s.worked.Load()) > max(leastReplayTime, workPerSave*cost, time.Duration(s.addedBytes)*byteSaveTime)
+}
+
+// addedBytes estimates the size of a step's rows, counting each once for every window that it joins.
+// Windows that keep their rows share them, but a save writes each window's own copy, which can cost
+// far more than a replay.
+func addedBytes(step *workerpb.Step) int {
+	rows := arrow.Uint32Traits.CastFromBytes(step.Rows)
+	if len(rows) == 0 {
+		return len(step.Args)
+	}
+	return len(step.Args) * len(rows) / int(slices.Max(rows)+1)
 }
 
 // save asks for the slots that have changed. The caller holds the mutex.
@@ -108,6 +123,7 @@ func (s *Stateful) save(ctx context.Context) exchange.Wait {
 		s.isChanged[slot] = false
 	}
 	s.changed, s.changedBytes, s.logBytes, s.tried = nil, 0, 0, true
+	s.addedBytes = 0
 	s.worked.Store(0)
 	_, wait := s.send(ctx, takeSnapshot(slots), func(reply *workerpb.Reply) {
 		s.saved.put(slots, reply.Snapshot)

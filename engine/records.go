@@ -38,17 +38,13 @@ func RecordReader(reader array.RecordReader) Source {
 		var records *pump[arrow.Record]
 		split.read = func(ctx context.Context) (arrow.Record, error) {
 			if records == nil {
-				records = startPump(ctx, 0, func(yield func(arrow.Record) bool) error { return adoptAll(reader, yield) })
+				records = startPump(ctx, func(yield func(arrow.Record) bool) error { return adoptAll(reader, yield) })
 			}
-			select {
-			case record, open := <-records.values:
-				if open {
-					return record, nil
-				}
-				return nil, records.err
-			case <-ctx.Done():
-				return nil, context.Cause(ctx)
+			taken, err := records.take(ctx, 1, nil)
+			if err != nil {
+				return nil, err
 			}
+			return taken[0], nil
 		}
 		return []Split{split}, nil
 	})

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -11,13 +10,15 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/gomap"
-	"github.com/transom/transom/internal/panics"
 )
 
-// linger is how long a part-filled batch of a live source waits for more rows.
-const linger = time.Millisecond
+const (
+	// linger is how long a part-filled batch of a live source waits for more rows.
+	linger = time.Millisecond
+	// mostYielded is how many values an iterator may be ahead.
+	mostYielded = 1024
+)
 
 // Slice reads Go values. A struct has a column for each exported field, named by its tag "transom",
 // else its tag "json", else after the field. Any other type is the one column "value".
@@ -25,7 +26,7 @@ func Slice[T any](values []T) Source {
 	return valueSource("slice", false, func(s *valueSplit[T]) {
 		rest := values
 		s.fill = func(context.Context) error {
-			for ; len(rest) > 0 && s.rows.Len() < s.batchSize; rest = rest[1:] {
+			for ; len(rest) > 0 && s.room() > 0; rest = rest[1:] {
 				if err := s.add(rest[0]); err != nil {
 					return err
 				}
@@ -44,41 +45,18 @@ func Channel[T any](values <-chan T) Source {
 
 // Iterator reads Go values, with the columns that [Slice] gives them. The iterator runs in a
 // goroutine of its own and may wait between values, each of which must stay as it was yielded. If the
-// run ends early, the iterator is stopped at its next yield, and Run does not wait for that.
+// run ends early, the iterator is stopped at its next yield. A run that [StopOn] ends uses that value
+// too if it comes within 100 ms, and waits no longer.
 func Iterator[T any](values iter.Seq[T]) Source {
 	return valueSource("iterator", true, func(s *valueSplit[T]) {
 		var yielded *pump[T]
 		s.fill = func(ctx context.Context) error {
 			if yielded == nil {
-				yielded = startPump(ctx, min(s.batchSize, 1024), func(yield func(T) bool) error { values(yield); return nil })
+				yielded = startPump(ctx, func(yield func(T) bool) error { values(yield); return nil })
 			}
-			if err := s.receive(ctx, yielded.values); err != nil || s.rows.Len() > 0 {
-				return err
-			}
-			return cmp.Or(yielded.err, context.Cause(ctx))
+			return s.takeFrom(ctx, yielded)
 		}
 	})
-}
-
-// A pump turns calls of yield into a channel, until its context ends.
-type pump[T any] struct {
-	values chan T
-	// err is set before values is closed.
-	err error
-}
-
-func startPump[T any](ctx context.Context, room int, produce func(yield func(T) bool) error) *pump[T] {
-	p := &pump[T]{values: make(chan T, room)}
-	go func() {
-		defer func() {
-			if panicked := recover(); panicked != nil {
-				p.err = fmt.Errorf("the source's iterator failed: %w", panics.Error(panicked))
-			}
-			close(p.values)
-		}()
-		p.err = produce(func(value T) bool { return flow.Send(ctx, p.values, value) == nil })
-	}()
-	return p
 }
 
 type sourceFunc func(ctx context.Context, options SourceOptions) ([]Split, error)
@@ -105,6 +83,8 @@ type valueSplit[T any] struct {
 	batchSize int
 	rows      *gomap.Builder[T]
 	count     int64
+	// paced is the most rows that the run wants at once, or 0.
+	paced int
 	// left, once the run is stopping, counts the values that the channel then held and still does.
 	left *int
 	// fill adds a batch of values, or none at the end.
@@ -114,6 +94,16 @@ type valueSplit[T any] struct {
 func (s *valueSplit[T]) Name() string { return s.name }
 func (s *valueSplit[T]) Live() bool   { return s.live }
 func (*valueSplit[T]) Close() error   { return nil }
+
+func (s *valueSplit[T]) limit(rows int) { s.paced = rows }
+
+// room returns how many more rows the batch takes. No more leave a stream than a stop could soon use.
+func (s *valueSplit[T]) room() int {
+	if s.live && s.paced > 0 {
+		return min(s.paced, s.batchSize) - s.rows.Len()
+	}
+	return s.batchSize - s.rows.Len()
+}
 
 func (s *valueSplit[T]) Schema(context.Context) (*arrow.Schema, error) {
 	return columns.SpreadSchema(s.rows.Type()), nil
@@ -140,7 +130,7 @@ func (s *valueSplit[T]) add(value T) error {
 // receive waits for a value, and adds it and those that follow it closely.
 func (s *valueSplit[T]) receive(ctx context.Context, values <-chan T) error {
 	var deadline <-chan time.Time
-	for s.rows.Len() < s.batchSize {
+	for s.room() > 0 {
 		if s.rows.Len() == 0 && ctx.Err() != nil {
 			return s.receiveLast(ctx, values)
 		}
@@ -175,13 +165,45 @@ func (s *valueSplit[T]) receiveLast(ctx context.Context, values <-chan T) error 
 	if s.left == nil {
 		s.left = new(len(values))
 	}
-	for ; *s.left > 0 && len(values) > 0 && s.rows.Len() < s.batchSize; *s.left-- {
-		if err := s.add(<-values); err != nil {
+	for ; *s.left > 0 && s.room() > 0; *s.left-- {
+		var value T
+		var open bool
+		select {
+		case value, open = <-values:
+		default: // Another receiver has had the rest.
+		}
+		if !open {
+			break
+		}
+		if err := s.add(value); err != nil {
 			return err
 		}
 	}
 	if s.rows.Len() == 0 {
 		return context.Cause(ctx)
+	}
+	return nil
+}
+
+// takeFrom is receive for a pump.
+func (s *valueSplit[T]) takeFrom(ctx context.Context, yielded *pump[T]) error {
+	var deadline <-chan time.Time
+	for s.room() > 0 {
+		values, err := yielded.take(ctx, min(s.room(), mostYielded), deadline)
+		if len(values) == 0 {
+			if s.rows.Len() > 0 {
+				return nil
+			}
+			return err
+		}
+		for _, value := range values {
+			if err := s.add(value); err != nil {
+				return err
+			}
+		}
+		if deadline == nil {
+			deadline = time.After(linger)
+		}
 	}
 	return nil
 }

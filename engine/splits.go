@@ -21,6 +21,7 @@ func Merge(sources ...Source) Source {
 type merged []Source
 
 func (m merged) Open(ctx context.Context, options SourceOptions) (all []Split, err error) {
+	options.BatchSize = flow.ShareBatch(options.BatchSize, len(m))
 	for _, source := range m {
 		splits, err := source.Open(ctx, options)
 		if err != nil {
@@ -40,17 +41,38 @@ func openSplits(source Source) graph.Source {
 	}
 	return func(ctx context.Context, settings graph.Settings) ([]graph.Split, error) {
 		splits, err := source.Open(ctx, SourceOptions{BatchSize: settings.BatchSize, Rejects: settings.OpenRejects != nil, Checkpoints: settings.Checkpoints.Taken(), Logger: settings.Logger})
-		adapted := make([]graph.Split, len(splits))
-		for i, split := range splits {
-			adapted[i] = &graphSplit{Split: split}
-		}
-		return adapted, err
+		return adaptSplits(splits), err
 	}
+}
+
+func adaptSplits(splits []Split) []graph.Split {
+	adapted := make([]graph.Split, len(splits))
+	for i, split := range splits {
+		adapted[i] = &graphSplit{Split: split}
+	}
+	return adapted
 }
 
 type graphSplit struct {
 	Split
 	rows int64
+}
+
+// Abilities are those of Transom's own splits. They name internal types, and are no part of the API.
+func (s *graphSplit) Abilities() (able graph.Abilities) {
+	if holding, ok := s.Split.(graph.Holding); ok {
+		able.Holder = holding.Holder()
+	}
+	if limited, ok := s.Split.(interface{ limit(rows int) }); ok {
+		able.Limit = limited.limit
+	}
+	if watching, ok := s.Split.(graph.Watching[Split]); ok && watching.Watcher() != nil {
+		able.Watcher = func() ([]graph.Split, error) {
+			found, err := watching.Watcher()()
+			return adaptSplits(found), err
+		}
+	}
+	return able
 }
 
 func (s *graphSplit) Live() bool {

@@ -1,20 +1,14 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"io"
-	"maps"
 	"slices"
-	"sync"
 
 	"github.com/alecthomas/kong"
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/bridge"
 	"github.com/transom/transom/engine"
-	"github.com/transom/transom/engine/kafka"
 	"github.com/transom/transom/engine/transform"
 	"github.com/transom/transom/internal/columns"
 )
@@ -118,65 +112,4 @@ func (c *runCommand) rowStages(j *job, parsed *kong.Context, py *bridge.Python, 
 		}
 	}
 	return stages, nil
-}
-
-// peek opens a source to learn its first split's columns, and returns it for the run to take over.
-func peek(ctx context.Context, source engine.Source, j *job) (engine.Source, *arrow.Schema, error) {
-	options := engine.SourceOptions{BatchSize: *cmp.Or(j.BatchSize, new(8192)), Rejects: j.Rejected != "", Checkpoints: j.Checkpoint != "", Logger: j.host.Logger}
-	if j.topics != nil {
-		schema, err := peekTopic(ctx, j, options)
-		return source, schema, err
-	}
-	splits, err := source.Open(ctx, options)
-	if err != nil {
-		return nil, nil, err
-	}
-	first := splits[0]
-	peeked := peekedSplit{first, first.(engine.Replayer), sync.OnceValues(func() (*arrow.Schema, error) { return first.Schema(ctx) })}
-	splits[0] = peeked
-	schema, err := peeked.schema()
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return openSource(splits), schema, err
-}
-
-// peekTopic reads the topic apart from the job, and outside its group.
-func peekTopic(ctx context.Context, j *job, options engine.SourceOptions) (*arrow.Schema, error) {
-	address := j.topics[0]
-	address.settings = maps.Clone(address.settings)
-	address.settings.Del("group")
-	given, _ := j.topicOptions(address) // The job's source has checked them.
-	splits, err := kafka.Source(address.brokers, address.topic, given...).Open(ctx, options)
-	if err != nil {
-		return nil, err
-	}
-	schema, err := splits[0].Schema(ctx)
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	for _, split := range splits {
-		err = errors.Join(err, split.Close())
-	}
-	return schema, err
-}
-
-type openSource []engine.Split
-
-func (s openSource) Open(context.Context, engine.SourceOptions) ([]engine.Split, error) {
-	return s, nil
-}
-
-type peekedSplit struct {
-	engine.Split
-	engine.Replayer
-	schema func() (*arrow.Schema, error)
-}
-
-func (s peekedSplit) Schema(context.Context) (*arrow.Schema, error) { return s.schema() }
-func (s peekedSplit) Project(needed []bool)                         { s.Split.(engine.Projector).Project(needed) }
-
-func (s peekedSplit) Live() bool {
-	live, ok := s.Split.(interface{ Live() bool })
-	return ok && live.Live()
 }

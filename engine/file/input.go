@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"time"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -16,29 +15,45 @@ import (
 	"github.com/transom/transom/engine/internal/textrows"
 )
 
-// followInterval is how often a followed file is looked at.
-const followInterval = 25 * time.Millisecond
+// errCut says that a live input was told to give no more.
+var errCut = errors.New("the input was cut")
 
 // An input is the bytes of one split.
 type input struct {
 	settings
 	engine.SourceOptions
 	name string
-	// stream is nil for a file.
+	// stream is nil until a path has been opened.
 	stream        io.Reader
 	live, replays bool
 	compression   string
 	meter         *meter
-	file          *os.File
+	// file is set for an ordinary file that is open, and pipe for any other path.
+	file *handle
+	pipe *os.File
+	// follower is set if the file is followed, and watch for the first file of a followed folder or pattern.
+	follower *follower
+	watch    *watch
+	// wasCut is set if the bytes ended because their context did.
+	wasCut bool
+}
+
+// of returns the input of one path, with the same settings.
+func (in input) of(path string, info os.FileInfo) input {
+	in.name = path
+	in.replays = info.Mode().IsRegular()
+	in.live = in.follow || !in.replays
+	return in
 }
 
 func (in input) split() engine.Split {
 	var format string
 	format, in.compression = describePath(in.name)
-	if in.format = cmp.Or(in.format, format); in.format == "parquet" || in.format == "arrow" {
+	in.format = cmp.Or(in.format, format)
+	if in.format == "parquet" || in.format == "arrow" {
 		return &columnarSplit{input: in}
 	}
-	return &textSplit{input: in}
+	return newTextSplit(in)
 }
 
 func (in *input) Name() string { return in.name }
@@ -48,7 +63,8 @@ func (in *input) Replays() bool { return in.replays }
 // again returns the unopened input, to be read once more from its start.
 func (in input) again() input {
 	section, isSection := in.stream.(*io.SectionReader)
-	if in.follow, in.meter, in.stream, in.file = false, new(meter), nil, nil; isSection {
+	in.meter, in.stream, in.file, in.follower = new(meter), nil, nil, nil
+	if isSection {
 		in.stream = io.NewSectionReader(section.Outer())
 	}
 	return in
@@ -62,33 +78,44 @@ func verifyMark(stream io.Reader, mark []byte) error {
 	return verifyStart(stream, length, checksum)
 }
 
-func (in *input) openFile() (err error) {
-	if in.stream == nil {
-		if in.file, err = os.Open(in.name); err != nil {
-			return fmt.Errorf("cannot read %s: %w", in.name, errors.Unwrap(err))
-		}
-		in.stream = in.file
+// openFile opens an ordinary file. Any other is opened by bytes.
+func (in *input) openFile() error {
+	if in.stream != nil || !in.replays {
+		return nil
 	}
+	file, err := openHandle(in.name)
+	if err != nil {
+		return fmt.Errorf("cannot read %s: %w", in.name, cmp.Or(errors.Unwrap(err), err))
+	}
+	in.file, in.stream = file, file
 	return nil
 }
 
 func (in *input) Close() error {
-	if in.file == nil {
-		return nil
+	switch {
+	case in.file != nil:
+		return in.file.Close()
+	case in.pipe != nil:
+		return in.pipe.Close()
 	}
-	return in.file.Close()
+	return nil
 }
 
-// bytes returns the open input, decompressed. Its first read may wait.
-func (in *input) bytes(ctx context.Context) (io.Reader, error) {
-	raw := readerFunc(func(to []byte) (int, error) {
-		n, err := in.stream.Read(to)
-		for in.follow && in.file != nil && n == 0 && errors.Is(err, io.EOF) {
-			if err = in.awaitGrowth(ctx); err == nil {
-				n, err = in.stream.Read(to)
-			}
+// bytes returns the open input, decompressed. Its first read may wait. A live one ends soon after ctx does.
+func (in *input) bytes(ctx context.Context) (_ io.Reader, err error) {
+	if in.stream == nil {
+		if in.pipe, err = openPipe(ctx, in.name); err != nil {
+			return nil, err
 		}
+		in.stream = in.pipe
+	}
+	raw := readerFunc(func(to []byte) (int, error) {
+		n, err := in.read(ctx, to)
 		in.meter.add(n)
+		if errors.Is(err, errCut) {
+			in.wasCut = true
+			return n, io.EOF // Only then do decoders give up all that they hold.
+		}
 		return n, err
 	})
 	switch in.compression {
@@ -101,21 +128,16 @@ func (in *input) bytes(ctx context.Context) (io.Reader, error) {
 	return raw, nil
 }
 
-func (in *input) awaitGrowth(ctx context.Context) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(followInterval):
+func (in *input) read(ctx context.Context, to []byte) (int, error) {
+	switch {
+	case in.follower != nil:
+		return in.follower.read(ctx, to)
+	case in.follow && in.pipe != nil:
+		return followPipe(ctx, in.pipe, to)
+	case !in.replays:
+		return readPipe(ctx, in.stream, to)
 	}
-	open, err := in.file.Stat()
-	if err != nil || !open.Mode().IsRegular() {
-		return err
-	}
-	position, err := in.file.Seek(0, io.SeekCurrent)
-	if named, _ := os.Stat(in.name); open.Size() < position || open.Size() == position && named != nil && !os.SameFile(open, named) {
-		return errors.New("the file was truncated or replaced while it was followed")
-	}
-	return err
+	return in.stream.Read(to)
 }
 
 type readerFunc func([]byte) (int, error)

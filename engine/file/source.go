@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"github.com/transom/transom/engine"
+	"github.com/transom/transom/internal/flow"
 )
 
 // Source reads a file, the files that match a pattern such as "logs/*.csv", the data files under a
@@ -70,21 +71,37 @@ func (s source) Open(_ context.Context, options engine.SourceOptions) ([]engine.
 	if err != nil {
 		return nil, err
 	}
-	// Every split holds a few batches, so many files share one allowance.
-	template.BatchSize = max(min(options.BatchSize, 256), options.BatchSize/max(1, len(paths)/2))
-	splits := make([]engine.Split, len(paths))
+	template.BatchSize = flow.ShareBatch(options.BatchSize, len(paths))
+	return openPaths(template, paths)
+}
+
+func openPaths(template input, paths []string) (splits []engine.Split, err error) {
+	watch := newWatch(template)
 	for i, path := range paths {
 		info, err := os.Stat(path)
 		if err != nil {
-			return nil, fmt.Errorf("cannot read %s: %w", path, errors.Unwrap(err))
+			return nil, closeAll(splits, fmt.Errorf("cannot read %s: %w", path, errors.Unwrap(err)))
 		}
-		file := template
-		file.name, file.live = path, settings.follow || !info.Mode().IsRegular()
-		file.replays = info.Mode().IsRegular()
-		file.meter.total += info.Size()
-		splits[i] = file.split()
+		in := template.of(path, info)
+		in.meter.total += info.Size()
+		if in.follow {
+			if err := watch.follow(&in); err != nil {
+				return nil, closeAll(splits, err)
+			}
+		}
+		if in.follow && i == 0 && path != template.name {
+			in.watch = watch
+		}
+		splits = append(splits, in.split())
 	}
 	return splits, nil
+}
+
+func closeAll(splits []engine.Split, err error) error {
+	for _, split := range splits {
+		err = errors.Join(err, split.Close())
+	}
+	return err
 }
 
 // expand lists the files that a path stands for, in the order of their names.

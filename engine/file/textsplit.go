@@ -7,6 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"sync"
+	"sync/atomic"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"golang.org/x/text/encoding"
@@ -15,18 +18,58 @@ import (
 
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/internal/textrows"
+	"github.com/transom/transom/internal/graph"
 )
 
 type textSplit struct {
 	input
-	rows *textrows.Reader
+	// reading ends, by cut, when a live input is to give no more.
+	reading context.Context
+	cut     context.CancelCauseFunc
+	// restored is what the last run held of the stream, or nil.
+	restored *textrows.Held
+	// describing is held during Schema, and described is set if that succeeds.
+	describing sync.Mutex
+	described  atomic.Bool
+	rows       *textrows.Reader
 }
 
-func (s *textSplit) Live() bool                                     { return s.live }
-func (s *textSplit) Project(needed []bool)                          { s.rows.Project(needed) }
-func (s *textSplit) Next(ctx context.Context) (engine.Batch, error) { return s.rows.Next(ctx) }
+func newTextSplit(in input) *textSplit {
+	s := &textSplit{input: in}
+	s.reading, s.cut = context.WithCancelCause(context.Background())
+	return s
+}
+
+func (s *textSplit) Live() bool            { return s.live }
+func (s *textSplit) Project(needed []bool) { s.rows.Project(needed) }
+
+// Watcher returns nil unless the split looks for the new files of its source.
+func (s *textSplit) Watcher() graph.Watcher[engine.Split] {
+	if s.watch == nil {
+		return nil
+	}
+	return s.watch.discover
+}
+
+// cutOn cuts the input if ctx ends before the returned function is called.
+func (s *textSplit) cutOn(ctx context.Context) func() bool {
+	if ctx.Err() != nil {
+		s.cut(context.Cause(ctx))
+	}
+	return context.AfterFunc(ctx, func() { s.cut(context.Cause(ctx)) })
+}
+
+func (s *textSplit) Next(ctx context.Context) (engine.Batch, error) {
+	defer s.cutOn(ctx)()
+	batch, err := s.rows.Next()
+	if err != nil && !s.replays && !s.holds() && errors.Is(err, context.Cause(s.reading)) {
+		s.warnOfPartialRow(s.rows.Unfinished())
+	}
+	return batch, err
+}
 
 func (s *textSplit) Close() error {
+	s.cut(nil)
 	if s.rows != nil {
 		s.rows.Close()
 	}
@@ -34,38 +77,84 @@ func (s *textSplit) Close() error {
 }
 
 func (s *textSplit) Schema(ctx context.Context) (*arrow.Schema, error) {
-	if err := s.openFile(); err != nil {
-		return nil, err
-	}
+	s.describing.Lock()
+	defer s.describing.Unlock()
+	defer s.cutOn(ctx)()
 	config := textrows.Config{
 		Name: s.name, Live: s.live, Declared: s.declared, Decimal: s.decimal, Times: s.times, Unit: s.unit, MaxRow: s.maxRow,
-		Transcoded: s.transcoded(), Marks: s.Checkpoints && s.replays, BatchSize: s.BatchSize, Rejects: s.Rejects, Logger: s.Logger,
+		Transcoded: s.transcoded(), Marks: s.Checkpoints && s.replays, Holds: s.holds(), BatchSize: s.BatchSize, Rejects: s.Rejects, Logger: s.Logger,
 	}
-	// A read of a pipe cannot be cancelled, so the first ones get a goroutine that can be left behind.
-	var text io.Reader
-	opened := make(chan error, 1)
-	go func() {
-		var err error
-		text, config.Syntax, err = s.openText(ctx)
-		opened <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	case err := <-opened:
-		if err != nil && !errors.Is(err, io.EOF) {
-			err = fmt.Errorf("cannot read %s: %w", s.name, err)
-		}
-		if err != nil {
-			return nil, err
-		}
+	if !s.live {
+		return s.sample(config)
 	}
-	s.rows = textrows.NewReader(ctx, text, config)
-	return s.rows.Schema(ctx)
+	text, err := s.openLive(&config)
+	if s.wasCut && err != nil {
+		return nil, context.Cause(s.reading)
+	} else if err != nil {
+		return nil, s.explain(err)
+	}
+	s.rows = textrows.NewReader(s.reading, text, config)
+	schema, err := s.rows.Schema(s.reading)
+	s.described.Store(err == nil)
+	return schema, err
+}
+
+func (s *textSplit) explain(err error) error {
+	if path, ok := errors.AsType[*fs.PathError](err); ok {
+		err = path.Err
+	}
+	if errors.Is(err, io.EOF) {
+		return err
+	}
+	return fmt.Errorf("cannot read %s: %w", s.name, err)
+}
+
+// sample finds the columns of a bounded input, and holds none of its text until its rows are asked for.
+func (s *textSplit) sample(config textrows.Config) (*arrow.Schema, error) {
+	other := s.again()
+	if err := other.openFile(); err != nil {
+		return nil, err
+	}
+	defer other.Close() //nolint:errcheck // It was only read.
+	text, syntax, err := other.openText(s.reading)
+	if err != nil {
+		return nil, s.explain(err)
+	}
+	config.Syntax = syntax
+	s.rows = textrows.NewReader(s.reading, text, config)
+	schema, err := s.rows.Schema(s.reading)
+	if err != nil {
+		return nil, err
+	}
+	s.rows.Reread(textrows.Lazy(func() (io.Reader, error) {
+		text, _, err := s.openText(s.reading)
+		return text, err
+	}))
+	return schema, s.openFile()
+}
+
+// openLive completes config. The text's error tells a cut from its end.
+func (s *textSplit) openLive(config *textrows.Config) (io.Reader, error) {
+	decoded, err := s.decode(s.reading)
+	if err != nil {
+		return nil, err
+	}
+	if s.restored != nil {
+		decoded = s.rejoin(decoded, config)
+	}
+	text, syntax, err := s.findSyntax(decoded)
+	config.Syntax = syntax
+	return readerFunc(func(to []byte) (int, error) {
+		n, err := text.Read(to)
+		if err != nil && s.wasCut {
+			err = context.Cause(s.reading)
+		}
+		return n, err
+	}), err
 }
 
 func (s *textSplit) Verify(ctx context.Context, mark []byte) error {
-	other := textSplit{input: s.again()}
+	other := s.again()
 	if err := other.openFile(); err != nil {
 		return err
 	}
@@ -76,20 +165,33 @@ func (s *textSplit) Verify(ctx context.Context, mark []byte) error {
 	return errors.Join(err, other.Close())
 }
 
-func (s *textSplit) transcoded() bool { return s.encoding != nil && s.encoding != unicode.UTF8 }
+func (in *input) transcoded() bool { return in.encoding != nil && in.encoding != unicode.UTF8 }
 
-func (s *textSplit) openText(ctx context.Context) (io.Reader, textrows.Syntax, error) {
-	raw, err := s.bytes(ctx)
+func (in *input) openText(ctx context.Context) (io.Reader, textrows.Syntax, error) {
+	decoded, err := in.decode(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	decoder := encoding.Nop.NewDecoder()
-	if s.transcoded() {
-		decoder = s.encoding.NewDecoder()
+	return in.findSyntax(decoded)
+}
+
+// decode returns the input as UTF-8.
+func (in *input) decode(ctx context.Context) (io.Reader, error) {
+	raw, err := in.bytes(ctx)
+	if err != nil {
+		return nil, err
 	}
-	text := bufio.NewReader(transform.NewReader(bufio.NewReaderSize(raw, 64<<10), unicode.BOMOverride(decoder)))
-	delimited := &textrows.Delimited{Given: s.delimiter, Usual: ','}
-	switch s.format {
+	decoder := encoding.Nop.NewDecoder()
+	if in.transcoded() {
+		decoder = in.encoding.NewDecoder()
+	}
+	return transform.NewReader(bufio.NewReaderSize(raw, min(max(32*in.BatchSize, 8<<10), 64<<10)), unicode.BOMOverride(decoder)), nil
+}
+
+func (in *input) findSyntax(decoded io.Reader) (io.Reader, textrows.Syntax, error) {
+	text := bufio.NewReader(decoded)
+	delimited := &textrows.Delimited{Given: in.delimiter, Usual: ','}
+	switch in.format {
 	case "tsv":
 		delimited.Usual = '\t'
 		fallthrough
@@ -101,9 +203,9 @@ func (s *textSplit) openText(ctx context.Context) (io.Reader, textrows.Syntax, e
 	switch first := firstLine(text); {
 	case bytes.HasPrefix(first, []byte("PAR1")), bytes.HasPrefix(first, []byte("ARROW1")), bytes.HasPrefix(first, []byte("PK\x03\x04")), bytes.HasPrefix(first, []byte("\x1F\x8B")):
 		return nil, nil, errors.New("it is not text; give it the extension of its format, or save a spreadsheet as CSV")
-	case opensDocument(first, s.format):
+	case opensDocument(first, in.format) && !in.wasCut:
 		return textrows.Elements(text), &textrows.JSONLines{FromDocument: true}, nil
-	case s.format != "" || bytes.HasPrefix(first, []byte("{")):
+	case in.format != "" || bytes.HasPrefix(first, []byte("{")):
 		return text, &textrows.JSONLines{}, nil
 	}
 	return text, delimited, nil

@@ -63,6 +63,8 @@ type Split struct {
 	Used int   `json:"used"`
 	// Mark lets the split tell whether what was read has changed.
 	Mark []byte `json:"mark,omitempty"`
+	// Held is what was taken from a stream that cannot be read again, and not yet used.
+	Held []byte `json:"held,omitempty"`
 	// Greatest is the greatest event time so far, and TurnLeft the rows left of the split's turn.
 	Greatest int64 `json:"greatest"`
 	TurnLeft int   `json:"turn_left"`

@@ -30,6 +30,9 @@ type Watermarks struct {
 	Policy
 	now    func() time.Time
 	splits []splitClock
+	// lowest has the watermarks of the splits that are neither ended nor idle, and counting their number.
+	lowest   leastTree
+	counting int
 	// Current never goes back.
 	Current int64
 	// Disorder is the furthest that a row has been behind the greatest time of its split.
@@ -47,11 +50,23 @@ type splitClock struct {
 
 // NewWatermarks returns the watermarks of splits that have had no row.
 func NewWatermarks(policy Policy, splits int, now func() time.Time) *Watermarks {
-	w := &Watermarks{Policy: policy, now: now, splits: make([]splitClock, splits), Current: window.MinTime}
-	for i := range w.splits {
-		w.splits[i].Watermark = window.NewWatermark(policy.Bound)
+	w := &Watermarks{Policy: policy, now: now, lowest: newLeastTree(splits), Current: window.MinTime}
+	for range splits {
+		w.Add()
 	}
 	return w
+}
+
+// Add adds a split that has had no row. It holds the watermark back from now on.
+func (w *Watermarks) Add() {
+	if len(w.splits) == w.lowest.size() {
+		w.lowest = newLeastTree(2 * len(w.splits))
+		for split, s := range w.splits {
+			w.set(split, s)
+		}
+	}
+	w.splits = append(w.splits, splitClock{ended: true})
+	w.set(len(w.splits)-1, splitClock{Watermark: window.NewWatermark(w.Bound)})
 }
 
 // Greatest returns the greatest time that a split has had.
@@ -62,21 +77,25 @@ func (w *Watermarks) Of(split int) int64 { return w.splits[split].Time() }
 
 // Slowest returns the split that holds the watermark back.
 func (w *Watermarks) Slowest() int {
-	least, _ := w.least(-1)
-	return max(0, slices.IndexFunc(w.splits, func(s splitClock) bool { return !s.ended && !w.idle(s) && s.Time() == least }))
+	return max(0, slices.IndexFunc(w.splits, func(s splitClock) bool { return w.counts(s) && s.Time() == w.lowest.least() }))
 }
 
 func (w *Watermarks) idle(s splitClock) bool { return w.Idle > 0 && s.silence >= w.Idle }
 
-// least returns the least watermark among the splits that count, leaving one out.
-func (w *Watermarks) least(except int) (watermark int64, counted bool) {
-	watermark = window.MaxTime
-	for i, s := range w.splits {
-		if i != except && !s.ended && !w.idle(s) {
-			watermark, counted = min(watermark, s.Time()), true
-		}
+func (w *Watermarks) counts(s splitClock) bool { return !s.ended && !w.idle(s) }
+
+// set changes a split's clock.
+func (w *Watermarks) set(split int, s splitClock) {
+	if w.counts(w.splits[split]) {
+		w.counting--
 	}
-	return watermark, counted
+	w.splits[split] = s
+	if w.counts(s) {
+		w.counting++
+		w.lowest.set(split, s.Time())
+	} else {
+		w.lowest.set(split, window.MaxTime)
+	}
 }
 
 // Stamp returns a split's batch with its marks, in place of any that it had.
@@ -88,9 +107,10 @@ func (w *Watermarks) Stamp(split int, batch flow.Batch) flow.Batch {
 		}
 		return batch
 	}
-	s := &w.splits[split]
+	s := w.splits[split]
 	s.silence, w.quiet, batch.Marks = 0, false, nil
-	others, _ := w.least(split)
+	w.lowest.set(split, window.MaxTime)
+	others := w.lowest.least()
 	for row, t := range batch.Times {
 		if !s.Observe(t) {
 			w.Disorder = max(w.Disorder, s.Greatest-t)
@@ -98,24 +118,33 @@ func (w *Watermarks) Stamp(split int, batch flow.Batch) flow.Batch {
 			w.Current, batch.Marks = next, append(batch.Marks, flow.Mark{Row: row + 1, Time: next})
 		}
 	}
+	w.set(split, s)
 	return batch
 }
 
 // Silent notes how long a split has kept the source waiting.
-func (w *Watermarks) Silent(split int, silence time.Duration) { w.splits[split].silence = silence }
+func (w *Watermarks) Silent(split int, silence time.Duration) {
+	s := w.splits[split]
+	s.silence = silence
+	w.set(split, s)
+}
 
 // End notes that a split has no more rows.
-func (w *Watermarks) End(split int) { w.splits[split].ended = true }
+func (w *Watermarks) End(split int) {
+	s := w.splits[split]
+	s.ended = true
+	w.set(split, s)
+}
 
 // Idled returns the mark, if any, that follows from the clock and from the calls to Silent and End.
 func (w *Watermarks) Idled() []flow.Mark {
-	next, counted := w.least(-1)
+	next := w.lowest.least()
 	switch {
 	case w.Processing:
 		next = w.now().UnixMilli() - 1
 	case w.AtEnd:
 		return nil
-	case !counted:
+	case w.counting == 0:
 		next = w.drift()
 	}
 	if next <= w.Current {
@@ -151,7 +180,11 @@ func (w *Watermarks) drift() int64 {
 }
 
 // Resume gives a split the greatest time that it had at a checkpoint.
-func (w *Watermarks) Resume(split int, greatest int64) { w.splits[split].Greatest = greatest }
+func (w *Watermarks) Resume(split int, greatest int64) {
+	s := w.splits[split]
+	s.Greatest = greatest
+	w.set(split, s)
+}
 
 // Save returns the watermark and, for a stream that has no splits of its own, its greatest time.
 func (w *Watermarks) Save() []byte {
@@ -162,8 +195,14 @@ func (w *Watermarks) Save() []byte {
 func (w *Watermarks) Load(saved []byte) error {
 	values := bytes.NewReader(saved)
 	current, err := binary.ReadVarint(values)
-	if w.Current = current; err == nil && len(w.splits) == 1 {
-		w.splits[0].Greatest, err = binary.ReadVarint(values)
+	if err != nil {
+		return err
 	}
+	w.Current = current
+	if len(w.splits) > 1 {
+		return nil
+	}
+	greatest, err := binary.ReadVarint(values)
+	w.Resume(0, greatest)
 	return err
 }

@@ -203,3 +203,6 @@ func MoveMarks(marks []Mark, parents []uint32) []Mark {
 	}
 	return moved
 }
+
+// ShareBatch returns the size of a batch for each of some splits. Every split holds a few, so many share one allowance.
+func ShareBatch(rows, splits int) int { return max(min(rows, 256), rows/max(1, splits/2)) }

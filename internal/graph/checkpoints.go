@@ -1,10 +1,12 @@
 package graph
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -13,6 +15,7 @@ import (
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/dynamic"
 	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/panics"
 )
 
 // A Stateful stage has state in checkpoints. Neither method is called while rows flow through it.
@@ -49,7 +52,7 @@ func (c Checkpoints) open(ctx context.Context) (Store, *checkpoint.Checkpoint, e
 	case c.Open != nil:
 		return c.Open(ctx)
 	case c.Bucket != nil:
-		return checkpoint.OpenNewest(ctx, c.Bucket)
+		return checkpoint.OpenLeased(ctx, c.Bucket)
 	default:
 		return checkpoint.Open(c.Place)
 	}
@@ -66,6 +69,10 @@ type checkpointer struct {
 	resumed *checkpoint.Checkpoint
 	// committing, if not nil, gets the outcome of the commit under way.
 	committing chan error
+	// hasColumns is set once a checkpoint has the source's types.
+	hasColumns bool
+	// saving is set while the job is drained and being saved, and from its last checkpoint on.
+	saving atomic.Bool
 }
 
 func (r *run) openCheckpoints(ctx context.Context, splits []Split) (err error) {
@@ -73,7 +80,9 @@ func (r *run) openCheckpoints(ctx context.Context, splits []Split) (err error) {
 	if c.store, c.resumed, err = r.Checkpoints.open(ctx); err != nil {
 		return c.refuse(err)
 	}
-	if r.checkpointer, r.env.Durable = c, true; c.resumed == nil {
+	r.checkpointer = c
+	r.env.Durable = true
+	if c.resumed == nil {
 		return nil
 	}
 	if fault := c.resumed.PassedOver; fault != nil {
@@ -81,6 +90,11 @@ func (r *run) openCheckpoints(ctx context.Context, splits []Split) (err error) {
 			return c.refuse(fmt.Errorf("%w; the checkpoint before it would lose rows, since %s cannot be read again; delete the damaged file to accept that", fault, splits[at].Name()))
 		}
 		r.Logger.Warn(fmt.Sprintf("resuming from checkpoint %d, because a later one cannot be used: %s", c.resumed.Number, fault))
+	}
+	c.hasColumns = c.resumed.Columns != nil
+	r.env.Resumed = c.hasColumns
+	if !c.hasColumns { // No row has flowed, so any job can go on from here.
+		c.resumed.Job = identify(r.tasks)
 	}
 	return c.refuse(compareJobs(c.resumed.Job, identify(r.tasks), r.Checkpoints.AllowAggregates))
 }
@@ -90,55 +104,6 @@ func (c *checkpointer) refuse(err error) error {
 		return nil
 	}
 	return fmt.Errorf("cannot use the checkpoints in %s: %w", c.Checkpoints.Place, err)
-}
-
-// place finds each split's saved position, by its name or, for one that has moved, its order.
-func (c *checkpointer) place(ctx context.Context, splits []Split) ([]checkpoint.Split, error) {
-	places, left := freshPlaces(splits), slices.Clone(c.resumed.Splits)
-	var unplaced []int
-	for i, split := range splits {
-		if at := slices.IndexFunc(left, func(s checkpoint.Split) bool { return s.Name == split.Name() }); at >= 0 {
-			places[i] = left[at]
-			left = slices.Delete(left, at, at+1)
-		} else {
-			unplaced = append(unplaced, i)
-		}
-	}
-	for _, i := range unplaced {
-		places[i].Next = 0
-	}
-	if _, seeks := splits[0].Position(); len(left) == len(unplaced) && !seeks {
-		for n, i := range unplaced {
-			places[i] = left[n]
-		}
-	} else if at := slices.IndexFunc(left, func(s checkpoint.Split) bool { return !s.Ended }); at >= 0 {
-		return nil, c.refuse(fmt.Errorf("the job was still reading %s, which is not among its inputs now", left[at].Name))
-	}
-	for i, split := range splits {
-		_, seeks := split.Position()
-		switch place := &places[i]; {
-		case seeks && c.resumed.Finished:
-		case seeks:
-			if place.Mark != nil {
-				if err := split.Verify(ctx, place.Mark); err != nil {
-					return nil, c.refuse(err)
-				}
-			}
-			if err := split.Resume(*place); err != nil {
-				return nil, c.refuse(err)
-			}
-		case place.Replays && !split.Replays(), split.Replays() && !place.Replays && place.Next > 0:
-			return nil, c.refuse(fmt.Errorf("the job was reading %s, and of that and %s only one can be read again; give it the same kind of input", place.Name, split.Name()))
-		case !split.Replays():
-			place.Next, place.Used, place.Ended = 0, 0, false
-		case place.Mark != nil:
-			if err := split.Verify(ctx, place.Mark); err != nil {
-				return nil, c.refuse(fmt.Errorf("%s has changed in the part that the job has read (%w); put it back, or choose another folder to start again", split.Name(), err))
-			}
-		}
-		places[i].Name = split.Name()
-	}
-	return places, nil
 }
 
 var savedTypes = []arrow.DataType{
@@ -160,7 +125,8 @@ func (c *checkpointer) widen(h *head) error {
 			fields = append(fields, columns.Field(saved.Name, savedTypes[max(known, 0)]))
 		case at < 0 || fields[at].Type.String() == saved.Type:
 		case known < 0 || columns.Wider(fields[at].Type, savedTypes[known]) == nil:
-			return c.refuse(fmt.Errorf("the column %q held %s, and now holds %s; give the type with --schema", saved.Name, saved.Type, fields[at].Type))
+			return c.refuse(fmt.Errorf("the column %q held %s, and now holds %s; to go on, give it the old type with --schema, and --rejected FILE for the rows that do not fit; for the new type, start again with a new checkpoint folder",
+				saved.Name, saved.Type, fields[at].Type))
 		default:
 			fields[at].Type = columns.Wider(fields[at].Type, savedTypes[known])
 		}
@@ -169,6 +135,15 @@ func (c *checkpointer) widen(h *head) error {
 		h.schema = arrow.NewSchema(fields, nil)
 	}
 	return nil
+}
+
+// advise completes the advice to give a column another type, which the saved state would not take.
+func (c *checkpointer) advise(err error) error {
+	if c == nil || !c.hasColumns || !flow.IsMisfit(err) {
+		return err
+	}
+	return fmt.Errorf("%w; the checkpoints in %s hold the old type, so a new type needs a new checkpoint folder and starts again from the first row; "+
+		"to go on from here without the rows that do not fit, add --rejected FILE instead", err, c.Checkpoints.Place)
 }
 
 // stateOf returns what an owner saved, or nil.
@@ -198,30 +173,23 @@ func (c *checkpointer) load(ctx context.Context) error {
 
 const watermarksKey = "watermarks"
 
-// drain waits until every row before it has reached a sink.
-func (r *run) drain(ctx context.Context, out flow.Output) error {
-	barrier := make(chan struct{}, len(r.tasks))
-	if err := out.Send(ctx, flow.Batch{Barrier: barrier}); err != nil {
-		return err
-	}
-	for _, t := range r.tasks {
-		if len(t.children) == 0 {
-			select {
-			case <-barrier:
-			case <-ctx.Done():
-				return context.Cause(ctx)
-			}
-		}
-	}
-	return nil
-}
+// An occasion is the reason for a checkpoint.
+type occasion int
+
+const (
+	periodic occasion = iota
+	stopped
+	finished
+)
 
 // take saves a drained job, and starts the commit.
-func (c *checkpointer) take(ctx context.Context, finished bool) error {
+func (c *checkpointer) take(ctx context.Context, why occasion) error {
+	c.saving.Store(true)
+	defer c.saving.Store(why != periodic)
 	if err := c.await(); err != nil {
 		return err
 	}
-	manifest := checkpoint.Manifest{Taken: c.Now().UTC(), Finished: finished, Job: identify(c.tasks), Splits: c.merger.places()}
+	manifest := checkpoint.Manifest{Taken: c.Now().UTC(), Finished: why == finished, Job: identify(c.tasks), Splits: c.merger.places(why)}
 	recordState(manifest.Job, c.tasks, c.head.shape())
 	for _, field := range c.merger.source.Fields() {
 		manifest.Columns = append(manifest.Columns, checkpoint.Column{Name: field.Name, Type: field.Type.String()})
@@ -242,12 +210,39 @@ func (c *checkpointer) take(ctx context.Context, finished bool) error {
 			}
 		}
 	}
+	return c.commit(manifest, changes)
+}
+
+// saveHeld follows a stop that came before the source showed its columns. All else stays as it was saved.
+func (c *checkpointer) saveHeld() error {
+	manifest := checkpoint.Manifest{Job: identify(c.tasks)}
+	if c.resumed != nil {
+		manifest = c.resumed.Manifest
+	}
+	manifest.Taken, manifest.Splits, manifest.Earlier = c.Now().UTC(), nil, nil
+	changed := false
+	for _, f := range c.head.feeds {
+		place := f.start
+		if f.Holder != nil {
+			place.Held = f.Holder.Held(true)
+		}
+		changed = changed || !bytes.Equal(place.Held, f.start.Held)
+		manifest.Splits = append(manifest.Splits, place)
+	}
+	if !changed {
+		return nil
+	}
+	return c.commit(manifest, &checkpoint.Changes{})
+}
+
+func (c *checkpointer) commit(manifest checkpoint.Manifest, changes *checkpoint.Changes) error {
 	committing := make(chan error, 1)
 	c.committing = committing
+	c.hasColumns = manifest.Columns != nil
 	go func() {
-		err := c.store.Commit(manifest, changes)
+		err := panics.Guard(func() error { return c.store.Commit(manifest, changes) })
 		if err == nil {
-			c.Counters.saved(c.splits[0].Name(), manifest.Taken, c.store.Size())
+			c.Counters.saved(c.env.Inputs[0], manifest.Taken, c.store.Size())
 		}
 		committing <- err
 	}()

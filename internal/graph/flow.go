@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -15,7 +16,9 @@ const pipeBatches = 1
 
 // flow starts a goroutine for each split and stage, and waits for them all.
 func (r *run) flow(outer context.Context) error {
-	group, ctx := errgroup.WithContext(outer)
+	flowing, giveUp := context.WithCancelCause(outer)
+	defer giveUp(nil)
+	group, ctx := errgroup.WithContext(flowing)
 	// A pipe is closed only on success, so that no stage takes a failure for the end of input.
 	start := func(out Outputs, work func() error) {
 		group.Go(func() error {
@@ -35,6 +38,7 @@ func (r *run) flow(outer context.Context) error {
 	if r.env.Reject != nil { // A rejected row is reported whole.
 		r.head.needed = slices.Repeat([]bool{true}, len(r.head.needed))
 	}
+	reading := r.newReading()
 	for _, t := range r.tasks {
 		out := Outputs{}
 		for _, child := range t.children {
@@ -44,7 +48,7 @@ func (r *run) flow(outer context.Context) error {
 		if merges := t == mergePoint(root); merges || t.watermarks != nil {
 			pipe, marked := make(chan flow.Batch, pipeBatches), out[Main]
 			if merges {
-				r.merger = newMerger(r, t.watermarks, marked)
+				r.merger = newMerger(r, reading, t.watermarks, marked)
 				start(out, func() error { return r.merger.merge(ctx, pipe) })
 			} else {
 				start(out, func() error { return restamp(ctx, t.watermarks, r.Counters, pipe, marked) })
@@ -54,14 +58,41 @@ func (r *run) flow(outer context.Context) error {
 		if in := pipes[t]; t != root {
 			start(out, func() error { return t.stage.Run(ctx, in, out) })
 		} else {
-			start(out, func() error { return r.head.readAll(ctx, out[Main]) })
+			start(out, func() error { return reading.run(ctx, out[Main]) })
 		}
 	}
-	if err := group.Wait(); err != nil || r.checkpointer == nil {
+	watched := make(chan error)
+	go func() {
+		watched <- panics.Guard(func() error {
+			r.watchStop(ctx, giveUp)
+			return nil
+		})
+	}()
+	err := group.Wait()
+	if err := cmp.Or(<-watched, context.Cause(flowing), err); err != nil || r.checkpointer == nil {
 		return err
 	}
-	if err := r.checkpointer.take(outer, true); err != nil {
+	if err := r.checkpointer.take(outer, finished); err != nil {
 		return err
 	}
 	return r.checkpointer.await()
+}
+
+// newReading paces a run in which a checkpoint or a stop may wait for the rows in flight.
+func (r *run) newReading() *reading {
+	reading := &reading{head: r.head, wanted: make(chan wantedFeed, len(r.head.feeds)), found: make(chan Split), ended: make(chan struct{})}
+	if r.checkpointer == nil && r.Stop == nil {
+		return reading
+	}
+	reading.pace = &pace{}
+	for t := mergePoint(r.tasks[0]); t != nil; t = t.parent {
+		if len(t.operator.Functions) > 0 {
+			reading.gate = newGate()
+		}
+	}
+	return reading
+}
+
+func (r *run) sinks() []*task {
+	return slices.DeleteFunc(slices.Clone(r.tasks), func(t *task) bool { return len(t.children) > 0 })
 }

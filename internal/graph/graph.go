@@ -131,6 +131,8 @@ type Env struct {
 	// Durable is set if the run takes checkpoints. State then has what the stage saved, while it opens.
 	Durable bool
 	State   map[string][]byte
+	// Resumed is set if the run goes on from a checkpoint in which rows had begun to flow.
+	Resumed bool
 	// Shared is set if other runs of this process write to the same sinks. It must be held to write.
 	Shared *sync.Mutex
 	// Reject is nil if a bad row fails the run.

@@ -13,6 +13,7 @@ import (
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/eventtime"
 	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/minheap"
 	"github.com/transom/transom/window"
 )
 
@@ -22,53 +23,105 @@ const (
 	turnRows = 4096
 	// tickInterval is how often a waiting merger looks at the clock.
 	tickInterval = 10 * time.Millisecond
+	// startedAhead is how many bounded splits start to be read before their first turn.
+	startedAhead = 8
 )
 
 // A merger makes one stream of the source's splits, lowest watermark first, and adds the watermarks.
 type merger struct {
 	*run
-	out   flow.Output
-	feeds []*feed
+	reading  *reading
+	throttle throttle
 	// watermarks is nil if the rows have no times yet.
 	watermarks *eventtime.Watermarks
 
-	queues []splitQueue
-	open   int
+	queues []*splitQueue
+	// bounded holds the splits that replay and are not live, by a rank that may have grown since. streams has the rest.
+	bounded minheap.Heap[int]
+	streams []int
+	open    int
 	// turn is the split that has the next rows, if turnLeft of them are left.
 	turn, turnLeft int
 	turns          int64
 	records, keys  columns.Widener
 	// source has the widest types that the source's rows have had.
 	source *arrow.Schema
-	// stopping is set once the run is to stop, and unsaved if anything has passed since the last checkpoint.
-	stopping, unsaved bool
+	// stopped is when the run was told to stop, or zero.
+	stopped time.Time
+	// unsaved is set if anything has passed since the last checkpoint.
+	unsaved bool
 	// quiet is set while every split is idle.
 	quiet bool
 	stall eventtime.Stall
 }
 
-type splitQueue struct {
-	batches []flow.Batch
-	// ended is set once the split gives no more, which place.Ended tells from a stop.
-	ended    bool
-	lastTurn int64
-	place    checkpoint.Split
-	// repeats counts the rows to drop, which a flat map has made again of the row that a checkpoint cut.
-	repeats int
-}
-
-func newMerger(r *run, watermarks *eventtime.Watermarks, out flow.Output) *merger {
-	m := &merger{run: r, out: out, feeds: r.head.feeds, watermarks: watermarks, open: len(r.head.feeds), source: r.head.schema}
-	for split, f := range m.feeds {
-		m.queues = append(m.queues, splitQueue{place: f.start, repeats: f.start.Used})
-		if f.start.TurnLeft > 0 {
-			m.turn, m.turnLeft = split, f.start.TurnLeft
-		}
+func newMerger(r *run, reading *reading, watermarks *eventtime.Watermarks, out flow.Output) *merger {
+	m := &merger{run: r, reading: reading, watermarks: watermarks, source: r.head.schema}
+	m.throttle = throttle{out: out, sinks: len(r.sinks()), pace: reading.pace}
+	for _, f := range r.head.feeds {
+		m.add(f)
 	}
 	return m
 }
 
+func (m *merger) add(f *feed) {
+	split := len(m.queues)
+	m.queues = append(m.queues, newQueue(f))
+	m.open++
+	if f.live || f.isStream() {
+		m.streams = append(m.streams, split)
+	} else {
+		m.bounded.Push(minheap.Entry[int]{Time: m.rank(split), Order: uint64(split), Value: split})
+	}
+	if f.start.TurnLeft > 0 {
+		m.turn, m.turnLeft = split, f.start.TurnLeft
+	}
+}
+
+// start has the splits [from, to) read, unless they are already.
+func (m *merger) start(ctx context.Context, from, to int) error {
+	for split := from; split < min(to, len(m.queues)); split++ {
+		if queue := m.queues[split]; !queue.started {
+			queue.started = true
+			if err := flow.Send(ctx, m.reading.wanted, wantedFeed{queue.feed, split}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// adopt takes on a split that the source has gained.
+func (m *merger) adopt(ctx context.Context, split Split) error {
+	m.splits = append(m.splits, split)
+	if m.watermarks != nil {
+		m.watermarks.Add()
+	}
+	m.add(newFeed(split, freshPlace(split), m.Now()))
+	return m.start(ctx, len(m.queues)-1, len(m.queues))
+}
+
 func (m *merger) merge(ctx context.Context, in flow.Input) error {
+	for _, split := range m.streams {
+		if err := m.start(ctx, split, split+1); err != nil {
+			return err
+		}
+	}
+	if err := m.passAll(ctx, in); err != nil {
+		return err
+	}
+	if m.stopping() {
+		return cmp.Or(m.stop(ctx, in), errStopped)
+	}
+	close(m.reading.ended)
+	if m.watermarks == nil {
+		return nil
+	}
+	return m.throttle.out.Send(ctx, endOfTime())
+}
+
+// passAll returns when the splits have ended, or when the run may stop.
+func (m *merger) passAll(ctx context.Context, in flow.Input) error {
 	var ticks, due <-chan time.Time
 	if slices.ContainsFunc(m.tasks, func(t *task) bool { return t.watermarks != nil && t.watermarks.Ticks() }) {
 		ticks = time.Tick(tickInterval)
@@ -76,15 +129,21 @@ func (m *merger) merge(ctx context.Context, in flow.Input) error {
 	reports := time.Tick(reportInterval)
 	ready, stop := make(chan struct{}), m.Stop
 	close(ready)
-	for m.open > 0 && (!m.stopping || m.choose() >= 0 || m.awaitsStream()) {
+	for m.open > 0 && (!m.stopping() || m.awaitsStream()) {
 		var canPass <-chan struct{}
-		var committing chan error
 		split := m.choose()
-		if split >= 0 && len(m.queues[split].batches) > 0 {
-			canPass = ready
+		if split >= 0 {
+			if err := m.start(ctx, split, split+1+startedAhead); err != nil {
+				return err
+			}
+			if len(m.queues[split].batches) > 0 && m.throttle.isOpen() {
+				canPass = ready
+			}
 		}
+		var committing chan error
 		if m.checkpointer != nil {
-			if committing = m.checkpointer.committing; due == nil && m.unsaved && committing == nil {
+			committing = m.checkpointer.committing
+			if due == nil && m.unsaved && committing == nil {
 				due = time.After(m.Checkpoints.Every)
 			}
 		}
@@ -92,22 +151,24 @@ func (m *merger) merge(ctx context.Context, in flow.Input) error {
 		select {
 		case <-canPass:
 			err = m.pass(ctx, split)
-		case batch, ok := <-in:
-			if m.stopping = m.stopping || batch.Paused; ok {
-				m.queues[batch.Split].batches = append(m.queues[batch.Split].batches, batch)
-			} else {
-				in = nil
-			}
+		case batch := <-in:
+			m.receive(batch)
+		case <-m.throttle.arrivals():
+			err = m.throttle.arrived(ctx)
+		case found := <-m.reading.found:
+			err = m.adopt(ctx, found)
 		case <-ticks:
 			err = m.tick(ctx)
 		case <-reports:
 			m.report()
 		case <-due:
-			due, err = nil, m.checkpoint(ctx)
+			due = nil
+			err = m.checkpoint(ctx, periodic)
 		case outcome := <-committing:
 			err = m.checkpointer.committed(outcome)
 		case <-stop:
-			stop, m.stopping = nil, true
+			stop = nil
+			m.beginStop()
 		case <-ctx.Done():
 			err = context.Cause(ctx)
 		}
@@ -115,39 +176,42 @@ func (m *merger) merge(ctx context.Context, in flow.Input) error {
 			return err
 		}
 	}
-	switch {
-	case m.stopping:
-		return cmp.Or(m.checkpoint(ctx), errStopped)
-	case m.watermarks == nil:
-		return nil
+	return nil
+}
+
+func (m *merger) receive(batch flow.Batch) {
+	queue := m.queues[batch.Split]
+	queue.batches = append(queue.batches, batch)
+	m.reading.gate.leave(<-queue.tickets)
+	if batch.Paused {
+		m.beginStop()
 	}
-	return m.out.Send(ctx, endOfTime())
 }
 
-// awaitsStream reports whether a split that cannot be read again may still hold rows.
-func (m *merger) awaitsStream() bool {
-	return slices.ContainsFunc(m.queues, func(queue splitQueue) bool { return !queue.ended && !queue.place.Replays })
-}
-
-func (m *merger) checkpoint(ctx context.Context) error {
+func (m *merger) checkpoint(ctx context.Context, why occasion) error {
 	defer m.env.Timer("checkpoint pauses")()
-	if err := m.drain(ctx, m.out); err != nil || m.checkpointer == nil {
+	if err := m.throttle.drain(ctx); err != nil || m.checkpointer == nil {
 		return err
 	}
 	m.unsaved = false
-	return m.checkpointer.take(ctx, false)
+	return m.checkpointer.take(ctx, why)
 }
 
 // places says how far each split has passed.
-func (m *merger) places() (places []checkpoint.Split) {
+func (m *merger) places(why occasion) (places []checkpoint.Split) {
 	for split, queue := range m.queues {
-		if queue.place.TurnLeft = 0; split == m.turn {
-			queue.place.TurnLeft = m.turnLeft
+		place := queue.place
+		place.TurnLeft = 0
+		if split == m.turn {
+			place.TurnLeft = m.turnLeft
 		}
 		if m.watermarks != nil {
-			queue.place.Greatest = m.watermarks.Greatest(split)
+			place.Greatest = m.watermarks.Greatest(split)
 		}
-		places = append(places, queue.place)
+		if queue.Holder != nil {
+			place.Held = queue.Holder.Held(why != periodic)
+		}
+		places = append(places, place)
 	}
 	return places
 }
@@ -156,26 +220,49 @@ func endOfTime() flow.Batch { return flow.Batch{Marks: []flow.Mark{{Time: window
 
 // choose returns the split whose rows come next, or -1 if only silent live ones are left.
 func (m *merger) choose() int {
-	if m.turnLeft > 0 && !m.stopping {
-		return m.turn
-	}
 	best := -1
-	for split, queue := range m.queues {
-		if m.stopping && queue.place.Replays {
+	if !m.stopping() {
+		if m.turnLeft > 0 {
+			return m.turn
+		}
+		best = m.lowestBounded()
+	}
+	for _, split := range m.streams {
+		queue := m.queues[split]
+		if queue.ended || m.stopping() && !m.mustUse(queue) {
 			continue
 		}
-		if !queue.ended && (len(queue.batches) > 0 || !m.feeds[split].Live() || m.feeds[split].Lag() > 0) && (best < 0 || m.rank(split) < m.rank(best)) {
+		if queue.live && len(queue.batches) == 0 && queue.Lag() == 0 {
+			continue
+		}
+		if best < 0 || cmp.Or(cmp.Compare(m.rank(split), m.rank(best)), split-best) < 0 {
 			best = split
 		}
 	}
 	return best
 }
 
+func (m *merger) lowestBounded() int {
+	for len(m.bounded) > 0 {
+		lowest := m.bounded[0]
+		ended, rank := m.queues[lowest.Value].ended, m.rank(lowest.Value)
+		if !ended && rank == lowest.Time {
+			return lowest.Value
+		}
+		m.bounded.Pop()
+		if !ended {
+			lowest.Time = rank
+			m.bounded.Push(lowest)
+		}
+	}
+	return -1
+}
+
 func (m *merger) rank(split int) int64 {
 	switch {
 	case m.watermarks != nil && !m.watermarks.Processing:
 		return m.watermarks.Greatest(split)
-	case m.feeds[split].Live():
+	case m.queues[split].live:
 		return m.queues[split].lastTurn
 	}
 	return 0
@@ -183,16 +270,22 @@ func (m *merger) rank(split int) int64 {
 
 // pass sends on the next rows of a split.
 func (m *merger) pass(ctx context.Context, split int) (err error) {
-	batch, queue := m.take(split), &m.queues[split]
-	if m.unsaved = true; batch.Last {
-		queue.ended, queue.place.Ended, m.open = true, !m.stopping, m.open-1
+	batch, queue := m.take(split), m.queues[split]
+	m.unsaved = true
+	if queue.Holder != nil {
+		queue.Holder.Release(queue.place.Next)
+	}
+	if batch.Last {
+		queue.ended = true
+		queue.place.Ended = !m.stopping()
+		m.open--
 	}
 	if batch.Last && split == m.turn {
 		m.turnLeft = 0
 	}
 	if widened := batch.Progress.Schema; widened != nil {
 		if m.source, err = columns.WiderSchema(m.source, widened); err != nil {
-			return fmt.Errorf("%s: %w", queue.place.Name, err)
+			return flow.Misfit(fmt.Errorf("%s: %w", queue.place.Name, err))
 		}
 	}
 	switch {
@@ -200,11 +293,12 @@ func (m *merger) pass(ctx context.Context, split int) (err error) {
 	case batch.Len() > 0:
 		batch = m.watermarks.Stamp(split, batch)
 		m.env.Counters.Disorder.Store(m.watermarks.Disorder)
-	case batch.Last && m.open > 0 && !m.stopping:
+	case batch.Last && m.open > 0 && !m.stopping():
 		m.watermarks.End(split)
 		batch.Marks = m.watermarks.Idled()
 	}
-	if batch.Split, batch.Last = 0, false; batch.Empty() {
+	batch.Split, batch.Last = 0, false
+	if batch.Empty() {
 		return nil
 	}
 	if batch.Record, err = m.records.Widen(batch.Record); err != nil {
@@ -213,73 +307,39 @@ func (m *merger) pass(ctx context.Context, split int) (err error) {
 	if batch.Keys, err = m.keys.Widen(batch.Keys); err != nil {
 		return err
 	}
-	return m.out.Send(ctx, batch)
+	return m.throttle.send(ctx, batch)
 }
 
-// take removes rows from a split's queue: a whole batch, or what is left of the split's turn.
+// take removes rows from a split's queue: a whole batch, or as many as the pace and the split's turn allow.
 func (m *merger) take(split int) flow.Batch {
-	queue := &m.queues[split]
-	batch := queue.batches[0]
+	queue := m.queues[split]
 	m.turns++
 	queue.lastTurn = m.turns
-	if repeats := min(queue.repeats, batch.Len()); repeats > 0 {
-		batch, queue.repeats = batch.Slice(repeats, batch.Len()), 0
+	batch := queue.first()
+	rows := min(batch.Len(), m.throttle.pace.rows())
+	if queue.relays && len(batch.Rejected) > 0 { // A count of used rows would depend on which were skipped.
+		rows = batch.Len()
 	}
-	if len(m.queues) > 1 && !m.feeds[split].Live() {
-		m.turn, m.turnLeft = split, cmp.Or(m.turnLeft, turnRows)
-		if batch.Len() >= m.turnLeft && m.open > 1 {
-			batch, queue.batches[0] = cut(batch, m.turnLeft)
-			m.turnLeft = 0
-			queue.advanceWithin(batch)
-			return batch
-		}
-		m.turnLeft = max(0, m.turnLeft-batch.Len())
-	}
-	if batch.Progress.Next > queue.place.Next {
-		queue.place.Next, queue.place.Used, queue.place.Mark, queue.repeats = batch.Progress.Next, 0, batch.Progress.Mark, 0
-	} else if batch.Progress.Next == queue.place.Next && batch.Progress.Mark != nil {
-		queue.place.Mark = batch.Progress.Mark
-	}
-	queue.batches = slices.Delete(queue.batches, 0, 1)
-	<-m.feeds[split].inFlight
-	return batch
-}
-
-// advanceWithin notes that the first part of a batch has passed, which may end among the rows that
-// a flat map made of one.
-func (q *splitQueue) advanceWithin(passed flow.Batch) {
-	if last := passed.Origin.Position(passed.Len() - 1); last != q.place.Next {
-		q.place.Next, q.place.Used = last, 0
-	}
-	for row := passed.Len() - 1; row >= 0 && passed.Origin.Position(row) == q.place.Next; row-- {
-		q.place.Used++
-	}
-	q.place.Mark = passed.Progress.Mark
-}
-
-// cut divides a batch that has no marks before a row, with each rejection on its own side.
-func cut(batch flow.Batch, row int) (before, after flow.Batch) {
-	if before, after = batch.Slice(0, row), batch.Signals(); row < batch.Len() {
-		after = batch.Slice(row, batch.Len())
-	}
-	before.Rejected, after.Rejected = nil, nil
-	for _, rejection := range batch.Rejected {
-		if rejection.Position < batch.Origin.Position(row-1) {
-			before.Rejected = append(before.Rejected, rejection)
-		} else {
-			after.Rejected = append(after.Rejected, rejection)
+	if len(m.queues) > 1 && !queue.live {
+		left := cmp.Or(m.turnLeft, turnRows)
+		m.turn, m.turnLeft = split, max(0, left-rows)
+		if rows >= left && m.open > 1 {
+			return queue.takePart(left)
 		}
 	}
-	return before, after
+	if rows < batch.Len() {
+		return queue.takePart(rows)
+	}
+	return queue.takeWhole()
 }
 
 func (m *merger) tick(ctx context.Context) error {
 	now, shortest := m.env.Host.Now(), time.Duration(-1)
-	for split, f := range m.feeds {
-		if m.queues[split].ended {
+	for split, queue := range m.queues {
+		if queue.ended {
 			continue
 		}
-		silence := f.silence(now)
+		silence := queue.silence(now)
 		if shortest < 0 || silence < shortest {
 			shortest = silence
 		}
@@ -291,12 +351,12 @@ func (m *merger) tick(ctx context.Context) error {
 	if m.watermarks != nil && m.watermarks.Ticks() {
 		was := m.quiet
 		batch.Marks, m.quiet = m.watermarks.Idled(), shortest >= m.watermarks.Idle
-		m.unsaved = m.unsaved || m.quiet != was
+		m.unsaved = m.unsaved || m.quiet != was || batch.Marks != nil
 	}
-	if m.unsaved = m.unsaved || batch.Marks != nil; batch.Empty() {
+	if batch.Empty() {
 		return nil
 	}
-	return m.out.Send(ctx, batch)
+	return m.throttle.out.Send(ctx, batch)
 }
 
 // restamp adds watermarks to a stream that got its times after the splits were merged.

@@ -10,7 +10,7 @@ const reportInterval = 250 * time.Millisecond
 
 // report publishes each split's progress, and says so if one has long held the watermark back.
 func (m *merger) report() {
-	for split, f := range m.feeds {
+	for split, f := range m.queues {
 		now := SplitReport{window.MinTime, f.Lag()}
 		if m.watermarks != nil {
 			now.Watermark = m.watermarks.Of(split)
@@ -18,7 +18,7 @@ func (m *merger) report() {
 		update(m.Counters, &m.Counters.held.Splits, f.Name(), func(to *SplitReport) { *to = now })
 	}
 	if m.watermarks != nil && m.env.Live && !m.watermarks.AtEnd {
-		m.stall.Watch(m.Logger, m.Now(), m.watermarks.Current, func() string { return m.feeds[m.watermarks.Slowest()].Name() })
+		m.stall.Watch(m.Logger, m.Now(), m.watermarks.Current, func() string { return m.queues[m.watermarks.Slowest()].Name() })
 	}
 }
 
@@ -26,10 +26,10 @@ func (m *merger) report() {
 func (r *run) forgetSplits() {
 	r.Counters.mutex.Lock()
 	defer r.Counters.mutex.Unlock()
-	for _, split := range r.splits {
+	for _, name := range r.env.Inputs {
 		if r.Shared != nil {
-			delete(r.Counters.held.Splits, split.Name())
-			delete(r.Counters.held.Saved, split.Name())
+			delete(r.Counters.held.Splits, name)
+			delete(r.Counters.held.Saved, name)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -91,7 +92,7 @@ func (j Job) Run(ctx context.Context) error {
 		if err := r.open(work); err != nil || r.head.schema == nil {
 			return err
 		}
-		return r.flow(work)
+		return r.checkpointer.advise(r.flow(work))
 	})
 	if err != nil && !errors.Is(err, errStopped) {
 		abandon()
@@ -99,7 +100,7 @@ func (j Job) Run(ctx context.Context) error {
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	if err = r.finish(r.close(work, err)); errors.Is(err, errStopped) || errors.Is(err, errFinished) {
+	if err = r.finish(r.close(work, err)); errors.Is(err, errStopped) || errors.Is(err, errGaveUp) || errors.Is(err, errFinished) {
 		return nil
 	}
 	return err
@@ -109,6 +110,9 @@ func (r *run) open(ctx context.Context) (err error) {
 	if r.splits, err = r.tasks[0].source(ctx, r.Settings); err != nil {
 		return err
 	}
+	if len(r.splits) == 0 {
+		return errors.New("the source has no split; its Open must return at least one")
+	}
 	for _, split := range r.splits {
 		r.env.Inputs, r.env.Live = append(r.env.Inputs, split.Name()), r.env.Live || split.Live()
 	}
@@ -116,7 +120,10 @@ func (r *run) open(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if r.head, err = openHead(ctx, r, places); err != nil {
+	r.head, err = openHead(ctx, r, places)
+	if errors.Is(err, errStopped) && r.checkpointer != nil {
+		return cmp.Or(r.checkpointer.saveHeld(), err)
+	} else if err != nil {
 		return err
 	}
 	resumes := r.checkpointer != nil && r.checkpointer.resumed != nil

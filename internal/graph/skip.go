@@ -20,10 +20,14 @@ var errSkipped = errors.New("skipped on request")
 func freshPlaces(splits []Split) []checkpoint.Split {
 	places := make([]checkpoint.Split, len(splits))
 	for i, split := range splits {
-		places[i] = checkpoint.Split{Name: split.Name(), Replays: split.Replays(), Greatest: window.MinTime}
-		places[i].Next, _ = split.Position()
+		places[i] = freshPlace(split)
 	}
 	return places
+}
+
+func freshPlace(split Split) checkpoint.Split {
+	next, _ := split.Position()
+	return checkpoint.Split{Name: split.Name(), Replays: split.Replays(), Next: next, Greatest: window.MinTime}
 }
 
 // dropUnwanted drops the rows before a position, which a checkpoint covers, and rejects the skipped ones.

@@ -12,6 +12,7 @@ import (
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/internal/typed"
 	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/flow"
 )
 
 var errEncoding = errors.New("these bytes are not text in the expected encoding; name the right one with --encoding, such as windows-1252")
@@ -100,7 +101,7 @@ func (b *batcher) recover(text []byte, fault error) (again bool, err error) {
 		}
 		name := b.reader.layout.names[cell.column]
 		if fault = fmt.Errorf("column %q: %w", name, cell.err); errors.Is(fault, typed.ErrInferred) {
-			fault = fmt.Errorf("%w; correct it, or give a type that fits, as in --schema '%s:string'", fault, name)
+			fault = flow.Misfit(fmt.Errorf("%w; correct it, or give a type that fits, as in --schema '%s:string'", fault, name))
 		}
 	}
 	if !b.reader.Rejects {

@@ -1,13 +1,11 @@
 package textrows
 
 import (
-	"context"
 	"errors"
 	"io"
 	"slices"
+	"sync"
 	"time"
-
-	"github.com/transom/transom/internal/flow"
 )
 
 const (
@@ -20,42 +18,17 @@ const (
 // An input buffers a stream of text.
 type input struct {
 	reader io.Reader
-	// pieces is nil unless the stream is live. A goroutine then reads it, since a read cannot be cancelled.
-	pieces chan piece
+	// live is nil unless the stream is live, and then reads it.
+	live   *backlog
 	buffer []byte
 	// err is what ended the stream.
 	err error
 }
 
-type piece struct {
-	data []byte
-	err  error
-}
-
-func newInput(ctx context.Context, reader io.Reader, live bool) *input {
-	in := &input{reader: reader}
-	if live {
-		in.pieces = make(chan piece, 256)
-		go func() {
-			for space := []byte(nil); ; {
-				if len(space) < 1<<10 {
-					space = make([]byte, 64<<10)
-				}
-				n, err := reader.Read(space)
-				if flow.Send(ctx, in.pieces, piece{space[:n], err}) != nil || err != nil {
-					return
-				}
-				space = space[n:]
-			}
-		}()
-	}
-	return in
-}
-
 // fill reads until the buffer has size bytes or the stream ends. A live stream's fill also ends
 // some patience after its first bytes, and then reports a pause.
-func (in *input) fill(ctx context.Context, size int, patience time.Duration) (paused bool) {
-	if in.pieces == nil {
+func (in *input) fill(size int, patience time.Duration) (paused bool) {
+	if in.live == nil {
 		if have := len(in.buffer); have < size && in.err == nil {
 			in.buffer = slices.Grow(in.buffer, size-have)
 			for in.err == nil && have < size {
@@ -69,22 +42,14 @@ func (in *input) fill(ctx context.Context, size int, patience time.Duration) (pa
 	}
 	var deadline <-chan time.Time
 	for len(in.buffer) < size && in.err == nil {
-		pieces := in.pieces
-		if ctx.Err() != nil {
-			pieces = nil
-		}
 		select {
-		case next := <-pieces:
-			if in.buffer, in.err = append(in.buffer, next.data...), next.err; deadline == nil {
+		case <-in.live.arrived:
+			in.buffer, in.err = in.live.handOn(in.buffer)
+			if deadline == nil {
 				deadline = time.After(patience)
 			}
 		case <-deadline:
 			return true
-		case <-ctx.Done():
-			for left := len(in.pieces); left > 0; left-- { // They have left the stream, which cannot give them again.
-				in.buffer = append(in.buffer, (<-in.pieces).data...)
-			}
-			in.err = context.Cause(ctx)
 		}
 	}
 	return false
@@ -101,4 +66,17 @@ func (in *input) take(size int, spare []byte) []byte {
 	}
 	in.buffer = append(spare[:0], in.buffer[size:]...)
 	return taken
+}
+
+// Lazy returns a stream that is opened at its first read.
+func Lazy(open func() (io.Reader, error)) io.Reader { return &lazy{open: sync.OnceValues(open)} }
+
+type lazy struct{ open func() (io.Reader, error) }
+
+func (l *lazy) Read(to []byte) (int, error) {
+	stream, err := l.open()
+	if err != nil {
+		return 0, err
+	}
+	return stream.Read(to)
 }

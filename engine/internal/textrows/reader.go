@@ -46,7 +46,12 @@ type Config struct {
 	// Transcoded is set if a decoder has put U+FFFD in place of bytes that it could not read.
 	Transcoded bool
 	// Marks is set if each batch needs the length and checksum of the text up to its end.
-	Marks     bool
+	Marks bool
+	// Holds is set if a live stream's text is kept until it is released. If the text goes on from
+	// an earlier run's, it starts with Header, and its first row is on Line.
+	Holds     bool
+	Header    []byte
+	Line      int64
 	MaxRow    int
 	BatchSize int
 	Rejects   bool
@@ -84,6 +89,7 @@ type layout struct {
 type Reader struct {
 	Config
 	in     *input
+	ledger *ledger
 	layout *layout
 	types  []typed.Type
 	needed []bool
@@ -100,10 +106,18 @@ type Reader struct {
 	err     error
 }
 
-// NewReader reads UTF-8. A live stream is read by a goroutine that ends at its first read after ctx does.
+// NewReader reads UTF-8. A live stream is read by a goroutine, to which the stream must give an error
+// soon after ctx has ended.
 func NewReader(ctx context.Context, text io.Reader, config Config) *Reader {
 	config.MaxRow = cmp.Or(config.MaxRow, DefaultMaxRow)
-	return &Reader{Config: config, in: newInput(ctx, text, config.Live), line: 1}
+	r := &Reader{Config: config, in: &input{reader: text}, line: 1}
+	if config.Live {
+		r.in.live = newBacklog(ctx, text, min(max(32*config.BatchSize, smallestChunk), largestChunk/2), config.Holds)
+	}
+	if config.Holds {
+		r.ledger = &ledger{backlog: r.in.live, header: config.Header, line: config.Line}
+	}
+	return r
 }
 
 // Schema returns io.EOF for a stream with no columns.
@@ -122,21 +136,40 @@ func (r *Reader) Schema(ctx context.Context) (*arrow.Schema, error) {
 		}
 		r.types[i].Times, r.types[i].Unit = r.Times.For(fields[i]), r.Unit
 	}
-	r.line += countLines(r.in.buffer[:r.layout.start])
-	r.marked.add(r.in.buffer[:r.layout.start])
-	r.in.buffer = r.in.buffer[r.layout.start:]
+	r.passHeader()
 	r.rowBytes = max(1, len(r.in.buffer)/max(1, int(countLines(r.in.buffer))))
 	r.chunkBytes = min(max(r.rowBytes*r.BatchSize/16*15, smallestChunk), largestChunk, r.MaxRow+1)
 	r.needed = slices.Repeat([]bool{true}, len(fields))
 	return arrow.NewSchema(fields, nil), nil
 }
 
+func (r *Reader) passHeader() {
+	header := r.in.buffer[:r.layout.start]
+	r.line = cmp.Or(r.Line, r.line+countLines(header))
+	r.marked.add(header)
+	if r.Holds {
+		r.ledger.start(header, r.line)
+	}
+	r.in.buffer = r.in.buffer[len(header):]
+}
+
+// Reread frees the sample, after Schema. The rows come from text instead, which starts as the first stream did.
+func (r *Reader) Reread(text io.Reader) {
+	r.in = &input{reader: Lazy(func() (io.Reader, error) {
+		_, err := io.CopyN(io.Discard, text, int64(r.layout.start))
+		return text, err
+	})}
+}
+
 func (r *Reader) findLayout(ctx context.Context) (err error) {
-	for size := 256 << 10; ; size = max(size, 2*len(r.in.buffer)) {
-		paused := r.in.fill(ctx, size, sampleLinger)
-		if r.in.err != nil && !r.in.atEnd() {
+	for size := smallestChunk; ; size = max(size, 2*len(r.in.buffer)) {
+		paused := r.in.fill(size, sampleLinger)
+		// The rows that came before a stop are still used.
+		stopped := r.Live && ctx.Err() != nil && r.in.err != nil && !r.in.atEnd()
+		if r.in.err != nil && !r.in.atEnd() && !stopped {
 			return r.readError()
 		}
+		paused = paused || stopped
 		head := r.in.buffer
 		if !r.in.atEnd() {
 			head = head[:lastLineEnd(head)]
@@ -155,6 +188,11 @@ func (r *Reader) findLayout(ctx context.Context) (err error) {
 			return io.EOF
 		case r.layout != nil && (enough || r.layout.rows >= SampleRows || paused && r.layout.rows > 0):
 			return nil
+		case stopped:
+			if r.layout != nil {
+				r.passHeader()
+			}
+			return r.readError()
 		case len(r.in.buffer) > 2*r.MaxRow:
 			return r.rowTooLong()
 		}
@@ -218,12 +256,13 @@ type chunk struct {
 }
 
 // Next returns io.EOF after the last batch.
-func (r *Reader) Next(ctx context.Context) (engine.Batch, error) {
+func (r *Reader) Next() (engine.Batch, error) {
 	for len(r.ready) == 0 {
 		if r.err != nil {
+			r.in.reader, r.in.buffer, r.spares = nil, bytes.Clone(r.in.buffer), nil // A finished file holds no memory.
 			return engine.Batch{}, r.err
 		}
-		if r.err = r.startChunks(ctx); r.err == nil {
+		if r.err = r.startChunks(); r.err == nil {
 			r.finishChunk()
 		}
 	}
@@ -233,10 +272,10 @@ func (r *Reader) Next(ctx context.Context) (engine.Batch, error) {
 }
 
 // startChunks returns an error only if no chunk is left to finish.
-func (r *Reader) startChunks(ctx context.Context) error {
-	ahead := min(runtime.GOMAXPROCS(0), 8)
+func (r *Reader) startChunks() error {
+	ahead := min(runtime.GOMAXPROCS(0), 8, r.chunkBytes/smallestChunk)
 	for len(r.parsing) == 0 || len(r.parsing) < ahead && !r.Live {
-		data, err := r.nextRows(ctx)
+		data, err := r.nextRows()
 		if err != nil {
 			if len(r.parsing) > 0 {
 				break
@@ -267,6 +306,9 @@ func (r *Reader) finishChunk() {
 		}
 		r.marked.add(c.data[from:])
 	}
+	if r.Holds {
+		r.ledger.add(c)
+	}
 	r.ready, r.types, r.err = c.batches, c.batcher.types(), c.err
 	r.parsing, r.spares = slices.Delete(r.parsing, 0, 1), append(r.spares, c.data)
 }
@@ -277,14 +319,14 @@ func (r *Reader) parseChunk(c *chunk) {
 	c.flush()
 }
 
-func (r *Reader) nextRows(ctx context.Context) ([]byte, error) {
+func (r *Reader) nextRows() ([]byte, error) {
 	var spare []byte
 	if last := len(r.spares) - 1; last >= 0 {
 		spare, r.spares = r.spares[last], r.spares[:last]
 	}
 	for size, first := r.chunkBytes, true; ; first = false {
 		if !first || !r.Live {
-			r.in.fill(ctx, size, linger)
+			r.in.fill(size, linger)
 		}
 		data := r.in.buffer[:min(size, len(r.in.buffer))]
 		end := r.Syntax.boundary(data)
@@ -314,8 +356,19 @@ func (r *Reader) rowTooLong() error {
 	return fmt.Errorf("%s, line %d: a row is longer than %d bytes; close its quote, or raise the limit with --max-row-bytes", r.Name, r.line, r.MaxRow)
 }
 
-// Close waits for the chunks that are being parsed.
+// Unfinished returns the start of a row that had no end when Next gave an error.
+func (r *Reader) Unfinished() []byte { return r.in.buffer }
+
+// AwaitStream waits until a live stream has given its error.
+func (r *Reader) AwaitStream() {
+	if r.in.live != nil {
+		<-r.in.live.done
+	}
+}
+
+// Close waits for the stream, and for the chunks that are being parsed.
 func (r *Reader) Close() {
+	r.AwaitStream()
 	for _, c := range r.parsing {
 		<-c.done
 	}

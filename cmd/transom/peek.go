@@ -1,0 +1,114 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"sync"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/engine"
+	"github.com/transom/transom/engine/kafka"
+	"github.com/transom/transom/internal/graph"
+)
+
+// peek opens a source to learn its first split's columns, and returns it for the run to take over.
+func peek(ctx context.Context, source engine.Source, j *job) (engine.Source, *arrow.Schema, error) {
+	options := engine.SourceOptions{BatchSize: *cmp.Or(j.BatchSize, new(8192)), Rejects: j.Rejected != "", Checkpoints: j.Checkpoint != "", Logger: j.host.Logger}
+	if j.topics != nil {
+		schema, err := peekTopic(ctx, j, options)
+		return source, schema, err
+	}
+	splits, err := source.Open(ctx, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	first := splits[0]
+	peeked := peekedSplit{first, first.(engine.Replayer), sync.OnceValues(func() (*arrow.Schema, error) { return first.Schema(ctx) })}
+	splits[0] = peeked
+	if holder := peeked.Holder(); holder != nil {
+		if err := restoreFirst(ctx, holder, j.Checkpoint); err != nil {
+			return nil, nil, err
+		}
+	}
+	schema, err := peeked.schema()
+	// After a signal the run still starts, to save what has been read.
+	if errors.Is(err, io.EOF) || ctx.Err() != nil {
+		err = nil
+	}
+	return openSource{splits, source}, schema, err
+}
+
+// restoreFirst gives a pipe what the last run held of it, which may be all that names its columns.
+func restoreFirst(ctx context.Context, holder graph.Holder, place string) error {
+	found, _ := (&inspectCommand{Dir: place}).read(ctx) // The run reports a fault.
+	if len(found) == 0 || found[0].Splits[0].Held == nil {
+		return nil
+	}
+	return holder.Restore(found[0].Splits[0].Held)
+}
+
+// peekTopic reads the topic apart from the job, and outside its group.
+func peekTopic(ctx context.Context, j *job, options engine.SourceOptions) (*arrow.Schema, error) {
+	address := j.topics[0]
+	address.settings = maps.Clone(address.settings)
+	address.settings.Del("group")
+	given, _ := j.topicOptions(address) // The job's source has checked them.
+	splits, err := kafka.Source(address.brokers, address.topic, given...).Open(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	schema, err := splits[0].Schema(ctx)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	for _, split := range splits {
+		err = errors.Join(err, split.Close())
+	}
+	return schema, err
+}
+
+type openSource struct {
+	splits []engine.Split
+	origin engine.Source
+}
+
+func (s openSource) Open(context.Context, engine.SourceOptions) ([]engine.Split, error) {
+	return s.splits, nil
+}
+
+func (s openSource) Covers(path string) bool {
+	source, ok := s.origin.(interface{ Covers(string) bool })
+	return ok && source.Covers(path)
+}
+
+type peekedSplit struct {
+	engine.Split
+	engine.Replayer
+	schema func() (*arrow.Schema, error)
+}
+
+func (s peekedSplit) Schema(context.Context) (*arrow.Schema, error) { return s.schema() }
+func (s peekedSplit) Project(needed []bool)                         { s.Split.(engine.Projector).Project(needed) }
+
+func (s peekedSplit) Live() bool {
+	live, ok := s.Split.(interface{ Live() bool })
+	return ok && live.Live()
+}
+
+func (s peekedSplit) Holder() graph.Holder {
+	if holding, ok := s.Split.(graph.Holding); ok {
+		return holding.Holder()
+	}
+	return nil
+}
+
+func (s peekedSplit) Watcher() graph.Watcher[engine.Split] {
+	if watching, ok := s.Split.(graph.Watching[engine.Split]); ok {
+		return watching.Watcher()
+	}
+	return nil
+}

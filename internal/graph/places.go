@@ -1,0 +1,87 @@
+package graph
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/transom/transom/internal/checkpoint"
+)
+
+// place readies each split to go on from where the checkpoint left it, and returns those places.
+func (c *checkpointer) place(ctx context.Context, splits []Split) ([]checkpoint.Split, error) {
+	places, err := match(splits, c.resumed.Splits)
+	if err != nil {
+		return nil, c.refuse(err)
+	}
+	for i, split := range splits {
+		if err := c.resumeAt(ctx, split, &places[i]); err != nil {
+			return nil, c.refuse(err)
+		}
+		places[i].Name, places[i].Replays = split.Name(), split.Replays()
+	}
+	return places, nil
+}
+
+// match finds each split's saved place, by its name or, for one that has moved, its order.
+func match(splits []Split, saved []checkpoint.Split) ([]checkpoint.Split, error) {
+	byName := map[string][]int{}
+	for at, place := range saved {
+		byName[place.Name] = append(byName[place.Name], at)
+	}
+	places, taken := freshPlaces(splits), make([]bool, len(saved))
+	var unplaced []int
+	for i, split := range splits {
+		if named := byName[split.Name()]; len(named) > 0 {
+			places[i] = saved[named[0]]
+			taken[named[0]] = true
+			byName[split.Name()] = named[1:]
+		} else {
+			places[i].Next = 0
+			unplaced = append(unplaced, i)
+		}
+	}
+	var left []checkpoint.Split
+	for at, place := range saved {
+		if !taken[at] {
+			left = append(left, place)
+		}
+	}
+	if _, seeks := splits[0].Position(); len(left) == len(unplaced) && !seeks {
+		for n, i := range unplaced {
+			places[i] = left[n]
+		}
+	} else if at := slices.IndexFunc(left, func(s checkpoint.Split) bool { return !s.Ended }); at >= 0 {
+		return nil, fmt.Errorf("the job was still reading %s, which is not among its inputs now", left[at].Name)
+	}
+	return places, nil
+}
+
+func (c *checkpointer) resumeAt(ctx context.Context, split Split, place *checkpoint.Split) error {
+	_, seeks := split.Position()
+	holder := abilitiesOf(split).Holder
+	switch {
+	case seeks && c.resumed.Finished:
+	case place.Held != nil && holder == nil:
+		return fmt.Errorf("it holds text that the job has taken from %s and not yet used; give it a pipe again, as in cat FILE | transom", place.Name)
+	case seeks:
+		if place.Mark != nil {
+			if err := split.Verify(ctx, place.Mark); err != nil {
+				return err
+			}
+		}
+		return split.Resume(*place)
+	case place.Replays && !split.Replays(), split.Replays() && !place.Replays && place.Next > 0:
+		return fmt.Errorf("the job was reading %s, and of that and %s only one can be read again; give it the same kind of input", place.Name, split.Name())
+	case place.Held != nil:
+		place.Ended = false
+		return holder.Restore(place.Held)
+	case !split.Replays():
+		place.Next, place.Used, place.Ended = 0, 0, false
+	case place.Mark != nil:
+		if err := split.Verify(ctx, place.Mark); err != nil {
+			return fmt.Errorf("%s has changed in the part that the job has read (%w); put it back, or choose another folder to start again", split.Name(), err)
+		}
+	}
+	return nil
+}

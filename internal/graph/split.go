@@ -1,0 +1,72 @@
+package graph
+
+import (
+	"context"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/internal/checkpoint"
+	"github.com/transom/transom/internal/flow"
+)
+
+// A Source opens splits.
+type Source func(ctx context.Context, settings Settings) ([]Split, error)
+
+// A Split is engine.Split in the terms of this package.
+type Split interface {
+	Name() string
+	Live() bool
+	Replays() bool
+	Verify(ctx context.Context, mark []byte) error
+	// Position returns where the split would start, if it seeks. Only then is Resume called.
+	Position() (position int64, seeks bool)
+	Resume(place checkpoint.Split) error
+	Lag() int64
+	Schema(ctx context.Context) (*arrow.Schema, error)
+	Project(needed []bool)
+	// Next fills in Record, Origin, Rejected and Progress.
+	Next(ctx context.Context) (flow.Batch, error)
+	Close() error
+}
+
+// A Relay is the one split of a source that carries on another run's stream. Its batches have their
+// keys, times, marks and progress, and their rows have been counted.
+type Relay interface {
+	// Shape is called after Schema.
+	Shape() Shape
+}
+
+// Abilities are what only some splits can do, which then have a method Abilities. Each may be nil.
+type Abilities struct {
+	Holder Holder
+	// Limit comes before a Next, with the most rows that are worth taking from a stream.
+	Limit   func(rows int)
+	Watcher Watcher[Split]
+}
+
+// A Watcher is called now and then while its split is read. It returns the live splits that the source has gained.
+type Watcher[S any] func() ([]S, error)
+
+// Holding and Watching are how a connector's split offers those abilities. It may return nil.
+type (
+	Holding         interface{ Holder() Holder }
+	Watching[S any] interface{ Watcher() Watcher[S] }
+)
+
+func abilitiesOf(split Split) Abilities {
+	if able, ok := split.(interface{ Abilities() Abilities }); ok {
+		return able.Abilities()
+	}
+	return Abilities{}
+}
+
+// A Holder keeps what a split has taken from a stream that cannot be read again, until it is used.
+// Release and Held may be called while the split is being read.
+type Holder interface {
+	// Restore comes before Schema. The split then gives those rows again, at the positions that they had.
+	Restore(held []byte) error
+	// Release says that the rows before a position are used.
+	Release(next int64)
+	// Held returns the rest. If last is set, the split first stops taking from its stream.
+	Held(last bool) []byte
+}

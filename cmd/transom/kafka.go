@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"net/url"
 	"os"
@@ -33,7 +34,18 @@ func parseTopic(address string) (a topicAddress, err error) {
 	if a.settings, err = url.ParseQuery(query); err != nil || a.brokers == "" || a.topic == "" || strings.Contains(place, "@") {
 		return a, usage("write a topic as kafka://host:port/topic?setting=value; a login comes from TRANSOM_KAFKA_USER and TRANSOM_KAFKA_PASSWORD")
 	}
+	a.warnOfRepeats()
 	return a, nil
+}
+
+func (a topicAddress) warnOfRepeats() {
+	for _, name := range slices.Sorted(maps.Keys(a.settings)) {
+		for _, value := range a.settings[name] {
+			if first := a.settings.Get(name); value != first {
+				slog.New(newConsole()).Warn(fmt.Sprintf("%s=%s has no effect on the topic %s: %s=%s comes first", name, value, a.topic, name, first))
+			}
+		}
+	}
 }
 
 // A topicSetting gives the options for its value.

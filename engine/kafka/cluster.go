@@ -27,10 +27,15 @@ const (
 // A cluster is a set of brokers that has answered.
 type cluster struct {
 	*settings
-	admin      *kadm.Client
-	logger     *slog.Logger
-	id         string
-	partitions int
+	client *kgo.Client
+	admin  *kadm.Client
+	logger *slog.Logger
+	// stop, which may be nil, is closed when the run is to stop.
+	stop <-chan struct{}
+	// found describes the topic as it was at the start.
+	found description
+	// outputs is nil unless the job commits in this cluster.
+	outputs *outputs
 	// loggedOutage is when an outage was last logged, in Unix nanoseconds.
 	loggedOutage atomic.Int64
 }
@@ -40,12 +45,14 @@ func (s *settings) connect(ctx context.Context, logger *slog.Logger) (*cluster, 
 	if s.err != nil {
 		return nil, s.err
 	}
-	c := &cluster{settings: s, logger: logger}
-	c.loggedOutage.Store(time.Now().Add(startPatience - outageLogInterval).UnixNano())
+	s.warnOfUnused(logger)
+	c := &cluster{settings: s, logger: logger, stop: sessionOf(ctx).stop}
+	c.loggedOutage.Store(time.Now().Add(startPatience).UnixNano()) // A fault at the start is returned, not logged.
 	client, err := c.newClient(new(atomic.Bool))
 	if err != nil {
 		return nil, err
 	}
+	c.client = client
 	c.admin = kadm.NewClient(client)
 	patient, cancel := context.WithTimeout(ctx, startPatience)
 	defer cancel()
@@ -54,24 +61,17 @@ func (s *settings) connect(ctx context.Context, logger *slog.Logger) (*cluster, 
 	} else if err != nil {
 		err = passingError{fmt.Errorf("cannot reach Kafka at %s; check the address, and whether it needs TLS or a login: %s", s.brokers, err.Error())}
 	} else {
-		c.id, c.partitions, err = c.describe(patient, s.topic)
+		c.found, err = c.describe(patient, s.topic)
 	}
 	if err != nil {
 		c.close()
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
+	c.loggedOutage.Store(0)
 	return c, nil
 }
 
 func (c *cluster) close() { c.admin.Close() }
-
-func (c *cluster) describe(ctx context.Context, topic string) (id string, partitions int, err error) {
-	found, err := c.admin.Metadata(ctx, topic)
-	if err = cmp.Or(err, found.Topics[topic].Err); errors.Is(err, kerr.UnknownTopicOrPartition) {
-		return "", 0, fmt.Errorf("the topic %q does not exist at %s; create it, or correct its name: %w", topic, c.brokers, err)
-	}
-	return found.Cluster, len(found.Topics[topic].Partitions), c.failed("describe the topic "+topic, err)
-}
 
 // newClient returns a client that logs outages, and keeps a flag set during them.
 func (c *cluster) newClient(unreachable *atomic.Bool, options ...kgo.Opt) (*kgo.Client, error) {
@@ -92,9 +92,16 @@ func (h outageHook) OnBrokerConnect(broker kgo.BrokerMetadata, _ time.Duration, 
 		return
 	}
 	h.unreachable.Store(err != nil)
-	now, last := time.Now().UnixNano(), h.loggedOutage.Load()
-	if err != nil && now-last > int64(outageLogInterval) && h.loggedOutage.CompareAndSwap(last, now) {
-		h.logger.Warn(fmt.Sprintf("cannot reach the Kafka broker %s:%d, and will keep trying: %s", broker.Host, broker.Port, err))
+	if err != nil {
+		h.warnOfOutage(fmt.Errorf("cannot reach the Kafka broker %s:%d: %w", broker.Host, broker.Port, err))
+	}
+}
+
+// warnOfOutage logs a fault that is being waited out, unless another has just been logged.
+func (c *cluster) warnOfOutage(fault error) {
+	now, last := time.Now().UnixNano(), c.loggedOutage.Load()
+	if now-last > int64(outageLogInterval) && c.loggedOutage.CompareAndSwap(last, now) {
+		c.logger.Warn(fault.Error() + "; the job will keep trying")
 	}
 }
 
@@ -108,7 +115,7 @@ func isPassing(err error) bool { return errors.As(err, &passingError{}) }
 var lasting = []error{
 	kerr.TopicAuthorizationFailed, kerr.GroupAuthorizationFailed, kerr.ClusterAuthorizationFailed, kerr.TransactionalIDAuthorizationFailed,
 	kerr.SaslAuthenticationFailed, kerr.InvalidTransactionTimeout, kerr.InvalidSessionTimeout, kerr.InconsistentGroupProtocol, kerr.UnsupportedVersion,
-	kerr.InvalidRecord, kerr.MessageTooLarge, kerr.RecordListTooLarge, kerr.PolicyViolation,
+	kerr.InvalidRecord, kerr.MessageTooLarge, kerr.RecordListTooLarge, kerr.PolicyViolation, kerr.InvalidRequiredAcks, kerr.InvalidTimestamp,
 }
 
 // failed explains an error, which may be nil, and marks it if it may pass.
@@ -116,9 +123,14 @@ func (c *cluster) failed(doing string, err error) error {
 	if err == nil {
 		return nil
 	}
-	// The cause is not wrapped: a broken connection's io.EOF would read as the end of the input.
-	explained := fmt.Errorf("cannot %s at %s: %s", doing, c.brokers, err.Error())
-	if slices.ContainsFunc(lasting, func(kind error) bool { return errors.Is(err, kind) }) {
+	// Only a broker's answer is wrapped: a broken connection's io.EOF would read as the end of the input.
+	cause := err
+	if _, answered := errors.AsType[*kerr.Error](err); !answered {
+		cause = errors.New(err.Error())
+	}
+	explained := fmt.Errorf("cannot %s at %s: %w", doing, c.brokers, cause)
+	_, tooLarge := errors.AsType[*kgo.ErrDecompressTooLarge](err)
+	if tooLarge || slices.ContainsFunc(lasting, func(kind error) bool { return errors.Is(err, kind) }) {
 		return explained
 	}
 	return passingError{explained}
@@ -135,30 +147,4 @@ func (c *cluster) spans(ctx context.Context, topic string) ([]span, error) {
 		spans[p] = span{firsts[topic][int32(p)].Offset, ends[topic][int32(p)].Offset}
 	}
 	return spans, c.failed("list the offsets of "+topic, cmp.Or(err, endErr, firsts.Error(), ends.Error()))
-}
-
-// startingOffsets says where a job with no checkpoint starts in each partition.
-func (c *cluster) startingOffsets(ctx context.Context, spans []span) (offsets []int64, err error) {
-	var timed kadm.ListedOffsets
-	var committed kadm.OffsetResponses
-	if !c.start.at.IsZero() {
-		timed, err = c.admin.ListOffsetsAfterMilli(ctx, c.start.at.UnixMilli(), c.topic)
-	} else if c.start.group != "" {
-		committed, err = c.admin.FetchOffsets(kadm.RequireStable(ctx), c.start.group)
-	}
-	if errors.Is(err, kerr.GroupIDNotFound) {
-		err = nil
-	}
-	for p, span := range spans {
-		offset := span.first
-		if found, ok := timed.Lookup(c.topic, int32(p)); ok {
-			offset = found.Offset
-		} else if found, ok := committed.Lookup(c.topic, int32(p)); ok && found.At >= 0 {
-			offset = found.At
-		} else if c.start.latest {
-			offset = span.end
-		}
-		offsets = append(offsets, offset)
-	}
-	return offsets, c.failed("find where to start in "+c.topic, cmp.Or(err, timed.Error(), committed.Error()))
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/transom/transom/engine"
 	"github.com/transom/transom/internal/graph"
 )
 
@@ -22,6 +23,7 @@ const (
 	// heartbeatInterval is short, since it is also how soon a process hears of a rebalance.
 	heartbeatInterval = 300 * time.Millisecond
 	finishInterval    = 200 * time.Millisecond
+	metadataInterval  = 10 * time.Second
 )
 
 var errFinished = errors.New("every partition has finished")
@@ -45,40 +47,86 @@ type ownership struct {
 }
 
 func (c *cluster) runGroup(ctx context.Context, job graph.Job) error {
-	starting, cancel := context.WithCancel(ctx)
+	starting, cancel := afterStop(ctx, job.Stop, 0)
 	defer cancel()
-	go func() {
-		select {
-		case <-job.Stop:
-			cancel()
-		case <-starting.Done():
-		}
-	}()
-	parts, err := c.divide(starting, job)
-	if err == nil && c.stopAtEnd && c.format == "json" {
-		_, err = parts.jsonReader(starting) // With no record there are no columns, and nothing to run.
+	options := engine.SourceOptions{BatchSize: job.BatchSize, Rejects: job.OpenRejects != nil, Checkpoints: true, Logger: job.Logger}
+	t, err := c.openTopic(starting, options)
+	if err != nil {
+		return unlessStopped(ctx, starting, err)
 	}
+	grown := make(chan struct{}, 1)
+	if !c.stopAtEnd {
+		t.startWatch(func(context.Context, int) error {
+			select {
+			case grown <- struct{}{}:
+			default:
+			}
+			return nil
+		})
+		defer t.watch.close()
+	}
+	parts, err := t.divide(starting, job)
+	if err == nil {
+		err = parts.checkWork(starting)
+	}
+	if err != nil {
+		return unlessStopped(ctx, starting, err)
+	}
+	return parts.join(ctx, grown)
+}
+
+// unlessStopped passes on an error of the start, but not one that only says that there is nothing to do.
+func unlessStopped(ctx, starting context.Context, err error) error {
 	if starting.Err() != nil || errors.Is(err, io.EOF) {
 		return context.Cause(ctx)
-	} else if err != nil {
-		return err
 	}
-	m := &member{parts: parts, owned: map[int32]*ownership{}}
-	m.ctx, m.end = context.WithCancelCause(ctx)
-	defer m.end(nil)
-	client, err := c.newClient(new(atomic.Bool), m.membership()...)
+	return err
+}
+
+// checkWork refuses what the group has committed for another job, and returns io.EOF if there is nothing to run.
+func (p *parts) checkWork(ctx context.Context) error {
+	offsets, err := p.awaitOffsets(ctx)
 	if err != nil {
 		return err
 	}
-	client.PauseFetchTopics(c.topic) // Each partition's reader fetches for itself.
+	if err := p.checkSnapshots(ctx, offsets); err != nil {
+		return err
+	}
+	if err := p.checkPlannedStart(offsets); err != nil {
+		return err
+	}
+	if p.hasFinished(offsets, len(p.plan.Starts)) {
+		p.logger.Warn(fmt.Sprintf("the job in %s has finished, so nothing is read or written; choose another place and group to run it again", p.job.Checkpoints.Place))
+		return io.EOF
+	}
+	if p.stopAtEnd && p.format == "json" {
+		_, err = p.jsonReader(ctx) // With no record there are no columns.
+	}
+	return err
+}
+
+// join runs this process's share of the job. It gets a value from grown when the topic has more partitions.
+func (p *parts) join(ctx context.Context, grown <-chan struct{}) error {
+	m := &member{parts: p, owned: map[int32]*ownership{}}
+	m.ctx, m.end = context.WithCancelCause(ctx)
+	defer m.end(nil)
+	client, err := p.newClient(new(atomic.Bool), m.membership()...)
+	if err != nil {
+		return err
+	}
+	client.PauseFetchTopics(p.topic.topic) // Each partition's reader fetches for itself.
 	var watching sync.WaitGroup
 	watching.Go(func() { m.watchGroup(client) })
-	if c.stopAtEnd {
+	if p.stopAtEnd {
 		watching.Go(m.awaitFinish)
 	}
-	select {
-	case <-job.Stop:
-	case <-m.ctx.Done():
+	for !isClosed(p.job.Stop) && m.ctx.Err() == nil {
+		select {
+		case <-grown:
+			client.ForceMetadataRefresh()
+		case <-p.job.Stop:
+		case <-m.ctx.Done():
+		}
 	}
 	m.release(nil, stopPatience)
 	err = context.Cause(m.ctx)
@@ -105,7 +153,7 @@ func (m *member) membership() []kgo.Opt {
 	}
 	return []kgo.Opt{
 		kgo.ConsumerGroup(m.group), kgo.ConsumeTopics(m.topic.topic), kgo.DisableAutoCommit(),
-		kgo.SessionTimeout(m.sessionTimeout), kgo.HeartbeatInterval(min(m.sessionTimeout/3, heartbeatInterval)), kgo.MetadataMaxAge(growthInterval),
+		kgo.SessionTimeout(m.sessionTimeout), kgo.HeartbeatInterval(min(m.sessionTimeout/3, heartbeatInterval)), kgo.MetadataMaxAge(metadataInterval),
 		kgo.OnPartitionsAssigned(func(_ context.Context, _ *kgo.Client, added assignment) { m.take(added[m.topic.topic]) }),
 		kgo.OnPartitionsRevoked(releasing(handoverPatience)), kgo.OnPartitionsLost(releasing(0)),
 	}
@@ -113,26 +161,21 @@ func (m *member) membership() []kgo.Opt {
 
 func (m *member) watchGroup(client *kgo.Client) {
 	for m.ctx.Err() == nil {
-		if err := m.failed("take part in the group "+m.group, client.PollFetches(m.ctx).Err()); err != nil && m.ctx.Err() == nil {
-			if m.logger.Warn(err.Error()); !isPassing(err) {
-				m.end(err)
-			}
+		err := m.failed("take part in the group "+m.group, client.PollFetches(m.ctx).Err())
+		switch {
+		case err == nil || m.ctx.Err() != nil:
+		case isPassing(err):
+			m.logger.Warn(err.Error())
+		default:
+			m.end(err)
 		}
 	}
 }
 
 func (m *member) awaitFinish() {
-	for ticks := time.Tick(finishInterval); m.ctx.Err() == nil; <-ticks {
-		offsets, _ := m.admin.FetchOffsets(m.ctx, m.group) // After a fault, none has finished yet.
-		finished := true
-		for partition := range m.spans {
-			for _, part := range m.of(partition) {
-				found, _ := offsets.Lookup(part.topic, part.partition)
-				_, done := readNote(found.Metadata)
-				finished = finished && done
-			}
-		}
-		if finished {
+	for sleep(m.ctx, finishInterval) == nil {
+		offsets, _ := m.fetchOffsets(m.ctx, m.group) // After a fault, none has finished yet.
+		if m.hasFinished(offsets, len(m.spans)) {
 			m.end(errFinished)
 		}
 	}
@@ -155,7 +198,7 @@ func (m *member) take(partitions []int32) {
 		for _, part := range m.of(int(partition)) {
 			part.job.Stop = o.stop
 			o.running.Go(func() {
-				err := m.retrying(ctx, o.stop, func() error { return m.runInTransactions(ctx, part.job, part.anchor) })
+				err := retrying(ctx, m.logger, o.stop, func() error { return m.run(ctx, part) })
 				if err != nil && !isPassing(err) && ctx.Err() == nil {
 					m.end(err)
 				}

@@ -24,67 +24,111 @@ type parts struct {
 	job  graph.Job
 	cut  *graph.Cut
 	plan plan
+	// receipts names those that there were at the start.
+	receipts []string
+	needs    repartition.Needs
+	// toldOfTrimming keeps to one warning for all partitions.
+	toldOfTrimming sync.Once
 }
 
 type part struct {
 	anchor
 	job graph.Job
+	// source is nil for a part that reads the repartition topic.
+	source *partitionSource
 }
 
-func (c *cluster) divide(ctx context.Context, job graph.Job) (_ *parts, err error) {
+// divide loads or makes the plan, and refuses one of another job.
+func (t *topic) divide(ctx context.Context, job graph.Job) (_ *parts, err error) {
 	job.Shared = &sync.Mutex{}
-	p := &parts{job: job}
+	p := &parts{topic: t, job: job}
 	if p.cut, err = job.Cut(); err != nil {
 		return nil, err
 	}
-	options := engine.SourceOptions{BatchSize: job.BatchSize, Rejects: job.OpenRejects != nil, Checkpoints: true, Logger: job.Logger}
-	if p.topic, err = c.openTopic(ctx, options); err != nil {
+	if p.cut == nil && t.repartition {
+		t.logger.Warn(fmt.Sprintf("repartition=true has no effect on the topic %s: the job keeps no state", t.topic))
+	}
+	p.plan, err = loadPlan(ctx, job.Checkpoints, func(plan *plan) error {
+		if err := p.refuseUsedGroup(ctx); err != nil {
+			return err
+		}
+		return p.decide(ctx, p.cut, plan)
+	})
+	if err != nil {
 		return nil, err
 	}
-	if p.plan, err = loadPlan(ctx, job.Checkpoints, func(plan *plan) error { return p.decide(ctx, p.cut, plan) }); err != nil {
-		return nil, err
-	}
-	staysPut := p.cut != nil && slices.Contains(p.cut.SourceKey, KeyColumn) && !c.repartition
+	staysPut := p.cut != nil && slices.Contains(p.cut.SourceKey, KeyColumn) && !t.repartition
 	switch stored := p.plan; {
-	case stored.Group != c.group || stored.Topic != c.topic:
+	case stored.Group != t.group || stored.Topic != t.topic:
 		return nil, fmt.Errorf("the checkpoints in %s belong to the group %s and the topic %s; choose another place", job.Checkpoints.Place, stored.Group, stored.Topic)
 	case (p.cut == nil) != (stored.Partitioner == "" && stored.RepartitionStarts == nil), stored.Partitioner != "" && !staysPut:
 		return nil, fmt.Errorf("the checkpoints in %s belong to a job that is keyed in another way; choose another place and group", job.Checkpoints.Place)
 	}
-	return p, nil
+	if err := p.plan.TopicID.check(t.topic, t.found.id); err != nil {
+		return nil, p.refuse(err)
+	}
+	if p.plan.RepartitionStarts != nil {
+		found, err := t.recognise(ctx, t.repartitionTopic(), p.plan.RepartitionID)
+		if err != nil {
+			return nil, p.refuse(err)
+		}
+		t.outputs.topics[t.repartitionTopic()] = target{found.id, t.limitOf(ctx, t.repartitionTopic())}
+	}
+	p.receipts, err = job.Checkpoints.Bucket.List(ctx, receiptPrefix)
+	return p, err
 }
 
 func (p *parts) of(partition int) []part {
-	anchorIn := func(topic, role string) anchor {
-		return anchor{p.group, topic, int32(partition), true, fmt.Sprintf("%s%s%d-", checkpoint.SnapshotPrefix, role, partition)}
+	anchorIn := func(topic, role string, start int64) anchor {
+		prefix := fmt.Sprintf("%s%s%d-", checkpoint.SnapshotPrefix, role, partition)
+		return anchor{group: p.group, topic: topic, partition: int32(partition), reads: true, start: start, prefix: prefix}
 	}
-	first := part{anchorIn(p.topic.topic, "source"), p.job}
+	first := part{anchorIn(p.topic.topic, "source", p.startOf(partition)), p.job, &partitionSource{p, partition}}
 	if p.plan.RepartitionStarts != nil {
+		first.scatters = true
 		first.job = p.cut.Before(p.scattering(partition).Operator())
 	}
-	first.job = first.job.From(graph.Handle(engine.From(partitionSource{p, partition})))
 	if partition >= len(p.plan.RepartitionStarts) {
 		return []part{first}
 	}
-	gathered := graph.From(func(ctx context.Context, _ graph.Settings) ([]graph.Split, error) { return p.openRelay(ctx, partition) }, nil)
-	return []part{first, {anchorIn(p.repartitionTopic(), "repartition"), p.cut.After(gathered)}}
+	trimmer := &trimmer{parts: p, partition: int32(partition)}
+	gathered := graph.From(func(ctx context.Context, _ graph.Settings) ([]graph.Split, error) { return p.openRelay(ctx, trimmer) }, nil)
+	second := part{anchor: anchorIn(p.repartitionTopic(), "repartition", p.plan.RepartitionStarts[partition]), job: p.cut.After(gathered)}
+	second.committed = trimmer.committed.Store
+	return []part{first, second}
 }
 
+// startOf gives 0 for a partition that was added after the plan.
+func (p *parts) startOf(partition int) int64 {
+	if partition < len(p.plan.Starts) {
+		return p.plan.Starts[partition]
+	}
+	return 0
+}
+
+func (p *parts) run(ctx context.Context, part part) error {
+	if part.source != nil {
+		ctx = context.WithValue(ctx, partitionKey{}, *part.source)
+	}
+	return p.newTransaction(part.job, part.anchor).run(ctx, part.job)
+}
+
+// A partitionSource is what the job's source opens in a run of one partition. It comes in the context, so
+// that a type which embeds the source still has its say.
 type partitionSource struct {
 	*parts
 	partition int
 }
 
-func (s partitionSource) Open(ctx context.Context, _ engine.SourceOptions) ([]engine.Split, error) {
+type partitionKey struct{}
+
+func (s partitionSource) open(ctx context.Context) ([]engine.Split, error) {
 	span, err := s.spanOf(ctx, s.topic.topic, s.partition)
 	if err != nil {
 		return nil, err
 	}
-	start, known := int64(0), len(s.plan.Starts)
-	if s.partition < known {
-		start = s.plan.Starts[s.partition]
-	}
-	split := s.newSplit(s.partition, span, start)
+	known := len(s.plan.Starts)
+	split := s.newSplit(s.partition, span, s.startOf(s.partition))
 	if isPlaced := isPlacedBy(s.plan.Partitioner, known); s.plan.Partitioner != "" {
 		split.vet = func(record *kgo.Record) error {
 			if isPlaced(record) {
@@ -98,6 +142,8 @@ func (s partitionSource) Open(ctx context.Context, _ engine.SourceOptions) ([]en
 }
 
 func (c *cluster) spanOf(ctx context.Context, topic string, partition int) (span, error) {
+	ctx, cancel := afterStop(ctx, c.stop, outagePatience)
+	defer cancel()
 	spans, err := c.spans(ctx, topic)
 	if err == nil && partition >= len(spans) {
 		err = passingError{fmt.Errorf("the brokers do not yet know %s", partitionName(topic, partition))}
@@ -110,11 +156,13 @@ func (c *cluster) spanOf(ctx context.Context, topic string, partition int) (span
 
 func (p *parts) scattering(partition int) repartition.Scatter {
 	return repartition.Scatter{
-		Cut: p.cut, Secret: p.plan.Secret, Sender: partition, Senders: max(len(p.spans), partition+1), Targets: len(p.plan.RepartitionStarts),
+		Cut: p.cut, Secret: p.plan.Secret, Used: &p.needs, Sender: partition, Targets: len(p.plan.RepartitionStarts),
+		Senders: func() int { return max(p.partitions(), partition+1) },
+		Limit:   p.outputs.topics[p.repartitionTopic()].limit - batchOverhead,
 		Send: func(ctx context.Context, target int, message []byte, describe func() string) error {
-			t := ctx.Value(transactionKey{}).(*transaction)
-			t.send(t.ctx, &kgo.Record{Topic: p.repartitionTopic(), Partition: int32(target), Value: message}, describe)
-			return t.err()
+			to := ctx.Value(transactionKey{}).(*transaction).producer
+			to.send(to.ctx, &kgo.Record{Topic: p.repartitionTopic(), Partition: int32(target), Value: message}, describe)
+			return to.err()
 		},
 	}
 }
@@ -123,14 +171,16 @@ func (p *parts) scattering(partition int) repartition.Scatter {
 type relay struct {
 	*reader
 	*repartition.Gather
+	stopTrimming func()
 }
 
-func (p *parts) openRelay(ctx context.Context, partition int) ([]graph.Split, error) {
+func (p *parts) openRelay(ctx context.Context, trimmer *trimmer) ([]graph.Split, error) {
+	partition := int(trimmer.partition)
 	span, err := p.spanOf(ctx, p.repartitionTopic(), partition)
 	if err != nil {
 		return nil, err
 	}
-	r := p.newReader(p.repartitionTopic(), partition, span, p.plan.RepartitionStarts[partition], false)
+	r := p.newReader(p.repartitionTopic(), p.outputs.topics[p.repartitionTopic()].id, partition, span, p.plan.RepartitionStarts[partition], false)
 	receive := func(ctx context.Context) (message []byte, next int64, err error) {
 		records, err := r.poll(ctx, 1)
 		if len(records) > 0 {
@@ -139,8 +189,17 @@ func (p *parts) openRelay(ctx context.Context, partition int) ([]graph.Split, er
 		return message, r.Position(), err
 	}
 	senderName := func(sender int) string { return partitionName(p.topic.topic, sender) }
-	return []graph.Split{relay{r, &repartition.Gather{Secret: p.plan.Secret, Receive: receive, SenderName: senderName, Logger: p.logger, Now: p.job.Now}}}, nil
+	gather := &repartition.Gather{Secret: p.plan.Secret, Receive: receive, SenderName: senderName, Logger: p.logger, Now: p.job.Now}
+	return []graph.Split{relay{r, gather, trimmer.start(span)}}, nil
 }
+
+func (r relay) Close() error {
+	r.stopTrimming()
+	return r.reader.Close()
+}
+
+// Verify has nothing to do, since the plan has the topic's id.
+func (relay) Verify(context.Context, []byte) error { return nil }
 
 func (r relay) Position() (int64, bool) { return r.reader.Position(), true }
 func (relay) Project([]bool)            {}

@@ -6,12 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"slices"
+	"strconv"
 
 	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/graph"
@@ -23,13 +22,16 @@ type plan struct {
 	// Group is the consumer group, or a made-up one for a job that has none.
 	Group string `json:"group"`
 	// Topic is the one that a group reads, or else the one whose offset names the snapshot.
-	Topic string `json:"topic"`
-	// Starts holds where a group starts in each partition that the topic then had.
+	Topic   string  `json:"topic"`
+	TopicID topicID `json:"topic_id,omitempty"`
+	// Starts holds where a group starts in each partition that the topic then had, by the setting Start.
+	Start  string  `json:"start,omitempty"`
 	Starts []int64 `json:"starts,omitempty"`
 	// Partitioner is set if every key of the job stays in the partition that it picks.
 	Partitioner string `json:"partitioner,omitempty"`
 	// RepartitionStarts is set if rows cross through a topic, and Secret signs them there.
 	RepartitionStarts []int64 `json:"repartition_starts,omitempty"`
+	RepartitionID     topicID `json:"repartition_id,omitempty"`
 	Secret            string  `json:"secret,omitempty"`
 }
 
@@ -74,7 +76,11 @@ func (s *settings) repartitionTopic() string { return s.group + "-repartition" }
 
 // decide makes a group's plan.
 func (t *topic) decide(ctx context.Context, cut *graph.Cut, p *plan) error {
-	p.Group, p.Topic, p.Starts = t.group, t.topic, t.starts
+	if err := t.checkStart(); err != nil {
+		return err
+	}
+	p.Group, p.Topic, p.TopicID = t.group, t.topic, t.found.id
+	p.Start, p.Starts = t.start.String(), t.starts
 	if cut == nil {
 		return nil
 	}
@@ -83,45 +89,50 @@ func (t *topic) decide(ctx context.Context, cut *graph.Cut, p *plan) error {
 		if p.Partitioner, err = t.findPartitioner(ctx); err != nil || p.Partitioner != "" {
 			return err
 		}
-		t.logger.Info(fmt.Sprintf("the keys of %s are not placed by a known partitioner, so they may span partitions", t.topic))
+		t.logger.Info(fmt.Sprintf("the first records of %s do not prove that a known partitioner places its keys, so they may span partitions", t.topic))
 	}
-	_, err := t.admin.CreateTopic(ctx, int32(len(t.spans)), -1, map[string]*string{"cleanup.policy": new("delete")}, t.repartitionTopic())
-	if err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
-		if _, _, absent := t.describe(ctx, t.repartitionTopic()); absent != nil {
-			return fmt.Errorf("cannot create the topic %s; have it created with %d partitions: %w", t.repartitionTopic(), len(t.spans), err)
-		}
+	if err := t.createRepartitionTopic(ctx); err != nil {
+		return err
 	}
 	t.logger.Info("rows cross between partitions through the topic " + t.repartitionTopic())
-	return t.retrying(ctx, nil, func() error { // A new topic takes a moment to have leaders.
+	return retrying(ctx, t.logger, nil, func() error { // A new topic takes a moment to have leaders.
+		found, err := t.recognise(ctx, t.repartitionTopic(), "")
+		if err != nil {
+			return err
+		}
 		spans, err := t.cluster.spans(ctx, t.repartitionTopic())
-		p.RepartitionStarts, p.Secret = nil, rand.Text()
+		if err != nil {
+			return err
+		}
+		p.RepartitionID = found.id
+		p.Secret = rand.Text()
 		for _, span := range spans[:min(len(spans), len(t.spans))] {
 			p.RepartitionStarts = append(p.RepartitionStarts, span.end)
 		}
-		if !cut.Next.Keyed && err == nil {
+		if !cut.Next.Keyed {
 			p.RepartitionStarts = p.RepartitionStarts[:1]
 		}
-		return err
+		return nil
 	})
 }
 
-// findPartitioner names the one that fits a sample of the keys, if any does.
-func (t *topic) findPartitioner(ctx context.Context) (string, error) {
-	if t.format == "json" {
-		// A fault here comes again with the next sample.
-		if values, err := t.jsonReader(ctx); err == nil && values.Schema().HasField(KeyColumn) {
-			return "", nil
+// repartitionLimit leaves room for a row that was compressed in the input.
+const repartitionLimit = 8 << 20
+
+func (t *topic) createRepartitionTopic(ctx context.Context) error {
+	configs := map[string]*string{
+		"cleanup.policy":    new("delete"),
+		"max.message.bytes": new(strconv.Itoa(max(repartitionLimit, 2*t.limitOf(ctx, t.topic)))),
+	}
+	_, err := t.admin.CreateTopic(ctx, int32(len(t.spans)), -1, configs, t.repartitionTopic())
+	if errors.Is(err, kerr.PolicyViolation) || errors.Is(err, kerr.InvalidConfig) {
+		delete(configs, "max.message.bytes")
+		_, err = t.admin.CreateTopic(ctx, int32(len(t.spans)), -1, configs, t.repartitionTopic())
+	}
+	if err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
+		if _, absent := t.describe(ctx, t.repartitionTopic()); absent != nil {
+			return fmt.Errorf("cannot create the topic %s; have it created with %d partitions: %w", t.repartitionTopic(), len(t.spans), err)
 		}
 	}
-	records, err := t.sample(ctx)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return "", err
-	}
-	for _, known := range partitioners {
-		isPlaced := isPlacedBy(known.name, len(t.spans))
-		if !slices.ContainsFunc(records, func(record *kgo.Record) bool { return !isPlaced(record) }) {
-			return known.name, nil
-		}
-	}
-	return "", nil
+	return nil
 }

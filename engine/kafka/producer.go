@@ -5,46 +5,107 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/crc32"
-	"hash/fnv"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
+// A process buffers this much for one output, or else in a group, for each of its runs.
+const loneBufferBytes, groupBufferBytes = 32 << 20, 4 << 20
+
 // A producer sends records without waiting, and remembers the first that failed.
 type producer struct {
 	*cluster
-	client *kgo.Client
-	// sent is set once a record has been given to the client.
-	sent  atomic.Bool
+	client  *kgo.Client
+	targets map[string]target
+	// ctx ends the waits for the brokers.
+	ctx      context.Context
+	cancel   context.CancelCauseFunc
+	watching sync.WaitGroup
+	// sent is set once a record has been given to the client, and ending once a stall need not be waited out.
+	sent, ending atomic.Bool
+	// answered is set whenever the fate of a record is known.
+	answered atomic.Bool
+
 	mutex sync.Mutex
 	fault error
 }
 
-func (c *cluster) newProducer(options ...kgo.Opt) (_ *producer, err error) {
-	p := &producer{cluster: c}
-	common := []kgo.Opt{kgo.RecordPartitioner(placing{c.repartitionTopic()}), kgo.MaxBufferedBytes(32 << 20), kgo.MaxBufferedRecords(100_000)}
+func (c *cluster) newProducer(ctx context.Context, stop <-chan struct{}, targets map[string]target, options ...kgo.Opt) (_ *producer, err error) {
+	p := &producer{cluster: c, targets: targets}
+	buffer := loneBufferBytes
+	if c.group != "" {
+		buffer = groupBufferBytes
+	}
+	for _, target := range targets {
+		buffer = max(buffer, target.limit)
+	}
+	common := []kgo.Opt{
+		kgo.RecordPartitioner(placing{c.repartitionTopic()}), kgo.MaxBufferedBytes(buffer), kgo.MaxBufferedRecords(100_000),
+		kgo.ProducerBatchMaxBytesFn(func(topic string) int32 { return int32(cmp.Or(targets[topic].limit, defaultLimit)) }),
+	}
 	p.client, err = c.newClient(new(atomic.Bool), append(common, options...)...)
-	return p, err
+	if err != nil {
+		return nil, err
+	}
+	p.ctx, p.cancel = context.WithCancelCause(ctx)
+	p.watching.Go(func() { p.watchStalls(stop) })
+	return p, nil
+}
+
+// watchStalls logs while the client retries in silence, and gives up on a stall that a stop has waited for.
+func (p *producer) watchStalls(stop <-chan struct{}) {
+	var stalled time.Duration
+	for sleep(p.ctx, time.Second) == nil {
+		stalled += time.Second
+		if p.answered.Swap(false) || p.client.BufferedProduceRecords() == 0 {
+			stalled = 0
+		}
+		if stalled >= outagePatience/2 {
+			p.warnOfOutage(fmt.Errorf("no record has been taken at %s for %s", p.brokers, stalled))
+		}
+		if stalled >= outagePatience && (isClosed(stop) || p.ending.Load()) {
+			p.fail(p.failed("write", errGaveUp))
+			p.cancel(errGaveUp)
+		}
+	}
 }
 
 // send blocks while the client's buffer is full. describe is called if the record is too large.
 func (p *producer) send(ctx context.Context, record *kgo.Record, describe func() string) {
 	p.sent.Store(true)
 	p.client.Produce(ctx, record, func(record *kgo.Record, err error) {
+		if !p.answered.Load() {
+			p.answered.Store(true)
+		}
 		if err == nil {
 			return
 		}
 		if errors.Is(err, kerr.MessageTooLarge) {
-			err = fmt.Errorf("%s takes %d bytes, which is more than a record may: %w", describe(), len(record.Key)+len(record.Value), err)
+			err = p.explainSize(record, describe, err)
 		}
-		p.mutex.Lock()
-		defer p.mutex.Unlock()
-		p.fault = cmp.Or(p.fault, p.failed("write to "+record.Topic, err))
+		p.fail(p.failed("write to "+record.Topic, err))
 	})
+}
+
+// batchOverhead is the most that a batch adds to the bytes of one record.
+const batchOverhead = 128
+
+func (p *producer) explainSize(record *kgo.Record, describe func() string, err error) error {
+	limit := p.targets[record.Topic].limit
+	if size := sizeOf(record); size+batchOverhead > limit {
+		return fmt.Errorf("%s takes %d bytes, which is more than a record may; raise the topic's max.message.bytes from %d: %w", describe(), size, limit, err)
+	}
+	return fmt.Errorf("the topic's max.message.bytes is less than the %d that the job has assumed; let the job describe the topic's configs, and run it again: %w", limit, err)
+}
+
+func (p *producer) fail(err error) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.fault = cmp.Or(p.fault, err)
 }
 
 func (p *producer) err() error {
@@ -53,7 +114,16 @@ func (p *producer) err() error {
 	return p.fault
 }
 
-func (p *producer) flush(ctx context.Context) error { return cmp.Or(p.client.Flush(ctx), p.err()) }
+func (p *producer) flush() error {
+	interrupted := p.client.Flush(p.ctx)
+	return cmp.Or(p.err(), interrupted)
+}
+
+func (p *producer) close() {
+	p.cancel(nil)
+	p.watching.Wait()
+	p.client.Close()
+}
 
 // placing leaves the records of one topic where they are addressed, and places others as Java's client does.
 type placing struct{ addressed string }
@@ -63,31 +133,4 @@ func (p placing) ForTopic(topic string) kgo.TopicPartitioner {
 		return kgo.ManualPartitioner().ForTopic(topic)
 	}
 	return kgo.StickyKeyPartitioner(nil).ForTopic(topic)
-}
-
-// partitioners are the defaults of the usual producers: Java's and franz-go's, librdkafka's, and Sarama's.
-var partitioners = []struct {
-	name string
-	kgo.Partitioner
-}{
-	{"murmur2", kgo.StickyKeyPartitioner(nil)},
-	{"crc32", kgo.StickyKeyPartitioner(func(key []byte, n int) int { return int(crc32.ChecksumIEEE(key) % uint32(n)) })},
-	{"fnv1a", kgo.StickyKeyPartitioner(kgo.SaramaCompatHasher(func(key []byte) uint32 {
-		sum := fnv.New32a()
-		_, _ = sum.Write(key) // It never fails.
-		return sum.Sum32()
-	}))},
-}
-
-// isPlacedBy returns a test of whether a record is where the named partitioner puts its key.
-func isPlacedBy(name string, partitions int) func(*kgo.Record) bool {
-	var place kgo.TopicPartitioner
-	for _, known := range partitioners {
-		if known.name == name {
-			place = known.ForTopic("")
-		}
-	}
-	return func(record *kgo.Record) bool {
-		return place != nil && record.Key != nil && place.Partition(record, partitions) == int(record.Partition)
-	}
 }

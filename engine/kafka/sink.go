@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -18,13 +19,14 @@ import (
 	"github.com/transom/transom/internal/jsoncell"
 )
 
-// abortPatience is how long a run that ends early waits for the results it has already given.
+// abortPatience is how long a run that was cancelled, or has failed, waits for the results it has already given.
 const abortPatience = 5 * time.Second
 
 // Sink writes each row to a topic, as a JSON object. With checkpoints it writes in transactions, so that
 // a consumer of committed records sees each row once. Without them, a second run writes its rows again.
+// A type that wraps the sink must embed it, and pass on the context of Open, or checkpoints are refused.
 func Sink(brokers, topic string, options ...Option) engine.Sink {
-	return sink{newSettings(brokers, topic, options)}
+	return sink{newSettings(brokers, topic, asOutput, options)}
 }
 
 type sink struct{ *settings }
@@ -40,19 +42,29 @@ func (s sink) Open(ctx context.Context, schema *arrow.Schema, options engine.Sin
 			return nil, fmt.Errorf("cannot write to %s: %w", s.topic, err)
 		}
 	}
-	if t, ok := ctx.Value(transactionKey{}).(*transaction); ok {
+	if t, ok := ctx.Value(transactionKey{}).(*transaction); ok && slices.Contains(t.outputs.sinks, s.settings) {
 		w.producer = t.producer
 		return w, nil
+	}
+	if options.Checkpoints {
+		return nil, fmt.Errorf("cannot write to %s in transactions, which checkpoints need, since its sink is hidden in another; give the job the sink itself, or a type that embeds it and passes on the context of Open", s.topic)
 	}
 	c, err := s.connect(ctx, options.Logger)
 	if err != nil {
 		return nil, err
 	}
-	if w.producer, err = c.newProducer(); err != nil {
+	// What was handed over is still sent for a while after the run has ended.
+	sending, cancel := afterStop(context.WithoutCancel(ctx), ctx.Done(), abortPatience)
+	w.release = func() {
+		cancel()
 		c.close()
 	}
-	w.owns, w.run = true, ctx
-	return w, err
+	w.producer, err = c.newProducer(sending, c.stop, map[string]target{s.topic: {c.found.id, c.limitOf(ctx, s.topic)}})
+	if err != nil {
+		w.release()
+		return nil, err
+	}
+	return w, nil
 }
 
 func findIfNamed(schema *arrow.Schema, name string) (columns.Refs, error) {
@@ -66,10 +78,12 @@ type writer struct {
 	*settings
 	row, key, value columns.Refs
 	producer        *producer
-	// owns is set if the producer is in no transaction. It then flushes for as long as run lasts.
-	owns bool
-	run  context.Context
+	// release is nil if the producer is a transaction's.
+	release func()
 }
+
+// InTransaction reports whether rows are taken back unless a checkpoint commits them.
+func (w *writer) InTransaction() bool { return w.release == nil }
 
 // Concurrent says that the runs of a group need not take turns.
 func (*writer) Concurrent() {}
@@ -88,6 +102,7 @@ func (w *writer) Write(ctx context.Context, record arrow.Record) error {
 	// What was handed over must still be sent when the run's stages have ended.
 	sending, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, cancel)()
+	defer context.AfterFunc(w.producer.ctx, cancel)()
 	for row := range int(record.NumRows()) {
 		w.producer.send(sending, &kgo.Record{Topic: w.topic, Key: keyOf(row), Value: valueOf(row)}, func() string { return "the result " + columns.Describe(whole, row) })
 	}
@@ -122,21 +137,23 @@ func rawEncoder(refs columns.Refs, record arrow.Record) (func(row int) []byte, e
 	}, nil
 }
 
-func (w *writer) Commit() error { return w.end(w.run) }
+func (w *writer) Commit() error { return w.end() }
 
 func (w *writer) Abort() {
-	ctx, cancel := context.WithTimeout(context.Background(), abortPatience)
-	defer cancel()
-	if err := w.end(ctx); err != nil {
+	if w.InTransaction() {
+		return
+	}
+	w.producer.ending.Store(true)
+	if err := w.end(); err != nil {
 		w.producer.logger.Warn("some results were not written: " + err.Error())
 	}
 }
 
-func (w *writer) end(ctx context.Context) error {
-	if !w.owns {
+func (w *writer) end() error {
+	if w.InTransaction() {
 		return nil
 	}
+	defer w.release()
 	defer w.producer.close()
-	defer w.producer.client.Close()
-	return w.producer.flush(ctx)
+	return w.producer.flush()
 }

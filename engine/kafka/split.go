@@ -1,7 +1,9 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,9 +20,6 @@ import (
 	"github.com/transom/transom/internal/columns"
 )
 
-// mostRecords limits a batch, since a commit waits for the batches that every partition has in flight.
-const mostRecords = 4096
-
 // A split turns one partition's records into rows.
 type split struct {
 	*reader
@@ -32,11 +31,45 @@ type split struct {
 	// needed has a flag for each column of the value, and needsOwn for each of the record's own.
 	needed, needsOwn []bool
 	ready            []engine.Batch
-	started          bool
+	started, resumed bool
+	// mark goes with every batch. savedStart is from the one that the split resumes with.
+	mark       []byte
+	savedStart string
+}
+
+// A mark is what a checkpoint knows of a split's topic. It is part of the stored format.
+type mark struct {
+	ID topicID `json:"topic_id,omitempty"`
+	// Start is the setting that the job began with, if that is known.
+	Start string `json:"start,omitempty"`
 }
 
 func (t *topic) newSplit(partition int, span span, start int64) *split {
-	return &split{reader: t.newReader(t.topic, partition, span, start, t.stopAtEnd), of: t}
+	r := t.newReader(t.topic, t.found.id, partition, span, start, t.stopAtEnd)
+	r.watch = t.watch
+	return &split{reader: r, of: t}
+}
+
+func (s *split) Verify(_ context.Context, saved []byte) error {
+	var m mark
+	if err := json.Unmarshal(saved, &m); err != nil {
+		return fmt.Errorf("the mark of %s cannot be read: %w", s.Name(), err)
+	}
+	s.savedStart = m.Start
+	return m.ID.check(s.topic, s.id)
+}
+
+func (s *split) Resume(position int64) error {
+	s.resumed = true
+	return s.reader.Resume(position)
+}
+
+// checkStart is left to the plan in a group.
+func (s *split) checkStart() error {
+	if s.resumed || s.group != "" {
+		return nil
+	}
+	return s.of.checkStart()
 }
 
 func (s *split) rawType() arrow.BinaryDataType {
@@ -54,6 +87,11 @@ func (s *split) ownFields() []arrow.Field {
 }
 
 func (s *split) Schema(ctx context.Context) (_ *arrow.Schema, err error) {
+	if sessionOf(ctx).isRun() { // Otherwise, this may be a look at the columns of a job that then resumes.
+		if err := s.checkStart(); err != nil {
+			return nil, err
+		}
+	}
 	fields := []arrow.Field{columns.Field(columns.Value, s.rawType())}
 	if s.format == "json" {
 		if s.values, err = s.of.jsonReader(ctx); err != nil {
@@ -83,10 +121,15 @@ func (s *split) Project(needed []bool) {
 func (s *split) Next(ctx context.Context) (engine.Batch, error) {
 	if !s.started { // Even an empty partition gets a checkpoint, with its start.
 		s.started = true
-		return engine.Batch{Next: s.Position()}, nil
+		m := mark{ID: s.id, Start: s.start.String()}
+		if s.resumed {
+			m.Start = s.savedStart
+		}
+		s.mark, _ = json.Marshal(m) // It has nothing that can fail.
+		return engine.Batch{Next: s.Position(), Mark: s.mark}, s.checkStart()
 	}
 	if len(s.ready) == 0 {
-		records, err := s.poll(ctx, min(s.of.options.BatchSize, mostRecords))
+		records, err := s.poll(ctx, s.of.options.BatchSize)
 		if err == nil {
 			s.ready, err = s.decode(slices.DeleteFunc(records, func(record *kgo.Record) bool { return record.Value == nil }))
 		}
@@ -99,16 +142,13 @@ func (s *split) Next(ctx context.Context) (engine.Batch, error) {
 		s.ready[len(s.ready)-1].Next = s.Position()
 	}
 	batch := s.ready[0]
+	batch.Mark = s.mark
 	s.ready = s.ready[1:]
 	return batch, nil
 }
 
 func (s *split) decode(records []*kgo.Record) (batches []engine.Batch, err error) {
-	for _, record := range records {
-		if s.vet != nil && err == nil {
-			err = s.vet(record)
-		}
-	}
+	records, keyless, err := s.vetAll(records)
 	switch {
 	case err != nil || len(records) == 0:
 	case s.values != nil:
@@ -126,7 +166,59 @@ func (s *split) decode(records []*kgo.Record) (batches []engine.Batch, err error
 		}
 		batches[i].Record = columns.Join(len(kept), batch.Record, s.ownColumns(kept))
 	}
-	return batches, err
+	return addRejections(batches, keyless), err
+}
+
+var errKeyless = errors.New("the record has no key, and the job relies on each key staying in its partition")
+
+// vetAll returns the records that belong in the partition, and rejects those with no key if it may.
+func (s *split) vetAll(records []*kgo.Record) (kept []*kgo.Record, keyless []engine.Rejection, _ error) {
+	if s.vet == nil {
+		return records, nil, nil
+	}
+	kept = records[:0]
+	for _, record := range records {
+		switch {
+		case record.Key != nil:
+			if err := s.vet(record); err != nil {
+				return nil, nil, err
+			}
+			kept = append(kept, record)
+		case s.of.options.Rejects:
+			keyless = append(keyless, rejection(record, errKeyless))
+		default:
+			return nil, nil, fmt.Errorf("%s, offset %d: %w; pass over such records with --rejected, or start a new group with repartition=true", s.Name(), record.Offset, errKeyless)
+		}
+	}
+	return kept, keyless, nil
+}
+
+func rejection(record *kgo.Record, reason error) engine.Rejection {
+	return engine.Rejection{Line: record.Offset, Text: strings.ToValidUTF8(string(record.Value), "\uFFFD"), Reason: reason}
+}
+
+// addRejections gives each to the batch that passes its offset, so that no checkpoint falls between the two.
+func addRejections(batches []engine.Batch, rejections []engine.Rejection) []engine.Batch {
+	if rejections == nil {
+		return batches
+	}
+	batches = append(batches, engine.Batch{})
+	for i := range batches {
+		batch := &batches[i]
+		last := int64(-1)
+		if len(batch.Lines) > 0 {
+			last = batch.Lines[len(batch.Lines)-1]
+		}
+		for _, own := range batch.Rejected {
+			last = max(last, own.Line)
+		}
+		for len(rejections) > 0 && (rejections[0].Line < last || i == len(batches)-1) {
+			batch.Rejected = append(batch.Rejected, rejections[0])
+			rejections = rejections[1:]
+		}
+		slices.SortFunc(batch.Rejected, func(a, b engine.Rejection) int { return cmp.Compare(a.Line, b.Line) })
+	}
+	return batches
 }
 
 var errNotText = errors.New("it is not UTF-8 text; read the topic with the format bytes")
@@ -139,7 +231,7 @@ func (s *split) decodeRaw(records []*kgo.Record) ([]engine.Batch, error) {
 			values.Append(record.Value)
 			batch.Lines = append(batch.Lines, record.Offset)
 		case s.of.options.Rejects:
-			batch.Rejected = append(batch.Rejected, engine.Rejection{Line: record.Offset, Text: strings.ToValidUTF8(string(record.Value), "\uFFFD"), Reason: errNotText})
+			batch.Rejected = append(batch.Rejected, rejection(record, errNotText))
 		default:
 			return nil, fmt.Errorf("%s, offset %d: the value: %w", s.Name(), record.Offset, errNotText)
 		}

@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -21,44 +19,34 @@ import (
 )
 
 const (
-	// An offset's metadata is notePrefix and a snapshot's name, then finishedSuffix if that is the last.
-	notePrefix, finishedSuffix = "transom:", " finished"
 	// transactionSlack is how long a transaction may outlast the time between checkpoints.
 	transactionSlack = 5 * time.Minute
 	busyPause        = 20 * time.Millisecond
 )
 
-// An anchor is the committed offset whose metadata names a run's latest snapshot.
-type anchor struct {
-	group, topic string
-	partition    int32
-	// reads is set if the run reads that partition, so that the offset is its position.
-	reads bool
-	// prefix starts the names of its snapshots.
-	prefix string
-}
-
-// readNote reads an offset's metadata, which another consumer may have written.
-func readNote(metadata string) (snapshot string, finished bool) {
-	if note, ok := strings.CutPrefix(metadata, notePrefix); ok {
-		return strings.CutSuffix(note, finishedSuffix)
-	}
-	return "", false
-}
-
 // A transaction is the store of one run. Each commit publishes the output, the offset and a snapshot's
 // name together. Opening it fences whoever had the anchor before, which is all that safety rests on: the
 // group only decides who tries.
 type transaction struct {
-	*producer
-	anchor anchor
-	ctx    context.Context
-	bucket checkpoint.Bucket
-	chain  *checkpoint.Chain
+	*cluster
+	producer *producer
+	anchor   anchor
+	ctx      context.Context
+	// stop is the run's, which in a group is also closed to hand the partition over.
+	stop    <-chan struct{}
+	timeout time.Duration
+	bucket  checkpoint.Bucket
+	chain   *checkpoint.Chain
+	// ours names the snapshot that is committed and, during a commit, the next. It is nil until the first is known.
+	ours []string
+	// savedOutputs is set once this run's snapshots hold them.
+	savedOutputs bool
 
 	transactionalID string
 	producerID      int64
 	epoch           int16
+	// inDoubt is set while the client does not know how its last commit has ended.
+	inDoubt bool
 }
 
 type transactionKey struct{}
@@ -73,14 +61,21 @@ func explicitTransactions() *kversion.Versions {
 	return versions
 }
 
-// runInTransactions runs a job once.
-func (c *cluster) runInTransactions(ctx context.Context, job graph.Job, at anchor) (err error) {
-	t := &transaction{anchor: at, bucket: job.Checkpoints.Bucket, transactionalID: fmt.Sprintf("%s-%s%d", at.group, at.prefix, at.partition)}
-	t.producer, err = c.newProducer(kgo.TransactionalID(t.transactionalID), kgo.MaxVersions(explicitTransactions()), kgo.TransactionTimeout(job.Checkpoints.Every+transactionSlack))
+func (c *cluster) newTransaction(job graph.Job, at anchor) *transaction {
+	return &transaction{
+		cluster: c, anchor: at, stop: job.Stop, timeout: job.Checkpoints.Every + transactionSlack, bucket: job.Checkpoints.Bucket,
+		transactionalID: fmt.Sprintf("%s-%s%d", at.group, at.prefix, at.partition),
+	}
+}
+
+// run runs a job once.
+func (t *transaction) run(ctx context.Context, job graph.Job) (err error) {
+	t.producer, err = t.newProducer(ctx, t.stop, t.outputs.topics,
+		kgo.TransactionalID(t.transactionalID), kgo.MaxVersions(explicitTransactions()), kgo.TransactionTimeout(t.timeout))
 	if err != nil {
 		return err
 	}
-	defer t.client.Close()
+	defer t.producer.close()
 	defer t.abort()
 	job.Checkpoints.Open = t.open
 	return job.Run(context.WithValue(ctx, transactionKey{}, t))
@@ -88,152 +83,257 @@ func (c *cluster) runInTransactions(ctx context.Context, job graph.Job, at ancho
 
 func (t *transaction) open(ctx context.Context) (_ graph.Store, resumed *checkpoint.Checkpoint, err error) {
 	t.ctx = ctx
-	if t.producerID, t.epoch, err = t.client.ProducerID(ctx); err != nil {
-		return nil, nil, t.failed("start transactions", err)
-	}
-	metadata, err := t.stableMetadata(ctx)
+	context.AfterFunc(ctx, func() { t.producer.cancel(context.Cause(ctx)) })
+	last, err := t.takeAnchor()
 	if err != nil {
 		return nil, nil, err
 	}
-	name, _ := readNote(metadata)
-	if name == "" {
-		// A first snapshot may never have been committed, but a second follows one that was.
-		names, err := t.bucket.List(ctx, t.anchor.prefix)
-		if err != nil || slices.Max(append(names, "")) >= fmt.Sprintf("%s%012d", t.anchor.prefix, 2) {
-			return nil, nil, cmp.Or(err, fmt.Errorf("it has snapshots, but Kafka no longer has the offsets of the group %s, which name the right one; they expire after offsets.retention.minutes", t.anchor.group))
-		}
-	}
-	t.chain, resumed, err = checkpoint.OpenChain(ctx, t.bucket, t.anchor.prefix, name)
+	t.ours = []string{last.snapshot}
+	t.chain, resumed, err = checkpoint.OpenChain(ctx, t.bucket, t.anchor.prefix, last.snapshot)
 	if errors.Is(err, fs.ErrNotExist) {
-		if t.fenced() { // A later owner has pruned it.
-			return nil, nil, passingError{err}
-		}
-		err = fmt.Errorf("the group %s has committed a snapshot that is not there; every process needs the same checkpoint location: %w", t.anchor.group, err)
+		err = t.unlessFenced(absentSnapshot(t.anchor.group, err)) // A later owner may have pruned it.
 	}
-	return t, resumed, cmp.Or(err, t.failed("start a transaction", t.client.BeginTransaction()))
+	if err == nil && resumed != nil {
+		err = t.outputs.match(resumed)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return t, resumed, nil
+}
+
+func absentSnapshot(group string, cause error) error {
+	return fmt.Errorf("the group %s has committed a snapshot that is not there; every process needs the same checkpoint location, and a new job another group: %w", group, cause)
+}
+
+// takeAnchor fences its last owner, starts a transaction, and returns the note to resume from.
+func (t *transaction) takeAnchor() (note, error) {
+	var metadata string
+	var offset int64
+	read := func(ctx context.Context) (err error) {
+		metadata, offset, err = t.readAnchor(ctx)
+		return err
+	}
+	if err := t.steps("start transactions", t.loadProducerID, read, t.begin); err != nil {
+		return note{}, err
+	}
+	if last := readNote(metadata); last.exists {
+		return last, nil
+	}
+	snapshots, err := t.bucket.List(t.ctx, t.anchor.prefix)
+	if err != nil {
+		return note{}, err
+	}
+	if len(snapshots) == 0 {
+		if offset < 0 { // Another consumer's offset stays, for a job that is to start from it.
+			offset = t.anchor.start
+		}
+		return note{}, t.publish(offset, note{})
+	}
+	receipts, err := t.bucket.List(t.ctx, receiptPrefix+t.anchor.prefix)
+	if last := t.anchor.receiptIn(receipts); last.exists || err != nil {
+		return last, err
+	}
+	return note{}, t.unlessFenced(fmt.Errorf("it has snapshots, but Kafka no longer has the offsets of the group %s, which say what has been published; "+
+		"they expire after offsets.retention.minutes, and go with their topic; start a new job in another place", t.anchor.group))
+}
+
+// unlessFenced returns a fault, unless a later owner may have caused it.
+func (t *transaction) unlessFenced(fault error) error {
+	return cmp.Or(t.steps("start transactions", t.addGroup), fault)
 }
 
 func (t *transaction) Commit(manifest checkpoint.Manifest, changes *checkpoint.Changes) error {
+	if !t.savedOutputs && !t.anchor.scatters {
+		t.outputs.save(changes)
+		t.savedOutputs = true
+	}
 	name, err := t.chain.Append(manifest, changes, "-"+rand.Text()[:8])
 	if err != nil {
 		return passingError{err}
 	}
-	if err := t.flush(t.ctx); err != nil {
+	t.ours = append(t.ours, name)
+	flushed := t.producer.flush()
+	if err := cmp.Or(t.recogniseOutputs(), flushed); err != nil {
 		return err
 	}
-	note, offset := notePrefix+name, int64(0)
-	if manifest.Finished {
-		note += finishedSuffix
-	}
+	var offset int64
 	if t.anchor.reads {
 		offset = manifest.Splits[0].Next
 	}
-	for _, step := range []func() error{t.keptEpoch, t.addGroup, func() error { return t.commitOffset(offset, note) }, t.end, t.client.BeginTransaction} {
-		if err := t.patiently(step); err != nil {
-			return t.failed("commit a transaction", err)
-		}
+	latest := note{true, name, manifest.Finished}
+	if err := t.publish(offset, latest); err != nil {
+		return err
+	}
+	t.ours = []string{name}
+	if t.anchor.committed != nil {
+		t.anchor.committed(offset)
 	}
 	if err := t.chain.Prune(); err != nil {
 		t.logger.Warn("cannot delete old snapshots: " + err.Error())
 	}
+	if manifest.Finished {
+		if err := writeReceipt(t.ctx, t.bucket, latest); err != nil {
+			t.logger.Warn("cannot note beside the snapshots that the job has finished: " + err.Error())
+		}
+	}
 	return nil
 }
 
-// patiently repeats a step while the broker is still ending the transaction before.
-func (t *transaction) patiently(step func() error) error {
-	for {
-		if err := step(); !errors.Is(err, kerr.ConcurrentTransactions) || t.ctx.Err() != nil {
+// recogniseOutputs refuses topics that have lost what was published, or the anchor with it.
+func (t *transaction) recogniseOutputs() error {
+	ctx, cancel := afterStop(t.producer.ctx, t.stop, outagePatience)
+	defer cancel()
+	for name, target := range t.outputs.topics {
+		if _, err := t.recognise(ctx, name, target.id); err != nil && !isPassing(err) {
 			return err
 		}
-		time.Sleep(busyPause)
 	}
+	return nil
+}
+
+// publish commits the transaction with a note, and starts the next.
+func (t *transaction) publish(offset int64, latest note) error {
+	commitOffset := func(ctx context.Context) error { return t.commitOffset(ctx, offset, latest.String()) }
+	return t.steps("commit a transaction", t.keptEpoch, t.addGroup, commitOffset, t.end, t.begin)
+}
+
+// steps takes each in turn. It repeats one that the brokers have not answered, or may yet take, for as long
+// as a transaction can last. The run need not start again for that, which not every source allows.
+func (t *transaction) steps(doing string, steps ...func(context.Context) error) error {
+	ctx, cancel := afterStop(t.ctx, t.stop, outagePatience)
+	defer cancel()
+	deadline := time.Now().Add(t.timeout)
+	for _, step := range steps {
+		var pauses backoff
+		for err := step(ctx); err != nil; err = step(ctx) {
+			fault := t.failed(doing, err)
+			pause := busyPause
+			switch {
+			case ctx.Err() != nil:
+				return t.failed(doing, context.Cause(ctx))
+			case !isPassing(fault) || time.Now().After(deadline):
+				return fault
+			case errors.Is(err, kerr.ConcurrentTransactions), errors.Is(err, kerr.UnstableOffsetCommit): // The last transaction is still ending.
+			case isFinal(err):
+				return fault
+			default:
+				t.warnOfOutage(fault)
+				pause = pauses.next()
+			}
+			if err := sleep(ctx, pause); err != nil {
+				return t.failed(doing, err)
+			}
+		}
+	}
+	return nil
+}
+
+// isFinal reports whether a broker has said that the same request can never succeed.
+func isFinal(err error) bool {
+	answer, answered := errors.AsType[*kerr.Error](err)
+	return answered && !answer.Retriable
+}
+
+func (t *transaction) loadProducerID(ctx context.Context) (err error) {
+	t.producerID, t.epoch, err = t.producer.client.ProducerID(ctx)
+	return err
+}
+
+// begin first has the client take a new epoch if it is in doubt about the last transaction.
+func (t *transaction) begin(ctx context.Context) error {
+	if t.inDoubt {
+		if err := t.producer.client.EndTransaction(ctx, kgo.TryAbort); err != nil {
+			return err
+		}
+		if err := t.loadProducerID(ctx); err != nil {
+			return err
+		}
+		t.inDoubt = false
+	}
+	t.producer.sent.Store(false)
+	return t.producer.client.BeginTransaction()
 }
 
 // keptEpoch fails if the client has recovered from a fault by itself, which aborts what it had sent.
-func (t *transaction) keptEpoch() error {
-	id, epoch, err := t.client.ProducerID(t.ctx)
+func (t *transaction) keptEpoch(ctx context.Context) error {
+	id, epoch, err := t.producer.client.ProducerID(ctx)
 	if err == nil && (id != t.producerID || epoch != t.epoch) {
 		return kerr.InvalidProducerEpoch
 	}
 	return err
 }
 
-func (t *transaction) fenced() bool { return t.patiently(t.addGroup) != nil }
-
-func (t *transaction) addGroup() error {
+func (t *transaction) addGroup(ctx context.Context) error {
 	request := kmsg.NewPtrAddOffsetsToTxnRequest()
 	request.TransactionalID, request.ProducerID, request.ProducerEpoch, request.Group = t.transactionalID, t.producerID, t.epoch, t.anchor.group
-	response, err := request.RequestWith(t.ctx, t.client)
+	response, err := request.RequestWith(ctx, t.producer.client)
 	if err != nil {
 		return err
 	}
 	return kerr.ErrorForCode(response.ErrorCode)
 }
 
-func (t *transaction) commitOffset(offset int64, note string) error {
+func (t *transaction) commitOffset(ctx context.Context, offset int64, metadata string) error {
 	partition := kmsg.NewTxnOffsetCommitRequestTopicPartition()
-	partition.Partition, partition.Offset, partition.Metadata = t.anchor.partition, offset, &note
+	partition.Partition, partition.Offset, partition.Metadata = t.anchor.partition, offset, &metadata
 	request := kmsg.NewPtrTxnOffsetCommitRequest()
 	request.TransactionalID, request.ProducerID, request.ProducerEpoch, request.Group = t.transactionalID, t.producerID, t.epoch, t.anchor.group
 	request.Topics = []kmsg.TxnOffsetCommitRequestTopic{{Topic: t.anchor.topic, Partitions: []kmsg.TxnOffsetCommitRequestTopicPartition{partition}}}
-	response, err := request.RequestWith(t.ctx, t.client)
+	response, err := request.RequestWith(ctx, t.producer.client)
 	if err != nil {
 		return err
 	}
 	return kerr.ErrorForCode(response.Topics[0].Partitions[0].ErrorCode)
 }
 
-func (t *transaction) end() error {
-	if !t.sent.Load() {
-		request := kmsg.NewPtrEndTxnRequest()
-		request.TransactionalID, request.ProducerID, request.ProducerEpoch, request.Commit = t.transactionalID, t.producerID, t.epoch, true
-		response, err := request.RequestWith(t.ctx, t.client)
-		if err == nil {
-			err = kerr.ErrorForCode(response.ErrorCode)
-		}
-		if err != nil {
-			return err
-		}
+// end commits. The client will not repeat a commit whose answer it has lost, but within one epoch the broker
+// takes the same request again, and says how the first has ended.
+func (t *transaction) end(ctx context.Context) error {
+	if t.producer.sent.Load() && !t.inDoubt {
+		err := t.producer.client.EndTransaction(ctx, kgo.TryCommit)
+		t.inDoubt = err != nil
+		return err
 	}
-	if err := t.client.EndTransaction(t.ctx, kgo.TryCommit); err != nil {
-		return fmt.Errorf("its outcome is not known: %s", err.Error()) // It must not be tried again.
+	request := kmsg.NewPtrEndTxnRequest()
+	request.TransactionalID, request.ProducerID, request.ProducerEpoch, request.Commit = t.transactionalID, t.producerID, t.epoch, true
+	response, err := request.RequestWith(ctx, t.producer.client)
+	if err != nil {
+		return err
 	}
-	t.sent.Store(false)
-	return nil
+	if err := kerr.ErrorForCode(response.ErrorCode); err != nil || t.inDoubt {
+		return err
+	}
+	return t.producer.client.EndTransaction(ctx, kgo.TryCommit)
 }
 
 // abort spares consumers the wait for an open transaction to time out. If it fails, the next owner aborts it.
 func (t *transaction) abort() {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
-	if t.sent.Load() && t.client.AbortBufferedRecords(ctx) == nil {
-		_ = t.client.EndTransaction(ctx, kgo.TryAbort)
+	if t.producer.sent.Load() && t.producer.client.AbortBufferedRecords(ctx) == nil {
+		_ = t.producer.client.EndTransaction(ctx, kgo.TryAbort)
 	}
 }
 
 func (t *transaction) Size() int64 { return t.chain.Size() }
 func (*transaction) Close() error  { return nil }
 
-// stableMetadata reads the anchor, once the transaction that last wrote it has ended.
-func (t *transaction) stableMetadata(ctx context.Context) (metadata string, _ error) {
+// readAnchor fails while the transaction that last wrote the anchor has not ended. The offset is -1 if there is none.
+func (t *transaction) readAnchor(ctx context.Context) (metadata string, offset int64, _ error) {
 	request := kmsg.NewPtrOffsetFetchRequest()
 	request.Group, request.RequireStable = t.anchor.group, true
 	request.Topics = []kmsg.OffsetFetchRequestTopic{{Topic: t.anchor.topic, Partitions: []int32{t.anchor.partition}}}
-	for {
-		response, err := request.RequestWith(ctx, t.client)
-		if err == nil {
-			err = kerr.ErrorForCode(response.ErrorCode)
-		}
-		if err == nil {
-			anchored := response.Topics[0].Partitions[0]
-			metadata, err = *cmp.Or(anchored.Metadata, new("")), kerr.ErrorForCode(anchored.ErrorCode)
-		}
-		if errors.Is(err, kerr.GroupIDNotFound) {
-			err = nil
-		}
-		if !errors.Is(err, kerr.UnstableOffsetCommit) {
-			return metadata, t.failed("read the offsets of the group "+t.anchor.group, err)
-		}
-		time.Sleep(busyPause)
+	response, err := request.RequestWith(ctx, t.producer.client)
+	if err == nil {
+		err = kerr.ErrorForCode(response.ErrorCode)
 	}
+	if errors.Is(err, kerr.GroupIDNotFound) {
+		return "", -1, nil
+	}
+	if err != nil {
+		return "", 0, err
+	}
+	anchored := response.Topics[0].Partitions[0]
+	return *cmp.Or(anchored.Metadata, new("")), anchored.Offset, kerr.ErrorForCode(anchored.ErrorCode)
 }

@@ -9,17 +9,13 @@ import (
 	"time"
 
 	"github.com/transom/transom/internal/checkpoint"
+	"github.com/transom/transom/internal/panics"
 )
 
 // A Job is a tree of operators, by its sinks, with settings.
 type Job struct {
 	Ends []Handle
 	Settings
-}
-
-// A Coordinator is a source or a sink that decides how its job runs: in parts, or in transactions.
-type Coordinator interface {
-	Coordinate(ctx context.Context, job Job) error
 }
 
 // Start runs a job, through its first Coordinator if it has one, and closes its host.
@@ -38,22 +34,42 @@ func (j Job) Start(ctx context.Context) error {
 	for _, t := range tasks {
 		host.Functions = append(host.Functions, t.operator.Functions...)
 	}
-	for _, part := range append([]any{tasks[0].origin}, j.Sinks...) {
+	j.Sinks = slices.Clone(j.Sinks)
+	for i, sink := range j.Sinks {
+		j.Sinks[i] = unwrap(sink)
+	}
+	for _, part := range append([]any{unwrap(tasks[0].origin)}, j.Sinks...) {
 		if coordinator, ok := part.(Coordinator); ok {
-			return cmp.Or(coordinator.Coordinate(ctx, j), host.Close())
+			return cmp.Or(panics.Guard(func() error { return coordinator.Coordinate(ctx, j) }), host.Close())
 		}
 	}
 	j.ownsHost = true
 	return j.Run(ctx)
 }
 
-// From returns the job with another source.
-func (j Job) From(source Handle) Job {
+// Matches refuses a checkpoint of another job, as a run would, with nothing opened.
+func (j Job) Matches(saved checkpoint.Manifest) error {
+	tasks, err := plan(j.Ends)
+	if err != nil {
+		return err
+	}
+	return compareJobs(saved.Job, identify(tasks), j.Checkpoints.AllowAggregates)
+}
+
+// Observing returns the job with a function that sees the splits whenever a run has opened them.
+func (j Job) Observing(observe func([]Split)) Job {
 	root := j.Ends[0]
 	for root.node.input.node != nil {
 		root = root.node.input
 	}
-	return j.graft(root, source)
+	source := func(ctx context.Context, settings Settings) ([]Split, error) {
+		splits, err := root.node.source(ctx, settings)
+		if err == nil {
+			observe(splits)
+		}
+		return splits, err
+	}
+	return j.graft(root, From(source, root.node.origin))
 }
 
 // graft returns a copy of the part of the job that follows old, which reads input instead.
@@ -136,3 +152,35 @@ func (c *Cut) Before(end Operator) Job { return Job{[]Handle{c.input.Then(end)},
 
 // After returns the job from the cut on, which reads a source.
 func (c *Cut) After(source Handle) Job { return c.job.graft(c.input, source) }
+
+// Needs flags the columns that the job reads after the cut. It opens those stages to ask them, but no sink.
+func (c *Cut) Needs(ctx context.Context, env Env, in Shape) (needed []bool, err error) {
+	unread := func(context.Context, Settings) ([]Split, error) { return nil, nil }
+	tasks, err := plan(c.After(From(unread, nil)).Ends)
+	if err != nil {
+		return nil, err
+	}
+	env.Fates = &Fates{}
+	env.State = nil
+	for _, t := range tasks[1:] {
+		if len(t.children) == 0 {
+			t.stage = unopenedSink{}
+			continue
+		}
+		t.env = env
+		if err := t.open(ctx, in); err != nil {
+			return nil, err
+		}
+		defer func() { err = cmp.Or(err, t.stage.Close(ctx)) }()
+	}
+	return tasks[0].needs(in)[Main], nil
+}
+
+// An unopenedSink can only be asked what it needs.
+type unopenedSink struct{ Stage }
+
+func (unopenedSink) Needs(in []bool, _ map[string][]bool) {
+	for i := range in {
+		in[i] = true
+	}
+}

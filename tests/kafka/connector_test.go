@@ -58,7 +58,7 @@ func TestWhereAJobStarts(t *testing.T) {
 	await(t, func() bool {
 		return in.admin.CommitAllOffsets(t.Context(), group, kadm.Offsets{in.name: {0: {Topic: in.name, At: 5, LeaderEpoch: -1}}}) == nil
 	})
-	for start, want := range map[string]string{"earliest": "0 2 3", "latest": "", "committed:" + group: "3", "committed:nobody": "0 2 3", then.UTC().Format(time.RFC3339): "0 2 3"} {
+	for start, want := range map[string]string{"earliest": "0 2 3", "latest": "", "committed:" + group: "3", then.UTC().Format(time.RFC3339): "0 2 3"} {
 		require.Equal(t, want, strings.Join(read(f, in, "SELECT v FROM t", "start="+start).Column("v"), " "), start)
 	}
 	timed := newTopic(t, 1)

@@ -181,7 +181,11 @@ type process struct {
 }
 
 func start(f *harness.Folder, args ...string) *process {
-	p := &process{f.Command(harness.Binary(f.T), args...), f, newName() + ".log", make(chan struct{})}
+	return startProgram(f, harness.Binary(f.T), args...)
+}
+
+func startProgram(f *harness.Folder, program string, args ...string) *process {
+	p := &process{f.Command(program, args...), f, newName() + ".log", make(chan struct{})}
 	file, err := os.Create(f.Write(p.file, ""))
 	require.NoError(f.T, err)
 	p.Stdout, p.Stderr = file, file
@@ -205,14 +209,28 @@ func (p *process) says(text string) {
 	require.Eventually(p.f.T, func() bool { return strings.Contains(p.log(), text) }, 2*time.Minute, 50*time.Millisecond, text)
 }
 
-func (p *process) succeeds() {
+func (p *process) ends() {
 	p.f.T.Helper()
 	select {
 	case <-p.ended:
 	case <-time.After(2 * time.Minute):
 		require.Fail(p.f.T, "the process has not ended")
 	}
+}
+
+func (p *process) succeeds() {
+	p.f.T.Helper()
+	p.ends()
 	require.True(p.f.T, p.ProcessState.Success())
+}
+
+func (p *process) fails(parts ...string) {
+	p.f.T.Helper()
+	p.ends()
+	require.Equal(p.f.T, 1, p.ProcessState.ExitCode())
+	for _, part := range parts {
+		require.Contains(p.f.T, p.log(), part)
+	}
 }
 
 func (p *process) stop() {

@@ -133,7 +133,7 @@ func S3(dir, bucket string) (*Server, error) {
 	s.answers = func() error {
 		request, _ := http.NewRequest(http.MethodPut, "http://"+s.Address+"/"+bucket, nil)
 		response, err := http.DefaultClient.Do(request)
-		if err == nil && response.Body.Close() == nil && response.StatusCode != http.StatusOK {
+		if err == nil && response.Body.Close() == nil && response.StatusCode != http.StatusOK && response.StatusCode != http.StatusConflict { // After Kill, it exists.
 			err = fmt.Errorf("making a bucket gave %s", response.Status)
 		}
 		return err

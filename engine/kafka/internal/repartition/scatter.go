@@ -3,8 +3,11 @@ package repartition
 import (
 	"context"
 	"fmt"
+	"slices"
+	"sync"
 
 	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/transom/transom/internal/cells"
 	"github.com/transom/transom/internal/checkpoint"
@@ -16,30 +19,58 @@ import (
 	"github.com/transom/transom/window"
 )
 
-// messageBytes keeps a message of several rows under the megabyte that brokers take by default.
+// messageBytes limits a message of several rows, even where the topic takes more.
 const messageBytes = 900_000
 
 // Scatter ends the first part of a job. It is one of several senders, and sends each row to its key's target.
 type Scatter struct {
-	Cut                      *graph.Cut
-	Secret                   string
-	Sender, Senders, Targets int
+	Cut             *graph.Cut
+	Used            *Needs
+	Secret          string
+	Sender, Targets int
+	// Senders counts them. It must include every partition that existed when the rows so far were read.
+	Senders func() int
+	// Limit is the most bytes that a message may have.
+	Limit int
 	// Send may call describe later, to name a message that is too large.
 	Send func(ctx context.Context, target int, message []byte, describe func() string) error
 }
 
+// Needs remembers, for all the senders of a process, which columns are read after the cut. The zero value is ready to use.
+type Needs struct {
+	mutex   sync.Mutex
+	columns []string
+	needed  []bool
+}
+
+func (n *Needs) find(ctx context.Context, cut *graph.Cut, env graph.Env, in graph.Shape) ([]bool, error) {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	if names := columns.Names(in.Schema); !slices.Equal(names, n.columns) {
+		needed, err := cut.Needs(ctx, env, in)
+		if err != nil {
+			return nil, err
+		}
+		n.columns, n.needed = names, needed
+	}
+	return n.needed, nil
+}
+
 // Operator returns the scatter as a node of a graph.
 func (s Scatter) Operator() graph.Operator {
-	return graph.Operator{Name: "repartition", Open: func(_ context.Context, env graph.Env, in graph.Shape) (_ graph.Stage, err error) {
+	return graph.Operator{Name: "repartition", Open: func(ctx context.Context, env graph.Env, in graph.Shape) (_ graph.Stage, err error) {
 		out := &scatterStage{Scatter: s, env: env, in: in, told: make([]*progress, s.Targets)}
 		out.header = header{
-			Sender: s.Sender, Senders: s.Senders, Progress: progress{Watermark: window.MinTime},
+			Sender: s.Sender, Progress: progress{Watermark: window.MinTime},
 			Columns: in.Schema.NumFields(), Keyed: in.Keys != nil, Timed: in.Timed, TimeColumn: in.TimeColumn,
 		}
 		for i, field := range in.Schema.Fields() {
 			if columns.IsHidden(field) {
 				out.header.Hidden = append(out.header.Hidden, i)
 			}
+		}
+		if out.needed, err = s.Used.find(ctx, s.Cut, env, in); err != nil {
+			return nil, err
 		}
 		if next := s.Cut.Next; next.Keyed && next.OwnKey && in.Schema.NumFields() > 0 {
 			out.ownKey, err = columns.FindAll(in.Schema, next.KeyColumns)
@@ -52,6 +83,7 @@ type scatterStage struct {
 	Scatter
 	env    graph.Env
 	in     graph.Shape
+	needed []bool
 	ownKey columns.Refs
 	header header
 	// told holds the progress that each target last heard of.
@@ -62,7 +94,10 @@ func (*scatterStage) Shape(string) graph.Shape                      { return gra
 func (*scatterStage) Close(context.Context) error                   { return nil }
 func (*scatterStage) Load(context.Context, map[string][]byte) error { return nil }
 
-func (*scatterStage) Needs(in []bool, _ map[string][]bool) { stage.NeedAll(in) }
+func (s *scatterStage) Needs(in []bool, _ map[string][]bool) {
+	stage.Pass(in, s.needed)
+	s.ownKey.Mark(in)
+}
 
 func (s *scatterStage) Run(ctx context.Context, in flow.Input, _ graph.Outputs) error {
 	err := in.Each(ctx, func(batch flow.Batch) error {
@@ -105,6 +140,7 @@ func (s *scatterStage) scatter(ctx context.Context, batch flow.Batch, after prog
 		shares[target] = append(shares[target], uint32(row))
 	}
 	batch.Marks, s.header.Split = nil, batch.Origin.Split
+	batch.Record = s.blank(batch.Record, func(arrow.Field) arrow.Array { return array.NewNull(batch.Len()) })
 	for target, rows := range shares {
 		if rows != nil && err == nil {
 			err = s.send(ctx, target, batch, rows, after)
@@ -121,20 +157,37 @@ func (s *scatterStage) send(ctx context.Context, target int, batch flow.Batch, r
 	}
 	h := s.header
 	h.Progress = after
+	h.Senders = s.Senders()
 	message, err := encode(s.Secret, h, s.pack(share))
-	if half := len(rows) / 2; err == nil && len(message) > messageBytes && half > 0 {
+	if half := len(rows) / 2; err == nil && len(message) > min(messageBytes, s.Limit) && half > 0 {
 		if err := s.send(ctx, target, batch, rows[:half], progress{Watermark: s.header.Progress.Watermark}); err != nil {
 			return err
 		}
 		return s.send(ctx, target, batch, rows[half:], after)
 	}
-	if s.told[target] = &after; err != nil {
+	s.told[target] = &after
+	if err != nil {
 		return err
 	}
 	return s.Send(ctx, target, message, func() string { return fmt.Sprintf("a message of %d rows from %s", len(rows), batch.Origin.Describe(0)) })
 }
 
+// blank replaces the columns that nothing reads after the cut.
+func (s *scatterStage) blank(record arrow.Record, nulls func(arrow.Field) arrow.Array) arrow.Record {
+	arrays := slices.Clone(record.Columns())
+	for i, needed := range s.needed {
+		if !needed {
+			arrays[i] = nulls(s.in.Schema.Field(i))
+		}
+	}
+	return columns.Record(columns.Names(record.Schema()), arrays, int(record.NumRows()))
+}
+
+// pack keeps the types of the unread columns, since any message may be the one that shows the stream's shape.
 func (s *scatterStage) pack(share flow.Batch) arrow.Record {
+	if share.Record != nil {
+		share.Record = s.blank(share.Record, func(field arrow.Field) arrow.Array { return columns.Nulls(field.Type, share.Len()) })
+	}
 	parts := []arrow.Record{share.Record, share.Keys}
 	for i, schema := range []*arrow.Schema{s.in.Schema, s.in.Keys} {
 		if parts[i] == nil {

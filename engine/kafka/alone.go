@@ -1,0 +1,161 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/transom/transom/internal/checkpoint"
+	"github.com/transom/transom/internal/graph"
+)
+
+// loneGroupPrefix starts the made-up group of a job that has none.
+const loneGroupPrefix = "transom-job-"
+
+// runAlone runs a job that has no group, in transactions if it has checkpoints and writes to Kafka.
+func runAlone(ctx context.Context, job graph.Job) error {
+	starts := map[*settings][]int64{}
+	if !job.Checkpoints.Taken() {
+		return job.Run(withSession(ctx, session{stop: job.Stop, starts: starts}))
+	}
+	at := slices.IndexFunc(job.Sinks, func(s any) bool { _, ok := s.(sink); return ok })
+	if at < 0 {
+		return runResuming(ctx, job, func(ctx context.Context, job graph.Job) error { return job.Run(ctx) })
+	}
+	c, err := job.Sinks[at].(sink).connect(ctx, job.Logger)
+	if err != nil {
+		return err
+	}
+	defer c.close()
+	if err := c.prepare(ctx, &job); err != nil {
+		return err
+	}
+	p, err := c.loadLonePlan(ctx, job.Checkpoints)
+	if err != nil {
+		return err
+	}
+	l := &loner{cluster: c, anchor: anchor{group: p.Group, topic: p.Topic, prefix: checkpoint.SnapshotPrefix}}
+	return runResuming(ctx, job, l.run)
+}
+
+// runResuming runs a job that has checkpoints. If its source can replay, it runs it again after a passing
+// fault, and when a topic has gained partitions.
+func runResuming(ctx context.Context, job graph.Job, run func(context.Context, graph.Job) error) error {
+	var replays atomic.Bool
+	job = job.Observing(func(splits []graph.Split) {
+		replays.Store(!slices.ContainsFunc(splits, func(s graph.Split) bool { return !s.Replays() }))
+	})
+	starts := map[*settings][]int64{}
+	runOnce := func() (restarts bool, _ error) {
+		stopping, stop := afterStop(context.WithoutCancel(ctx), job.Stop, 0)
+		defer stop()
+		var asked atomic.Bool
+		askRestart := func() bool {
+			if !replays.Load() {
+				return false
+			}
+			asked.Store(true)
+			stop()
+			return true
+		}
+		once := job
+		once.Stop = stopping.Done()
+		err := run(withSession(ctx, session{job.Stop, starts, askRestart}), once)
+		return asked.Load(), err
+	}
+	var lasting error
+	err := retrying(ctx, job.Logger, job.Stop, func() error {
+		restarts, err := runOnce()
+		for restarts && err == nil && !isClosed(job.Stop) {
+			restarts, err = runOnce()
+		}
+		if !replays.Load() {
+			lasting = err
+			return nil
+		}
+		return err
+	})
+	return cmp.Or(lasting, err)
+}
+
+func (c *cluster) loadLonePlan(ctx context.Context, where graph.Checkpoints) (plan, error) {
+	group := loneGroupPrefix + strings.ToLower(rand.Text())
+	decide := func(p *plan) error {
+		p.Group, p.Topic = group, c.topic
+		return nil
+	}
+	p, err := loadPlan(ctx, where, decide)
+	if err != nil {
+		return p, err
+	}
+	if p.Starts != nil {
+		return p, fmt.Errorf("the checkpoints in %s belong to the group %s; join it, or choose another place", where.Place, p.Group)
+	}
+	if _, written := c.outputs.topics[p.Topic]; written {
+		return p, nil
+	}
+	snapshots, err := where.Bucket.List(ctx, checkpoint.SnapshotPrefix)
+	if err != nil {
+		return p, err
+	}
+	if len(snapshots) > 0 {
+		return p, fmt.Errorf("the checkpoints in %s belong to a job that writes to the topic %s; keep that output, or choose another place", where.Place, p.Topic)
+	}
+	// Nothing was committed, so the output may be corrected. The group stays, to fence a process that still runs.
+	group = p.Group
+	if err := where.Bucket.Delete(ctx, checkpoint.JobName); err != nil {
+		return p, err
+	}
+	return loadPlan(ctx, where, decide)
+}
+
+// A loner runs a job that has no group in transactions, any number of times in turn.
+type loner struct {
+	*cluster
+	anchor anchor
+	// last is the transaction of the latest run that opened one, and fenced is set if that run ended so.
+	last   *transaction
+	fenced bool
+}
+
+func (l *loner) run(ctx context.Context, job graph.Job) error {
+	if l.last != nil {
+		if err := l.refuseRival(ctx, job); err != nil {
+			return err
+		}
+	}
+	t := l.newTransaction(job, l.anchor)
+	err := t.run(ctx, job)
+	if t.ours != nil {
+		l.last = t
+	}
+	l.fenced = errors.Is(err, kerr.ProducerFenced) || errors.Is(err, kerr.InvalidProducerEpoch)
+	return err
+}
+
+// refuseRival ends a process whose job another has committed. Kafka fences a producer both for that and for a
+// transaction that has timed out, and two processes that tried again would fence each other for ever.
+func (l *loner) refuseRival(ctx context.Context, job graph.Job) error {
+	ctx, cancel := afterStop(ctx, job.Stop, 0)
+	defer cancel()
+	if l.fenced { // A rival needs the time for a commit.
+		if err := sleep(ctx, 2*job.Checkpoints.Every); err != nil {
+			return l.failed("resume", err)
+		}
+	}
+	offsets, err := l.fetchOffsets(ctx, l.anchor.group)
+	if err != nil {
+		return err
+	}
+	if name := l.anchor.noteIn(offsets).snapshot; name != "" && !slices.Contains(l.last.ours, name) {
+		return fmt.Errorf("another process has taken over the job in %s; to run several, give the input topic a group", job.Checkpoints.Place)
+	}
+	return nil
+}

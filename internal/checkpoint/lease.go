@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
 	"sync"
@@ -57,6 +58,8 @@ type lease struct {
 	number  int64
 	renewed time.Time
 	lost    bool
+	// made has the names of this run's objects that may be in the bucket.
+	made map[string]bool
 	// inherited has the objects of runs that never gave their lease back. They stay until the first commit, so that
 	// a run which is refused changes nothing.
 	inherited []string
@@ -64,18 +67,14 @@ type lease struct {
 
 // takeLease refuses a bucket whose holder is alive.
 func takeLease(ctx context.Context, bucket Bucket) (*lease, error) {
-	l := &lease{bucket: bucket, witness: newWitness(), ending: make(chan struct{}), ended: make(chan struct{})}
+	l := &lease{bucket: bucket, witness: newWitness(), made: map[string]bool{}, ending: make(chan struct{}), ended: make(chan struct{})}
 	l.content, _ = json.Marshal(holder{rand.Text(), l.witness.path()}) // It has nothing that can fail.
 	err := l.claim(ctx)
 	for claims := 1; errors.Is(err, errChanged) && claims < mostClaims; claims++ {
 		err = l.claim(ctx)
 	}
 	if err != nil {
-		if l.number > 0 && (ctx.Err() != nil || errors.Is(err, errStopped)) {
-			l.witness.unlock() // The object may have been stored.
-		} else {
-			l.witness.remove()
-		}
+		l.dismissWitness()
 		return nil, err
 	}
 	// A run that fails or is cancelled still has a moment to give its lease back.
@@ -111,15 +110,26 @@ func (l *lease) create(ctx context.Context, number int64) ([]string, error) {
 	if errors.Is(err, fs.ErrExist) {
 		return nil, errChanged
 	}
+	if err == nil || ctx.Err() != nil || errors.Is(err, errStopped) {
+		l.made[name] = true
+	}
 	if err != nil {
 		return nil, err
 	}
 	// The name is also free if another process has used it and deleted it.
 	names, err := listNumbered(ctx, l.bucket, leasePrefix)
 	if newest(names) > name {
-		return nil, cmp.Or(l.bucket.Delete(ctx, name), errChanged)
+		return nil, cmp.Or(l.delete(ctx, name), errChanged)
 	}
 	return names, err
+}
+
+func (l *lease) delete(ctx context.Context, name string) error {
+	err := unlessAbsent(l.bucket.Delete(ctx, name))
+	if err == nil {
+		delete(l.made, name)
+	}
+	return err
 }
 
 // outlive returns nil once the run that made an object of the lease is gone.
@@ -214,13 +224,13 @@ func (l *lease) renew() error {
 		return err
 	}
 	if !slices.Contains(names, current) { // A successor has come and gone.
-		return errors.Join(errLapsed, l.bucket.Delete(l.ctx, next))
+		return errors.Join(errLapsed, l.delete(l.ctx, next))
 	}
 	l.number++
 	l.renewed = began
 	for _, name := range names {
 		if name != next && !slices.Contains(l.inherited, name) {
-			_ = l.bucket.Delete(l.ctx, name) // The next renewal tries again.
+			_ = l.delete(l.ctx, name) // The next renewal tries again.
 		}
 	}
 	return nil
@@ -233,16 +243,20 @@ func (l *lease) dropInherited(ctx context.Context) error {
 	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
+	var witnesses []string
 	for _, name := range l.inherited {
 		other, err := l.holderOf(ctx, name)
 		if err != nil {
 			return err
 		}
-		if err := unlessAbsent(l.bucket.Delete(ctx, name)); err != nil {
+		if err := l.delete(ctx, name); err != nil {
 			return err
 		}
-		if askWitness(other.Witness) == dead {
-			_ = os.Remove(other.Witness) // It is empty.
+		witnesses = append(witnesses, other.Witness)
+	}
+	for _, path := range witnesses {
+		if askWitness(path) == dead {
+			_ = os.Remove(path) // It is empty.
 		}
 	}
 	l.inherited = nil
@@ -257,9 +271,23 @@ func (l *lease) end(giveBack bool) {
 	defer timer.Stop()
 	close(l.ending)
 	<-l.ended
-	if l.lost || giveBack && l.bucket.Delete(l.ctx, numbered(leasePrefix, l.number)) == nil {
+	if l.lost {
 		l.witness.remove()
-	} else {
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(l.made)) {
+		if !giveBack || l.delete(l.ctx, name) != nil {
+			break
+		}
+	}
+	l.dismissWitness()
+}
+
+// dismissWitness leaves it in place for as long as an object may name it.
+func (l *lease) dismissWitness() {
+	if len(l.made) > 0 {
 		l.witness.unlock()
+	} else {
+		l.witness.remove()
 	}
 }

@@ -22,6 +22,11 @@ func RecordBytes(record arrow.Record, from, to int) (bytes int) {
 	return bytes
 }
 
+func variesInSize(column arrow.Array) bool {
+	_, fixed := column.DataType().(arrow.FixedWidthDataType)
+	return !fixed
+}
+
 func columnBytes(column arrow.Array, from, to int) int {
 	if from == to {
 		return 0

@@ -4,6 +4,7 @@ package schedule
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -61,6 +62,8 @@ type Scheduler struct {
 	summaries summaries
 	out       stepWriter
 	calling   call
+	// cancelled is cheaper to ask after each row and timer than the context is.
+	cancelled atomic.Bool
 
 	// Scratch space.
 	ids      []keys.ID
@@ -143,6 +146,7 @@ type Outcome struct {
 // Schedule turns a batch into one or more steps, and gives each to send.
 func (s *Scheduler) Schedule(ctx context.Context, in Input, send func(Step) error) (outcome Outcome, err error) {
 	defer s.blame(&err)
+	defer context.AfterFunc(ctx, func() { s.cancelled.Store(true) })()
 	s.slots.Recycle(s.recycle)
 	for _, id := range s.idle {
 		s.forgetIfUnused(id)

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -19,6 +20,9 @@ const (
 	maxFirings    = 1 << 14
 	maxStepBytes  = 4 << 20
 )
+
+// leastAddBytes makes the limit on bytes hold that on operations too, within one row's windows.
+const leastAddBytes = maxStepBytes / maxOperations
 
 // Results are taken to be large until some have been seen, and the guess falls a step at a time.
 const (
@@ -58,14 +62,22 @@ type stepWriter struct {
 	// A firing should give about resultBytes, or else hand back one of the recent rows, of rowBytes.
 	resultBytes atomic.Int64
 	rowBytes    int
+	// fixedBytes is the size of every row of args, or 0 if their sizes differ.
+	fixedBytes int
 }
 
 // begin starts the steps of a batch. args is nil if it has no rows.
 func (w *stepWriter) begin(args arrow.Record, send func(Step) error) {
 	w.args, w.send = args, send
-	if args != nil {
-		rows := int(args.NumRows())
-		w.rowBytes = max(w.rowBytes/2, RecordBytes(args, 0, rows)/rows)
+	if args == nil {
+		return
+	}
+	rows := int(args.NumRows())
+	average := RecordBytes(args, 0, rows) / rows
+	w.rowBytes = max(w.rowBytes/2, average)
+	w.fixedBytes = 0
+	if !slices.ContainsFunc(args.Columns(), variesInSize) {
+		w.fixedBytes = max(average, leastAddBytes)
 	}
 }
 
@@ -74,9 +86,16 @@ func (w *stepWriter) repeatedBytes(row uint32, windows int) int {
 	if windows < 2 {
 		return 0
 	}
+	if w.fixedBytes > 0 {
+		return w.fixedBytes
+	}
+	return w.measure(row)
+}
+
+func (w *stepWriter) measure(row uint32) int {
 	bytes := RecordBytes(w.args, int(row), int(row)+1)
 	w.rowBytes = max(w.rowBytes, bytes)
-	return max(bytes, maxStepBytes/maxOperations)
+	return max(bytes, leastAddBytes)
 }
 
 // Weigh notes the size of a step's results, to judge those of later steps. Another goroutine may call it.
@@ -126,11 +145,13 @@ func (w *stepWriter) settle() {
 
 // pace ends work that is cancelled or holds too much, and sends the step if it is full.
 func (s *Scheduler) pace(ctx context.Context) error {
-	if ctx.Err() != nil {
+	if s.cancelled.Load() && ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if err := s.checkLive(0); err != nil {
-		return err
+	if s.live+s.resting > s.allowedLive {
+		if err := s.checkLive(0); err != nil {
+			return err
+		}
 	}
 	w := &s.out
 	if w.ops.Len()+len(w.endings) < maxOperations && len(w.keys) < maxFirings && w.bytes < maxStepBytes {

@@ -99,6 +99,11 @@ func resolve(work Work, input *arrow.Schema) (args columns.Refs, calls []aggrega
 	if len(work.Specs) == 0 {
 		args, err = columns.FindAll(input, nil)
 	}
+	type argument struct {
+		column int
+		name   string
+	}
+	positions, named := map[argument]int{}, map[string]bool{}
 	for _, spec := range work.Specs {
 		if spec.Runtime() == nil {
 			return nil, nil, errors.New("an aggregate is the zero Spec; make one with aggregate.Of, a built-in or package bridge")
@@ -109,17 +114,17 @@ func resolve(work Work, input *arrow.Schema) (args columns.Refs, calls []aggrega
 		}
 		call := aggregate.Call{Name: spec.Name(), Function: spec.Function(), Columns: []int{}}
 		for _, ref := range refs {
-			position := slices.IndexFunc(args, func(other columns.Ref) bool {
-				return other.Column == ref.Column && other.Field.Name == ref.Field.Name
-			})
-			if position < 0 {
-				position, args = len(args), append(args, ref)
+			arg := argument{ref.Column, ref.Field.Name}
+			if _, known := positions[arg]; !known {
+				positions[arg] = len(args)
+				args = append(args, ref)
 			}
-			call.Columns = append(call.Columns, position)
+			call.Columns = append(call.Columns, positions[arg])
 		}
-		if slices.ContainsFunc(calls, func(other aggregate.Call) bool { return other.Name == call.Name }) {
+		if named[call.Name] {
 			return nil, nil, fmt.Errorf("two aggregates are named %q; give one another name", call.Name)
 		}
+		named[call.Name] = true
 		calls = append(calls, call)
 	}
 	return args, calls, err
@@ -157,22 +162,22 @@ func openAggregates(ctx context.Context, specs []aggregate.Spec, plan aggregate.
 	}
 	mixed := &composite{places: make([]place, len(specs))}
 	for _, runtime := range runtimes {
-		part, args := plan, []int{}
+		part, args := plan, numbering{columns: []int{}, positions: map[int]int{}}
 		part.Calls = nil
 		for i, call := range plan.Calls {
 			if specs[i].Runtime() != runtime {
 				continue
 			}
 			mixed.places[i] = place{len(mixed.parts), len(part.Calls)}
-			call.Columns, args = renumber(call.Columns, args)
+			call.Columns = args.renumber(call.Columns)
 			part.Calls = append(part.Calls, call)
 		}
-		part.Args = columns.SelectSchema(plan.Args, args)
+		part.Args = columns.SelectSchema(plan.Args, args.columns)
 		instance, err := runtime.Open(ctx, part)
 		if err != nil {
 			return nil, errors.Join(err, mixed.Close(ctx))
 		}
-		mixed.parts, mixed.args = append(mixed.parts, instance), append(mixed.args, args)
+		mixed.parts, mixed.args = append(mixed.parts, instance), append(mixed.args, args.columns)
 	}
 	if len(mixed.parts) == 1 {
 		return mixed.parts[0], nil
@@ -180,15 +185,22 @@ func openAggregates(ctx context.Context, specs []aggregate.Spec, plan aggregate.
 	return mixed, nil
 }
 
-// renumber gives each column its position in args, to which it adds those that are missing.
-func renumber(wanted, args []int) (positions, extended []int) {
+// A numbering lists the columns that some calls read.
+type numbering struct {
+	columns   []int
+	positions map[int]int
+}
+
+// renumber gives each column its position in the list, to which it adds those that are missing.
+func (n *numbering) renumber(wanted []int) (positions []int) {
 	for _, column := range wanted {
-		if !slices.Contains(args, column) {
-			args = append(args, column)
+		if _, known := n.positions[column]; !known {
+			n.positions[column] = len(n.columns)
+			n.columns = append(n.columns, column)
 		}
-		positions = append(positions, slices.Index(args, column))
+		positions = append(positions, n.positions[column])
 	}
-	return positions, args
+	return positions
 }
 
 func closeAll(ctx context.Context, all []aggregate.Instance) (err error) {

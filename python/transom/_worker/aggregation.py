@@ -200,7 +200,7 @@ class Aggregation:
             if self._window is not None:
                 with calling(self._window.function.label, "saving its state"):
                     rows = [None] * len(slots) if call.name else accumulators
-                    snapshot.windows.blobs.extend(map(self._window.save_window, slots, rows))
+                    snapshot.windows.blobs.extend([self._window.save_window(*pair) for pair in zip(slots, rows)])
                     snapshot.keys.extend(self._window.save_changed_keys())
 
     def restore(self, request: pb.Restore, _: pb.Reply) -> None:
@@ -263,7 +263,7 @@ def _write_rows(rows: pb.Rows, outputs: list[Output]) -> None:
 def _save_accumulator(state: Accumulators, accumulator: object) -> bytes:
     try:
         return b"" if accumulator is None else save(accumulator)
-    except Exception as error:
+    except BaseException as error:
         raise Failed(state.label, "saving an accumulator", error, _unsaveable_part(accumulator)) from None
 
 
@@ -272,6 +272,6 @@ def _unsaveable_part(accumulator: object) -> str:
     for name, part in enumerate(accumulator) if isinstance(accumulator, (tuple, list)) else parts.items():
         try:
             save(part)
-        except Exception:
+        except BaseException:
             return f" (the field {name!r} of {type(accumulator).__name__}; keep it on the function, made in open)"
     return ""

@@ -70,7 +70,7 @@ func (o *opening) resumeStream(saved *sinkState) error {
 	switch {
 	case saved == nil:
 	case saved.Bytes > 0 || saved.Parts > 0 || saved.recorded() && !saved.Stream:
-		return fmt.Errorf("it is a stream, and the job was writing the file %s; name that, %s", saved.name(), orStartAgain)
+		return fmt.Errorf("it is a stream, and the job was writing %s; name that, %s", saved.name(), orStartAgain)
 	case saved.recorded() && saved.spelling() != o.state.spelling() && saved.Format != "table" && o.state.Format != "table":
 		return o.otherFormat(*saved)
 	case sameNames(saved.Columns, o.state.Columns):
@@ -81,9 +81,9 @@ func (o *opening) resumeStream(saved *sinkState) error {
 
 func (s *sinkState) name() string {
 	if s.Path == "" {
-		return "that it was first given"
+		return "the file that it was first given"
 	}
-	return s.Path
+	return "the file " + s.Path
 }
 
 func (o *opening) otherFormat(saved sinkState) error {
@@ -97,7 +97,7 @@ func (o *opening) resumeFile(saved sinkState) error {
 	sum, altered := o.verify(saved)
 	switch {
 	case altered != nil && o.startsAnew(saved):
-		o.Logger.Warn(fmt.Sprintf("%s gets the results from here on; the earlier ones stay in the file %s, which may repeat some of these if the job was killed", o.path, saved.name()))
+		o.Logger.Warn(fmt.Sprintf("%s gets the results from here on; the earlier ones stay in %s, which may repeat some of these if the job was killed", o.path, saved.name()))
 		return nil
 	case saved.recorded() && saved.spelling() != o.state.spelling():
 		return o.otherFormat(saved)

@@ -73,7 +73,7 @@ func (t target) Overlaps(another outputs.Target) bool {
 }
 
 // checkpointFile matches the names that a checkpoint folder keeps for itself.
-var checkpointFile = regexp.MustCompile(`^(lock|job\.json|checkpoint\.pending|(checkpoint|state)-\d{12}|snapshot-.*|` + claimPrefix + `.*)$`)
+var checkpointFile = regexp.MustCompile(`^(lock|job\.json|checkpoint\.pending|(checkpoint|state)-\d{12}|(snapshot|lease)-.*|` + claimPrefix + `.*)$`)
 
 // checkTarget refuses an output that would write over an input, another output or a checkpoint.
 func (o *opening) checkTarget() error {

@@ -37,7 +37,7 @@ type openSink struct {
 }
 
 func (open Opener) start(ctx context.Context, env graph.Env, schema *arrow.Schema, role outputs.Role) (*openSink, error) {
-	s := &openSink{output: outputs.Open(ctx, role, len(env.State) > 0, env.State)}
+	s := &openSink{output: outputs.Open(ctx, role, env.Resumed, env.State)}
 	err := panics.Guard(func() (err error) {
 		s.writer, err = open(ctx, env, schema, s.output)
 		return err

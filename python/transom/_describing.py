@@ -9,7 +9,9 @@ from types import FrameType
 
 LONGEST_MESSAGE = 4000
 _PATIENCE_SECONDS = 1.0
-_PLAIN_VALUES = (str, int, float, type(None))
+_PLAIN_METHODS = (BaseException.__str__, KeyError.__str__, AttributeError.__str__, NameError.__str__)
+_PLAIN_VALUES = {str, int, float, type(None)}
+_arguments_of = vars(BaseException)["args"].__get__
 # The classes whose text has outlasted the patience. They are not asked again.
 _stalling: list[type] = []
 
@@ -24,11 +26,13 @@ def summary(error: BaseException) -> str:
 
 
 def message(error: BaseException) -> str:
-    kind = type(error)
-    if kind.__module__ == "builtins" and all(type(arg) in _PLAIN_VALUES for arg in error.args):
-        return printable(str(error), LONGEST_MESSAGE)
-    text = attempt(kind, lambda: str(error))
+    text = str(error) if _is_plain(error) else attempt(type(error), lambda: str(error))
     return "<its __str__ failed>" if text is None else printable(text, LONGEST_MESSAGE)
+
+
+def _is_plain(error: BaseException) -> bool:
+    """Whether its text takes no code of the user's. Most are, and a job may reject millions of rows."""
+    return type(error).__str__ in _PLAIN_METHODS and _PLAIN_VALUES.issuperset(map(type, _arguments_of(error)))
 
 
 def attempt(kind: type, write: Callable[[], str]) -> str | None:
@@ -64,4 +68,4 @@ def printable(text: str, longest: int) -> str:
     if len(text) > longest:
         half = longest // 2
         text = f"{text[:half]} … {len(text) - 2 * half} characters left out … {text[-half:]}"
-    return text.encode(errors="backslashreplace").decode()
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()

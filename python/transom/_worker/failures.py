@@ -33,6 +33,8 @@ class Misuse(Exception):
 class Failed(Exception):
     """A method of a user's function has raised `error`."""
 
+    __slots__ = ("error", "function", "hint", "method", "position")
+
     def __init__(self, function: str, method: str, error: BaseException, hint: str = "") -> None:
         self.function, self.method, self.error, self.hint = function, method, error, hint
         self.position = -1
@@ -86,8 +88,8 @@ def _describe(error: BaseException) -> pb.Failure:
 
 def reason(failed: Failed) -> str:
     """What went wrong, with no traceback."""
-    cause = failed.error
-    return _reportable((message(cause) if _is(cause, Misuse) else summary(cause)) + failed.hint)
+    text = message(failed.error) if _is(failed.error, Misuse) else summary(failed.error)
+    return _reportable(text + failed.hint) if failed.hint else text
 
 
 def user_traceback(error: BaseException) -> str:

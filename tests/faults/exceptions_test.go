@@ -68,6 +68,28 @@ func TestAnOddExceptionIsReportedFromEveryMethod(t *testing.T) {
 	}
 }
 
+func TestAConverterCannotEndTheRows(t *testing.T) {
+	t.Parallel()
+	source := fmt.Sprintf(raisingAggregate, "none") + "def convert(v):\n    return next(iter(range(v, 2)))\n"
+	f := harness.NewFolder(t, "in.csv", rows(3), "job.py", source)
+	f.Transom(run("in.csv", "Raises", "--value=job.py:convert")...).Fails(1, "StopIteration", "in convert")
+}
+
+func TestAnOddExceptionIsReportedFromPickling(t *testing.T) {
+	t.Parallel()
+	f := harness.NewFolder(t, "in.csv", rows(3), "job.py", `
+class Odd(SystemExit):
+    def __str__(self): return 1
+class Total:
+    def __reduce__(self): raise Odd()
+class Saves:
+    def create_accumulator(self): return Total()
+    def add(self, value, accumulator): return accumulator
+    def get_result(self, accumulator): return 1
+`)
+	f.Transom(run("in.csv", "Saves", "--checkpoint=state")...).Fails(1, "Odd: <its __str__ failed>", "in __reduce__")
+}
+
 func TestOddExceptionsRejectTheirRows(t *testing.T) {
 	t.Parallel()
 	var source strings.Builder

@@ -42,7 +42,7 @@ def _spell(value: Any) -> str:
     if value is None or isinstance(value, (str, int, float)):
         return _ENCODER.encode(value)
     if isinstance(value, (list, tuple)):
-        return f"[{','.join(map(_spell, value))}]"
+        return f"[{','.join([_spell(member) for member in value])}]"
     if isinstance(value, dict):
         return f"{{{','.join(f'{_spell_key(key)}:{_spell(item)}' for key, item in value.items())}}}"
     return _spell(_simpler(value))

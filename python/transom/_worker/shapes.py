@@ -43,7 +43,8 @@ def row_reader(args: pa.Schema, shape: Any, label: str) -> RowReader:
     shape = shape or "tuple"
     if callable(shape) and not _is_record_class(shape):
         plain = row_reader(args, "", label)
-        return lambda batch: map(shape, plain(batch))
+        convert = _never_stopping(shape)
+        return lambda batch: map(convert, plain(batch))
     if len(names) == 1 and (is_dynamic(args[0]) or pa.types.is_nested(args[0].type)):
         return lambda batch: map(_reshape, single(batch), repeat(shape), repeat(label))
     if shape == "json" and args.types == [pa.string()]:
@@ -69,7 +70,19 @@ def _maker(shape: Any, names: tuple[str, ...], label: str) -> Maker:
         return lambda row: dict(zip(names, row))
     if shape == "json":
         return lambda row: to_json(dict(zip(names, row))).decode()
-    return _record_maker(shape, names, label)
+    return _never_stopping(_record_maker(shape, names, label))
+
+
+def _never_stopping(make: Maker) -> Maker:
+    """A StopIteration from a user's code would read as the end of the rows."""
+
+    def made(row: Any) -> Any:
+        try:
+            return make(row)
+        except StopIteration as error:
+            raise RuntimeError("making the value raised StopIteration") from error
+
+    return made
 
 
 def _record_maker(record: type, names: tuple[str, ...], label: str) -> Maker:

@@ -97,6 +97,9 @@ func steadySize(group *file.RowGroupReader, leaf int) (size int64, isSteady bool
 	if err != nil || chunk.TotalUncompressedSize() > smallChunk || group.NumRows() == 0 {
 		return 0, false, err
 	}
+	if chunk.TotalUncompressedSize() <= shortEntry {
+		return chunk.TotalUncompressedSize(), true, nil
+	}
 	pages, err := group.GetColumnPageReader(leaf)
 	if err != nil {
 		return 0, false, err

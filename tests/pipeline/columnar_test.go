@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/memory"
 	"github.com/stretchr/testify/require"
 
 	"github.com/transom/transom/engine"
@@ -100,4 +102,19 @@ for i in range(100):
         packed.write(plain.read())
 `).OK()
 	require.Equal(t, []string{"149850000"}, f.Shell(`ulimit -n 64; transom sql 'SELECT SUM(v) AS x FROM t' --table t=in`).Column("x"))
+}
+
+func TestRecordsAreBoundedInBytes(t *testing.T) {
+	t.Parallel()
+	texts := &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: arrow.BinaryTypes.String}
+	builder := array.NewRecordBuilder(memory.DefaultAllocator, arrow.NewSchema([]arrow.Field{{Name: "v", Type: texts}}, nil))
+	long := strings.Repeat("x", 20_000)
+	for range 1000 {
+		require.NoError(t, builder.Field(0).AppendValueFromString(long))
+	}
+	record := builder.NewRecord()
+	require.Less(t, largestBatch(t.Context(), t, engine.Records(record)), 5<<20)
+	reader, err := array.NewRecordReader(record.Schema(), []arrow.Record{record})
+	require.NoError(t, err)
+	require.Less(t, largestBatch(t.Context(), t, engine.RecordReader(reader)), 5<<20)
 }

@@ -80,7 +80,7 @@ def _never_stopping(make: Maker) -> Maker:
         try:
             return make(row)
         except StopIteration as error:
-            raise RuntimeError("making the value raised StopIteration") from error
+            raise RuntimeError("making the value raised StopIteration").with_traceback(error.__traceback__) from None
 
     return made
 

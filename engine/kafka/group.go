@@ -120,12 +120,15 @@ func (p *parts) join(ctx context.Context, grown <-chan struct{}) error {
 	if p.stopAtEnd {
 		watching.Go(m.awaitFinish)
 	}
+	watched, release := p.watch.bind(m.ctx)
+	defer release()
 	for !isClosed(p.job.Stop) && m.ctx.Err() == nil {
 		select {
 		case <-grown:
 			client.ForceMetadataRefresh()
 		case <-p.job.Stop:
-		case <-m.ctx.Done():
+		case <-watched.Done(): // A deleted topic leaves no partition whose run could tell.
+			m.end(context.Cause(watched))
 		}
 	}
 	m.release(nil, stopPatience)

@@ -30,6 +30,20 @@ func TestRowsOfAnAddedPartitionAreNotLate(t *testing.T) {
 	})
 }
 
+func TestAJobThatWritesAFileTakesUpAnAddedPartition(t *testing.T) {
+	t.Parallel()
+	f, in := newFolder(t, "out.csv", ""), newTopic(t, 1)
+	in.put(0, `{"k":1}`)
+	p := start(f, counting(in.url(), "out.csv")...)
+	await(t, func() bool { return f.Read("out.csv") == "k,n\n1,1\n" })
+	_, err := in.admin.CreatePartitions(t.Context(), 1, in.name)
+	require.NoError(t, err)
+	in.awaitPartitions(2)
+	in.put(1, `{"k":2}`)
+	await(t, func() bool { return f.Read("out.csv") == "k,n\n1,1\n2,1\n" })
+	p.stop()
+}
+
 // librdkafka places a record as that library does by default.
 func librdkafka(key string, partitions uint32) *kgo.Record {
 	return &kgo.Record{Key: []byte(key), Value: []byte(`{"v":1}`), Partition: int32(crc32.ChecksumIEEE([]byte(key)) % partitions)}

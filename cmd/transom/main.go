@@ -67,7 +67,6 @@ func main() {
 	paceCollector(slices.ContainsFunc(os.Args, func(arg string) bool { return strings.Contains(arg, kafkaScheme) }))
 	console := newConsole()
 	given := newGivenFlags(parsed, slog.New(console))
-	given.warnOfRepeats()
 	parsed.BindTo(interruptible(), (*context.Context)(nil))
 	os.Exit(report(parsed.Run(console, given)))
 }

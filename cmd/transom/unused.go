@@ -63,14 +63,6 @@ func (g givenFlags) warnOfGroups(circumstances string, groups ...string) {
 	}
 }
 
-func (g givenFlags) warnOfRepeats() {
-	for i, flag := range g.flags {
-		if !flag.IsCumulative() && !flag.IsBool() && slices.Contains(g.flags[:i], flag) {
-			unused.Warn(g.logger, "an earlier --"+flag.Name, "when the flag is given again")
-		}
-	}
-}
-
 var (
 	watermarkFlags = []string{"out-of-order", "unsorted", "idle-timeout"}
 	timeTextFlags  = []string{"time-unit", "time-zone", "time-format"}

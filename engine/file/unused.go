@@ -59,10 +59,7 @@ func (s source) warnOfUnused(logger *slog.Logger, settings settings, names ...st
 	case allAre("parquet", "arrow", "jsonl", "json", "text"):
 		settings.warnIfGiven(logger, "on input that is not CSV or TSV", "Delimiter", "Decimal")
 	}
-	switch {
-	case s.stream != nil || s.path == "-":
+	if s.stream != nil || s.path == "-" {
 		settings.warnIfGiven(logger, "on a stream", "Follow", "Progress")
-	case allAre("parquet", "arrow") && slices.Equal(names, []string{s.path}):
-		settings.warnIfGiven(logger, "on a Parquet or Arrow file, which cannot grow", "Follow")
 	}
 }

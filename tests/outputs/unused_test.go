@@ -41,7 +41,7 @@ func TestAFlagWithNoEffectDrawsOneWarning(t *testing.T) {
 		{job("in.csv", "--plot --raw-text --purge --idle-timeout=1s"), []string{"--plot", "--raw-text", "--purge", "--idle-timeout"}},
 		{job("in.csv", "--unsorted --out-of-order=1s --lateness=1s"), []string{"--out-of-order", "--lateness"}},
 		{job("in.csv", "--no-recovery --value=dict --python=p"), []string{"--no-recovery", "--value", "--python"}},
-		{job("in.csv", "-o a.csv -o b.csv"), []string{"an earlier --output"}},
+		{job("1.parquet 2.parquet", "--delimiter=; --encoding=latin1"), []string{"--delimiter", "--encoding"}},
 		{counting, []string{"--out-of-order", "--max-ahead", "--time-zone"}},
 		{query("SELECT k, COUNT(*) FROM t GROUP BY k", "--state-ttl=1h --upsert --schema=ts:timestamp --time-unit=ms"), nil},
 		{query("SELECT k FROM t", "--state-ttl=1h --changelog --upsert --table=u=in.csv"), []string{"--state-ttl", "--changelog", "--table u"}},

@@ -14,7 +14,7 @@ import (
 
 // Records reads Arrow records that have the same columns. The caller releases them after the run.
 func Records(records ...arrow.Record) Source {
-	return sourceFunc(func(_ context.Context, options SourceOptions) ([]Split, error) {
+	return marked(sourceFunc(func(_ context.Context, options SourceOptions) ([]Split, error) {
 		split, rest := &recordSplit{batchSize: options.BatchSize}, records
 		if len(records) > 0 {
 			split.schema = records[0].Schema()
@@ -27,7 +27,7 @@ func Records(records ...arrow.Record) Source {
 			return record, nil
 		}
 		return []Split{split}, nil
-	})
+	}))
 }
 
 // RecordReader reads Arrow records as they come. The reader runs in a goroutine of its own, as an
@@ -38,7 +38,7 @@ func RecordReader(reader array.RecordReader) Source {
 		var records *pump[arrow.Record]
 		split.read = func(ctx context.Context) (arrow.Record, error) {
 			if records == nil {
-				records = startPump(ctx, func(yield func(arrow.Record) bool) error { return adoptAll(reader, yield) })
+				records = startPump(ctx, func(yield func(arrow.Record) bool) error { return adoptAll(ctx, reader, options.BatchSize, yield) })
 			}
 			taken, err := records.take(ctx, 1, nil)
 			if err != nil {
@@ -50,12 +50,24 @@ func RecordReader(reader array.RecordReader) Source {
 	})
 }
 
-func adoptAll(reader array.RecordReader, yield func(arrow.Record) bool) error {
-	for reader.Next() {
-		record, err := columns.AdoptRecord(reader.Record(), nil)
-		if err != nil || !yield(record) {
-			return err
+// adoptAll goes a batch at a time, since adopting spells out dictionaries.
+func adoptAll(ctx context.Context, reader array.RecordReader, batchSize int, yield func(arrow.Record) bool) error {
+	for ctx.Err() == nil && reader.Next() {
+		whole := reader.Record()
+		for from := int64(0); from < whole.NumRows(); {
+			to := columns.BatchEnd(whole, nil, from, batchSize)
+			piece := whole.NewSlice(from, to)
+			record, err := columns.AdoptRecord(piece, nil)
+			piece.Release()
+			if err != nil {
+				return err
+			}
+			yield(record) // At a stop the rest of the record still follows, since it has left the reader.
+			from = to
 		}
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
 	if reader.Err() != nil {
 		return reader.Err()
@@ -95,7 +107,7 @@ func (s *recordSplit) Next(ctx context.Context) (_ Batch, err error) {
 			return Batch{}, fmt.Errorf("a record has the columns %q, and the first had %q", columns.Names(s.current.Schema()), columns.Names(s.schema))
 		}
 	}
-	to := min(s.from+int64(s.batchSize), s.current.NumRows())
+	to := columns.BatchEnd(s.current, s.needed, s.from, s.batchSize)
 	record := s.current.NewSlice(s.from, to)
 	if s.from = to; !s.adopted {
 		defer record.Release()

@@ -18,12 +18,14 @@ const (
 	linger = time.Millisecond
 	// mostYielded is how many values an iterator may be ahead.
 	mostYielded = 1024
+	// firstValues is the most rows of a first batch, which shows how wide they are.
+	firstValues = 256
 )
 
 // Slice reads Go values. A struct has a column for each exported field, named by its tag "transom",
 // else its tag "json", else after the field. Any other type is the one column "value".
 func Slice[T any](values []T) Source {
-	return valueSource("slice", false, func(s *valueSplit[T]) {
+	return marked(valueSource("slice", false, func(s *valueSplit[T]) {
 		rest := values
 		s.fill = func(context.Context) error {
 			for ; len(rest) > 0 && s.room() > 0; rest = rest[1:] {
@@ -33,7 +35,7 @@ func Slice[T any](values []T) Source {
 			}
 			return nil
 		}
-	})
+	}))
 }
 
 // Channel reads Go values, with the columns that [Slice] gives them, until the channel is closed.
@@ -71,7 +73,7 @@ func valueSource[T any](name string, live bool, prepare func(*valueSplit[T])) So
 		if err != nil {
 			return nil, fmt.Errorf("the source: %w", err)
 		}
-		split := &valueSplit[T]{name: name, live: live, batchSize: options.BatchSize, rows: rows}
+		split := &valueSplit[T]{name: name, live: live, batchSize: options.BatchSize, fitting: firstValues, rows: rows}
 		prepare(split)
 		return []Split{split}, nil
 	})
@@ -83,8 +85,8 @@ type valueSplit[T any] struct {
 	batchSize int
 	rows      *gomap.Builder[T]
 	count     int64
-	// paced is the most rows that the run wants at once, or 0.
-	paced int
+	// paced is the most rows that the run wants at once, or 0. fitting is how many fit a batch's bytes.
+	paced, fitting int
 	// left, once the run is stopping, counts the values that the channel then held and still does.
 	left *int
 	// fill adds a batch of values, or none at the end.
@@ -99,10 +101,11 @@ func (s *valueSplit[T]) limit(rows int) { s.paced = rows }
 
 // room returns how many more rows the batch takes. No more leave a stream than a stop could soon use.
 func (s *valueSplit[T]) room() int {
+	rows := min(s.batchSize, s.fitting)
 	if s.live && s.paced > 0 {
-		return min(s.paced, s.batchSize) - s.rows.Len()
+		rows = min(rows, s.paced)
 	}
-	return s.batchSize - s.rows.Len()
+	return rows - s.rows.Len()
 }
 
 func (s *valueSplit[T]) Schema(context.Context) (*arrow.Schema, error) {
@@ -116,7 +119,10 @@ func (s *valueSplit[T]) Next(ctx context.Context) (Batch, error) {
 	if s.rows.Len() == 0 {
 		return Batch{}, io.EOF
 	}
-	return Batch{Record: s.rows.NewRecord()}, nil
+	record := s.rows.NewRecord()
+	rowBytes := max(1, columns.Size(record)/record.NumRows())
+	s.fitting = int(max(1, columns.BatchBytes(s.batchSize, int(record.NumCols()))/rowBytes))
+	return Batch{Record: record}, nil
 }
 
 func (s *valueSplit[T]) add(value T) error {

@@ -118,8 +118,11 @@ func (c *checkpointer) widen(h *head) error {
 		fields = h.schema.Fields()
 	}
 	for _, saved := range c.resumed.Columns {
+		at := -1
+		if h.schema != nil && h.schema.HasField(saved.Name) {
+			at = h.schema.FieldIndices(saved.Name)[0]
+		}
 		known := slices.IndexFunc(savedTypes, func(t arrow.DataType) bool { return t.String() == saved.Type })
-		at := slices.IndexFunc(fields, func(f arrow.Field) bool { return f.Name == saved.Name })
 		switch {
 		case at < 0 && h.schema == nil:
 			fields = append(fields, columns.Field(saved.Name, savedTypes[max(known, 0)]))

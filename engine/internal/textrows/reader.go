@@ -209,12 +209,16 @@ func (r *Reader) checkText(start []byte) error {
 
 func (r *Reader) declare() error {
 	l := r.layout
+	if len(r.Declared) == 0 {
+		return nil
+	}
+	fields := make([]arrow.Field, len(l.names))
+	for i, name := range l.names {
+		fields[i] = columns.Field(name, arrow.Null)
+	}
+	schema := arrow.NewSchema(fields, nil)
 	for _, declared := range r.Declared {
-		fields := make([]arrow.Field, len(l.names))
-		for i, name := range l.names {
-			fields[i] = columns.Field(name, arrow.Null)
-		}
-		ref, err := columns.Find(arrow.NewSchema(fields, nil), declared.Column)
+		ref, err := columns.Find(schema, declared.Column)
 		if err != nil {
 			if !l.open || strings.Contains(declared.Column, ".") {
 				return err
@@ -222,6 +226,7 @@ func (r *Reader) declare() error {
 			ref.Column = len(l.names)
 			l.names, l.evidence = append(l.names, declared.Column), append(l.evidence, &typed.Evidence{})
 			l.verdicts = append(l.verdicts, typed.Verdict{Type: typed.Type{Mark: '.'}})
+			schema = arrow.NewSchema(append(schema.Fields(), columns.Field(declared.Column, arrow.Null)), nil)
 		}
 		v := &l.verdicts[ref.Column]
 		if v.Kind, v.Declared, v.Warning = declared.Kind, true, ""; declared.Kind == typed.Text {

@@ -65,12 +65,14 @@ func (s source) Open(_ context.Context, options engine.SourceOptions) ([]engine.
 		}
 	}
 	if template.stream != nil {
+		s.warnOfUnused(options.Logger, settings, template.name)
 		return []engine.Split{template.split()}, nil
 	}
 	paths, err := expand(s.path, settings.format != "")
 	if err != nil {
 		return nil, err
 	}
+	s.warnOfUnused(options.Logger, settings, paths...)
 	template.BatchSize = flow.ShareBatch(options.BatchSize, len(paths))
 	return openPaths(template, paths)
 }

@@ -104,8 +104,7 @@ func (r *reading) read(ctx, asking context.Context, w wantedFeed, out flow.Outpu
 			rest, ended = r.next(asking, w.feed, places)
 		}
 		w.waitingSince.Store(nil)
-		paused := isStopped(asking)
-		if ended != nil && !errors.Is(ended, io.EOF) && (!paused || !isCancellation(ended)) {
+		if ended != nil && !errors.Is(ended, io.EOF) && !r.isStop(ended) {
 			return ended
 		}
 		granted, err := r.gate.enter(ctx, rest.Len())
@@ -114,7 +113,7 @@ func (r *reading) read(ctx, asking context.Context, w wantedFeed, out flow.Outpu
 		}
 		var batch flow.Batch
 		batch, rest = firstRows(rest, granted.rows)
-		batch.Split, batch.Last, batch.Paused = w.split, ended != nil, paused
+		batch.Split, batch.Last, batch.Paused = w.split, ended != nil, r.isStopping()
 		w.tickets <- granted
 		if err := out.Send(ctx, batch); err != nil {
 			return err

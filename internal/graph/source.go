@@ -50,7 +50,7 @@ func openHead(ctx context.Context, r *run, places []checkpoint.Split) (*head, er
 	bounded, arrivals := h.describeAll(ctx, asking)
 	for _, f := range bounded {
 		<-f.described
-		if f.err != nil && isStopped(ctx) && isCancellation(f.err) {
+		if h.isStop(f.err) {
 			return h, errStopped
 		}
 		if err := h.include(f); err != nil {
@@ -60,7 +60,7 @@ func openHead(ctx context.Context, r *run, places []checkpoint.Split) (*head, er
 	interrupted := false
 	for left := len(h.feeds) - len(bounded); left > 0 && h.schema == nil; left-- {
 		f := <-arrivals
-		if isStopped(asking) && isCancellation(f.err) {
+		if h.isStop(f.err) {
 			interrupted = true
 		} else if err := h.include(f); err != nil {
 			return h, err
@@ -86,10 +86,19 @@ func (h *head) untilStop(ctx context.Context) context.Context {
 	return asking
 }
 
-func isStopped(asking context.Context) bool { return errors.Is(context.Cause(asking), errStopped) }
+// isStopping looks at the channel itself, since a split may hear of the stop before a context of untilStop does.
+func (h *head) isStopping() bool {
+	select {
+	case <-h.stopping:
+		return true
+	default:
+		return false
+	}
+}
 
-func isCancellation(err error) bool {
-	return errors.Is(err, errStopped) || errors.Is(err, context.Canceled)
+// isStop reports whether a split's error is its answer to the stop.
+func (h *head) isStop(err error) bool {
+	return h.isStopping() && (errors.Is(err, errStopped) || errors.Is(err, context.Canceled))
 }
 
 // describeAll starts to find every split's columns. It returns the bounded feeds, and the live ones as they are described.

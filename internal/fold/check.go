@@ -52,19 +52,11 @@ func fits(value scalar.Value, result arrow.DataType) bool {
 		return true
 	case dynamic.Is(result):
 		return value.Kind != scalar.Opaque || jsontext.Value(value.Text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	case want == scalar.Opaque, arrow.IsDecimal(result.ID()), result.ID() == arrow.UINT64:
-		return decodes(value, result)
+	case want == scalar.Opaque:
+		return value.Kind == want && cells.Fits(value.Text, result)
+	case arrow.IsDecimal(result.ID()), result.ID() == arrow.UINT64:
+		return value.IsNumber() && (value.Text == "" || cells.Fits(value.Text, result))
 	default:
 		return value.Kind == want || value.Kind == scalar.Int && want == scalar.Float
 	}
-}
-
-// decodes reports whether a value, which may carry an encoded cell, can be written in a type.
-func decodes(value scalar.Value, result arrow.DataType) (whole bool) {
-	defer func() { _ = recover() }() // The decoder of cells trusts its input.
-	builder := scalar.NewBuilder(result)
-	if builder.Append(value) != nil {
-		return false
-	}
-	return value.Text == "" || len(cells.NewDecoder(builder.Builder)([]byte(value.Text))) == 0
 }

@@ -1,13 +1,12 @@
 package keys
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/cells"
@@ -133,10 +132,10 @@ func Load[State any](ctx context.Context, t *Table, instance aggregate.Instance,
 	if err != nil {
 		return err
 	}
+	checker := cells.NewChecker(t.schema)
 	for part := range slices.Chunk(slices.Sorted(maps.Keys(from)), savedTogether) {
 		snapshot := aggregate.Snapshot{Accumulators: map[string][][]byte{}, Keys: map[string][]byte{}}
 		var slots []aggregate.Slot
-		trial := cells.NewBuilder(t.schema)
 		for _, key := range part {
 			if identity, ok := strings.CutPrefix(key, statePrefix); ok {
 				snapshot.Keys[identity] = from[key]
@@ -149,10 +148,15 @@ func Load[State any](ctx context.Context, t *Table, instance aggregate.Instance,
 			if err != nil {
 				return fmt.Errorf("a key's state: %w", err)
 			}
-			id := t.restore(identity, r.cells)
-			if !isRow(trial, t.Cells(id)) {
-				return fmt.Errorf("a saved key is not of the types that the key now has, %s; give its columns the types that they had, or start afresh", describeTypes(t.schema))
+			if t.exact == nil && r.cells != "" {
+				return fmt.Errorf("its keys had no declared type, and now have one; %s", cells.Advice)
 			}
+			// A key that was saved while its column held only nulls has no cells of its own.
+			exact := cmp.Or(r.cells, identity)
+			if err := checker.Row(exact); err != nil {
+				return err
+			}
+			id := t.restore(identity, exact)
 			own, err := adopt(id, r.state)
 			if err != nil {
 				return err
@@ -176,20 +180,6 @@ func Load[State any](ctx context.Context, t *Table, instance aggregate.Instance,
 		}
 	}
 	return nil
-}
-
-// isRow reports whether saved bytes are exactly one row of the builder's types.
-func isRow(trial *cells.Builder, saved string) (whole bool) {
-	defer func() { _ = recover() }() // The decoder of cells trusts its input.
-	return trial.Append(saved) == ""
-}
-
-func describeTypes(schema *arrow.Schema) string {
-	var types []string
-	for _, field := range schema.Fields() {
-		types = append(types, fmt.Sprintf("%s:%s", field.Name, field.Type))
-	}
-	return strings.Join(types, ", ")
 }
 
 func (t *Table) restore(identity, exact string) ID {

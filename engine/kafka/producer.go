@@ -45,6 +45,7 @@ func (c *cluster) newProducer(ctx context.Context, stop <-chan struct{}, targets
 	}
 	common := []kgo.Opt{
 		kgo.RecordPartitioner(placing{c.repartitionTopic()}), kgo.MaxBufferedBytes(buffer), kgo.MaxBufferedRecords(100_000),
+		kgo.UnknownTopicRetries(20), // A broker that has just started may not know a topic for some seconds.
 		kgo.ProducerBatchMaxBytesFn(func(topic string) int32 { return int32(cmp.Or(targets[topic].limit, defaultLimit)) }),
 	}
 	p.client, err = c.newClient(new(atomic.Bool), append(common, options...)...)

@@ -74,7 +74,7 @@ func newBucket() string {
 }
 
 func newClient(t *testing.T, options ...kgo.Opt) *kgo.Client {
-	client, err := kgo.NewClient(append([]kgo.Opt{kgo.SeedBrokers(brokers), kgo.MetadataMinAge(100 * time.Millisecond)}, options...)...)
+	client, err := kgo.NewClient(append([]kgo.Opt{kgo.SeedBrokers(brokers), kgo.MetadataMinAge(100 * time.Millisecond), kgo.UnknownTopicRetries(100)}, options...)...)
 	require.NoError(t, err)
 	t.Cleanup(client.Close)
 	return client

@@ -37,7 +37,7 @@ func appendTo(f *harness.Folder, name, text string) {
 func TestAStopInMidLineIsContinuedByTheNextRun(t *testing.T) {
 	t.Parallel()
 	// The key comes before a map, so the command looks at the columns before the job starts.
-	f := newFolder(t, "same.py", "def same(row):\n    return row\n")
+	f := newFolder(t, "same.py", "def same(row):\n    return {'v': row.v}\n")
 	job := []string{"run", "-", "--key=k", "--map=same.py:same", "--window=count:1", "--agg=v=max(v)", "--checkpoint=state", "-o", "out.csv"}
 	h := startHost(f, job...)
 	h.send("k,v\na,1\nb,2")

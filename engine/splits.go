@@ -67,8 +67,8 @@ func (s *graphSplit) Abilities() (able graph.Abilities) {
 		able.Limit = limited.limit
 	}
 	if watching, ok := s.Split.(graph.Watching[Split]); ok && watching.Watcher() != nil {
-		able.Watcher = func() ([]graph.Split, error) {
-			found, err := watching.Watcher()()
+		able.Watcher = func(ctx context.Context) ([]graph.Split, error) {
+			found, err := watching.Watcher()(ctx)
 			return adaptSplits(found), err
 		}
 	}

@@ -55,7 +55,9 @@ func restoreFirst(ctx context.Context, holder graph.Holder, place string) error 
 func peekTopic(ctx context.Context, j *job, options engine.SourceOptions) (*arrow.Schema, error) {
 	address := j.topics[0]
 	address.settings = maps.Clone(address.settings)
-	address.settings.Del("group")
+	for _, name := range []string{"group", "repartition", "session-timeout"} {
+		address.settings.Del(name)
+	}
 	given, _ := j.topicOptions(address) // The job's source has checked them.
 	splits, err := kafka.Source(address.brokers, address.topic, given...).Open(ctx, options)
 	if err != nil {

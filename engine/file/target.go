@@ -115,9 +115,13 @@ func (o *opening) checkSurroundings(path string) error {
 	if sameFile(filepath.Dir(path), o.output.Folder) && checkpointFile.MatchString(filepath.Base(path)) {
 		return errors.New("the checkpoint folder keeps that name for its own files; write outside it")
 	}
-	if (o.Checkpoints || o.Live) && o.output.Reads != nil && o.output.Reads(path) {
-		return fmt.Errorf("the job would take %s for one of its inputs; choose a name outside the input's folder or pattern", path)
+	if !o.Checkpoints || o.output.Reads == nil || !o.output.Reads(path) {
+		return nil
 	}
+	if o.output.Resumed {
+		return fmt.Errorf("the job would take %s for one of its inputs; name the input files in a way that leaves it out", path)
+	}
+	o.Logger.Warn(fmt.Sprintf("a resume would take %s for one of its inputs, and so be refused; choose a name outside the input's folder or pattern", path))
 	return nil
 }
 

@@ -1,12 +1,14 @@
 package file
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"syscall"
 
 	"github.com/transom/transom/engine"
+	"github.com/transom/transom/internal/outputs"
 )
 
 // A watch finds the files that a followed folder or pattern gains.
@@ -43,7 +45,7 @@ func (w *watch) follow(in *input) error {
 	return nil
 }
 
-func (w *watch) discover() (found []engine.Split, _ error) {
+func (w *watch) discover(ctx context.Context) (found []engine.Split, _ error) {
 	paths, err := expand(w.template.name, w.template.format != "")
 	if paths != nil && err != nil && !errors.Is(err, fs.ErrNotExist) && err.Error() != w.warned {
 		w.warned = err.Error()
@@ -57,7 +59,8 @@ func (w *watch) discover() (found []engine.Split, _ error) {
 		if err != nil { // It has gone again.
 			continue
 		}
-		if old := w.byInode[inodeOf(info)]; old != nil && old.movedTo(path) {
+		old := w.byInode[inodeOf(info)]
+		if old != nil && old.movedTo(path) || outputs.Writes(ctx, target{path: resolve(path), existing: info}) {
 			w.known[path] = true
 			continue
 		}

@@ -69,7 +69,7 @@ func (r *reading) discover(asking context.Context, f *feed) error {
 		case <-time.After(pause):
 		}
 		began := time.Now()
-		splits, err := f.Watcher()
+		splits, err := f.Watcher(asking)
 		if err != nil {
 			return err
 		}

@@ -45,7 +45,7 @@ type Abilities struct {
 }
 
 // A Watcher is called now and then while its split is read. It returns the live splits that the source has gained.
-type Watcher[S any] func() ([]S, error)
+type Watcher[S any] func(ctx context.Context) ([]S, error)
 
 // Holding and Watching are how a connector's split offers those abilities. It may return nil.
 type (

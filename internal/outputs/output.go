@@ -34,11 +34,7 @@ type Output struct {
 
 // Open starts an output of the run that ctx belongs to, with what it has saved.
 func Open(ctx context.Context, role Role, resumed bool, saved map[string][]byte) *Output {
-	run, ok := ctx.Value(runKey{}).(*Run)
-	if !ok {
-		run = &Run{}
-	}
-	return &Output{Run: run, Role: role, Resumed: resumed, saved: saved}
+	return &Output{Run: runOf(ctx), Role: role, Resumed: resumed, saved: saved}
 }
 
 // A Carrier is embedded in the options that a sink gets, and adds no exported name to them.

@@ -41,6 +41,13 @@ func With(ctx context.Context, run *Run) context.Context {
 	return context.WithValue(ctx, runKey{}, run)
 }
 
+func runOf(ctx context.Context) *Run {
+	if run, ok := ctx.Value(runKey{}).(*Run); ok {
+		return run
+	}
+	return &Run{}
+}
+
 // OnStart puts work off until the run can no longer be refused.
 func (r *Run) OnStart(work func() error) {
 	r.mutex.Lock()

@@ -1,6 +1,9 @@
 package outputs
 
-import "errors"
+import (
+	"context"
+	"errors"
+)
 
 // ErrReaderGone marks a write to a pipe that its reader has closed.
 var ErrReaderGone = errors.New("its reader has closed it")
@@ -33,4 +36,17 @@ func (f *File) Reserve(target Target) Target {
 	}
 	run.targets[f.ID] = target
 	return nil
+}
+
+// Writes reports whether an output of the run that ctx belongs to writes a file.
+func Writes(ctx context.Context, file Target) bool {
+	r := runOf(ctx)
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	for _, target := range r.targets {
+		if target.Overlaps(file) {
+			return true
+		}
+	}
+	return false
 }

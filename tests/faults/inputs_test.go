@@ -94,6 +94,25 @@ func TestAFollowedFolderGainsFilesAndReadsEachOnce(t *testing.T) {
 	assert.ElementsMatch(t, want, strings.Fields(f.Read("out.jsonl")))
 }
 
+func TestAJobNeverReadsItsOwnOutput(t *testing.T) {
+	t.Parallel()
+	for output, written := range map[string]string{"in/out.csv": "in/out.csv", "in/deeper/out.json": "in/deeper/out-000001.json"} {
+		f := newFolder(t, "in/deeper/a.csv", "v\n1\n")
+		job := []string{"sql", "SELECT v FROM t", "--follow", "--checkpoint=state", "--checkpoint-every=10ms", "-o", output}
+		h := startHost(f, append(job, "--table=t=in")...)
+		await(t, func() bool { return linesOf(f, written) >= 2 })
+		f.Write("in/z.csv", "v\n2\n")
+		await(t, func() bool { return linesOf(f, "in/out.csv") >= 3 || linesOf(f, "in/deeper/out-000002.json") > 0 })
+		h.stop(t)
+		assert.Contains(t, h.stderr.String(), "a resume would take")
+		assert.Contains(t, h.stderr.String(), "2 rows in")
+
+		before := contents(f)
+		f.Transom(append(job, "--table=t=in")...).Fails(1, "input")
+		assert.Equal(t, before, contents(f))
+	}
+}
+
 func TestManyFilesNeedFewDescriptors(t *testing.T) {
 	t.Parallel()
 	f := newFolder(t)

@@ -12,18 +12,15 @@ func TestOutputsThatWouldDestroyAFileAreRefused(t *testing.T) {
 	t.Parallel()
 	const gzipped = "for n in 1 2 3; do gzip <in.csv >data-00000$n.csv.gz; done"
 	for name, c := range map[string]struct{ prepare, input, flags, want string }{
-		"parts that are inputs":      {gzipped, "data-000001.csv.gz data-000002.csv.gz", "-o data.csv.gz", "data-000001.csv.gz is an input"},
-		"parts that fit the pattern": {"cp in.csv d1.csv", "d*", "-o data.parquet", "for one of its inputs"},
-		"parts in the input folder":  {"mkdir -p d/sub; cp in.csv d", "d", "-o d/sub/out.parquet", "for one of its inputs"},
-		"a file in the input folder": {"mkdir d; cp in.csv d; ln -s d e", "d", "-o e/out.csv", "for one of its inputs"},
-		"parts of another job":       {line("in.csv", "-o out.parquet --checkpoint=older"), "in.csv", "-o out.parquet", "did not write out-000001.parquet"},
-		"a part after a gap":         {"echo mine >out-000007.json", "in.csv", "-o out.json", "did not write out-000007.json"},
-		"a link as a part":           {"ln -s nowhere out-000001.json", "in.csv", "-o out.json", "did not write out-000001.json"},
-		"a link to another output":   {"ln -s out.csv late.csv", "in.csv", "-o out.csv --late=late.csv", "the same file"},
-		"a hard link":                {"echo mine >out.csv; ln out.csv bad.csv", "in.csv", "-o out.csv --rejected=bad.csv", "the same file"},
-		"parts in a linked folder":   {"ln -s . here", "in.csv", "-o out.json --late=here/out.json", "the same file"},
-		"a link to a part":           {"ln -s out-000002.json late.csv", "in.csv", "-o out.json --late=late.csv", "the same file"},
-		"a name of the checkpoints":  {"mkdir ck", "in.csv", "-o ck/job.json --output-format=csv", "keeps that name"},
+		"parts that are inputs":     {gzipped, "data-000001.csv.gz data-000002.csv.gz", "-o data.csv.gz", "data-000001.csv.gz is an input"},
+		"parts of another job":      {line("in.csv", "-o out.parquet --checkpoint=older"), "in.csv", "-o out.parquet", "did not write out-000001.parquet"},
+		"a part after a gap":        {"echo mine >out-000007.json", "in.csv", "-o out.json", "did not write out-000007.json"},
+		"a link as a part":          {"ln -s nowhere out-000001.json", "in.csv", "-o out.json", "did not write out-000001.json"},
+		"a link to another output":  {"ln -s out.csv late.csv", "in.csv", "-o out.csv --late=late.csv", "the same file"},
+		"a hard link":               {"echo mine >out.csv; ln out.csv bad.csv", "in.csv", "-o out.csv --rejected=bad.csv", "the same file"},
+		"parts in a linked folder":  {"ln -s . here", "in.csv", "-o out.json --late=here/out.json", "the same file"},
+		"a link to a part":          {"ln -s out-000002.json late.csv", "in.csv", "-o out.json --late=late.csv", "the same file"},
+		"a name of the checkpoints": {"mkdir ck", "in.csv", "-o ck/job.json --output-format=csv", "keeps that name"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := harness.NewFolder(t, "in.csv", rows(1, 3))

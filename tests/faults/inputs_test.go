@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -18,12 +17,6 @@ import (
 func linesOf(f *harness.Folder, name string) int {
 	text, _ := os.ReadFile(filepath.Join(f.Path, name))
 	return bytes.Count(text, []byte("\n"))
-}
-
-func (h *host) stop(t *testing.T) {
-	t.Helper()
-	require.NoError(t, h.Process.Signal(syscall.SIGTERM))
-	h.succeeds(t)
 }
 
 func appendTo(f *harness.Folder, name, text string) {
@@ -107,9 +100,9 @@ func TestAJobNeverReadsItsOwnOutput(t *testing.T) {
 		assert.Contains(t, h.stderr.String(), "a resume would take")
 		assert.Contains(t, h.stderr.String(), "2 rows in")
 
-		before := contents(f)
+		before := f.Read(written)
 		f.Transom(append(job, "--table=t=in")...).Fails(1, "input")
-		assert.Equal(t, before, contents(f))
+		assert.Equal(t, before, f.Read(written))
 	}
 }
 

@@ -59,9 +59,14 @@ func expireOffsets(f *harness.Folder, admin *kadm.Client) {
 func (p topic) remake(partitions int32) {
 	_, err := p.admin.DeleteTopic(p.t.Context(), p.name)
 	require.NoError(p.t, err)
+	var made kadm.CreateTopicResponse
 	await(p.t, func() bool {
-		_, err := p.admin.CreateTopic(p.t.Context(), partitions, 1, nil, p.name)
+		made, err = p.admin.CreateTopic(p.t.Context(), partitions, 1, nil, p.name)
 		return err == nil
+	})
+	await(p.t, func() bool { // A broker serves the old topic until it hears from the controller.
+		known, _ := p.admin.ListTopics(p.t.Context(), p.name)
+		return known[p.name].ID == made.ID
 	})
 	p.awaitPartitions(int(partitions))
 }
@@ -103,7 +108,7 @@ func TestAResumeIsRefusedForATopicThatWasMadeAnew(t *testing.T) {
 			}
 			in.put(0, `{"k":1}`)
 			p := start(f, job...)
-			await(t, func() bool { return f.Read("out.csv") != "" || len(out.committed(0)) > 0 })
+			await(t, func() bool { return f.Read("out.csv") == "k,n\n1,1\n" || len(out.committed(0)) > 0 })
 			p.stop()
 			remade := map[string]topic{"input": in, "output": out, "repartition": topicAt(t, brokers, c.group+"-repartition")}[c.remade]
 			remade.remake(1)

@@ -3,7 +3,7 @@ TOOLS := .tools
 LINTER := $(TOOLS)/golangci-lint
 VENV := $(TOOLS)/venv/bin
 
-.PHONY: build test test-full test-kafka lint bench bench-quick dist
+.PHONY: build test test-full test-kafka lint bench bench-quick bench-limits dist
 
 build:
 	go build -o build/transom ./cmd/transom
@@ -30,6 +30,9 @@ bench: $(TOOLS)/kafka
 
 bench-quick:
 	$(PYTHON) tests/bench/run.py --quick
+
+bench-limits:
+	$(PYTHON) tests/bench/proportion.py
 
 # The wheel carries the command, for the GOOS and GOARCH in the environment.
 dist: $(VENV)/ruff

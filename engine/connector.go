@@ -33,7 +33,7 @@ type Split interface {
 	// Name identifies the split in messages.
 	Name() string
 	// Schema returns the columns, waiting for the first rows if it must. It returns io.EOF if the
-	// split is so empty that it has no columns. A column that has only held nulls may have the null type.
+	// split is so empty that it has no columns. A stop ends ctx too. A column that has only held nulls may have the null type.
 	Schema(ctx context.Context) (*arrow.Schema, error)
 	// Next returns the next rows, or io.EOF after the last. A live split returns the rows it has
 	// rather than wait for a full batch. Once ctx has ended, it gives those that it still holds, and

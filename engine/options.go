@@ -92,7 +92,8 @@ func AllowChangedAggregates() RunOption {
 
 // StopOn ends the run when stop is closed: it takes in the rows that a live source has accepted,
 // delivers the results so far, takes a last checkpoint if it takes any, and returns nil. No window
-// fires early.
+// fires early. If the rows in flight take over 5 seconds, and a resume can do them again with no
+// result seen twice, it leaves the checkpoint before them as the last.
 func StopOn(stop <-chan struct{}) RunOption {
 	return RunOption{func(s *graph.Settings) { s.Stop = stop }}
 }

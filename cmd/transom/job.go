@@ -17,6 +17,7 @@ import (
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/engine/file"
 	"github.com/transom/transom/engine/kafka"
+	"github.com/transom/transom/internal/graph"
 	"github.com/transom/transom/internal/outputs"
 )
 
@@ -178,7 +179,8 @@ func (j *job) run(ctx context.Context, results engine.Stream, keys int, others .
 	// A signal stops a job that can resume, or that has no other end, and cancels any other.
 	interrupted := ctx
 	if j.Checkpoint != "" || j.endless {
-		ctx, options = context.WithoutCancel(ctx), append(options, engine.StopOn(ctx.Done()))
+		options = append(options, engine.StopOn(ctx.Done()))
+		ctx = graph.Impatient(context.WithoutCancel(ctx))
 	}
 	if j.BatchSize != nil {
 		options = append(options, engine.BatchSize(*j.BatchSize))

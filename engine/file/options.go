@@ -138,7 +138,7 @@ func MaxRowBytes(limit int) Option {
 	}}
 }
 
-// Follow keeps reading a text file as it grows, until the run is cancelled.
+// Follow keeps reading text files as they grow, and the files that a folder or pattern gains, until the run ends.
 func Follow() Option { return Option{func(s *settings) error { s.follow = true; return nil }} }
 
 // Progress has a source report the bytes that it has read of its files, from any goroutine.

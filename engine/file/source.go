@@ -23,6 +23,8 @@ func Source(path string, options ...Option) engine.Source {
 }
 
 // Reader reads a stream as it comes. The name is for messages, and its extension gives the format.
+// Checkpoints hold the text that was read and not yet used. A Read that is still waiting when the run
+// ends is left to finish, and the next run on the same stream starts with what it gives.
 func Reader(name string, stream io.Reader, options ...Option) engine.Source {
 	return source{name, stream, options}
 }

@@ -166,6 +166,17 @@ func TestAStopComesWhateverTheFunctionCosts(t *testing.T) {
 	}
 }
 
+func TestEndlessFiringsDoNotOutlastASignal(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t, "in.csv", "ts\n1000\n1700000000000\n")
+	// The reader takes one result, sends the signal, and then reads on.
+	f.Shell(`mkfifo results
+		transom run in.csv --time ts --time-unit ms --window global --trigger every:1s --agg 'n=count()' --checkpoint state >results 2>log &
+		{ read -r _; kill $!; cat >/dev/null; } <results
+		wait $!`).OK()
+	assert.Contains(t, f.Read("log"), "shows the results since then again")
+}
+
 func TestTheAdviceOnAValueOfAnotherTypeWorks(t *testing.T) {
 	t.Parallel()
 	input := "k\n" + strings.Repeat("7\n", 200_000) + "A17\n7\n"

@@ -47,11 +47,11 @@ type Abilities struct {
 // A Watcher is called now and then while its split is read. It returns the live splits that the source has gained.
 type Watcher[S any] func(ctx context.Context) ([]S, error)
 
-// Holding and Watching are how a connector's split offers those abilities. It may return nil.
-type (
-	Holding         interface{ Holder() Holder }
-	Watching[S any] interface{ Watcher() Watcher[S] }
-)
+// Holding is how a connector's split offers a Holder, which may be nil.
+type Holding interface{ Holder() Holder }
+
+// Watching is how a connector's split offers a Watcher, which may be nil.
+type Watching[S any] interface{ Watcher() Watcher[S] }
 
 func abilitiesOf(split Split) Abilities {
 	if able, ok := split.(interface{ Abilities() Abilities }); ok {

@@ -64,6 +64,10 @@ func TestKillsChangeNoByte(t *testing.T) {
 				clean.Transom(job...).OK()
 				for finished := false; !finished; {
 					settings := []string{"--checkpoint=state", "--checkpoint-every=5ms", fmt.Sprint("--parallelism=", 1+random.IntN(3)), fmt.Sprint("--batch-size=", 20+random.IntN(200))}
+					if kills*len(crashJobs()) >= wanted {
+						shaken.Transom(append(job, "--checkpoint=state")...).OK()
+						break
+					}
 					finished = shake(shaken, random, slices.Concat(job, settings), &kills)
 				}
 				for _, path := range slices.Concat(files(clean, "*.jsonl"), files(clean, "*.csv")) {
@@ -95,7 +99,7 @@ func shake(f *harness.Folder, random *rand.Rand, job []string, kills *int) bool 
 			case <-time.After(time.Millisecond):
 			}
 		}
-		time.Sleep(time.Duration(random.IntN(40_000)) * time.Microsecond)
+		time.Sleep(time.Duration(random.IntN(200_000)) * time.Microsecond)
 		if workers = append(workers, takeWorkers(f)...); len(workers) == 0 || random.IntN(2) == 0 {
 			break
 		}

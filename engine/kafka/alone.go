@@ -20,14 +20,14 @@ import (
 const loneGroupPrefix = "transom-job-"
 
 // runAlone runs a job that has no group, in transactions if it has checkpoints and writes to Kafka.
-func runAlone(ctx context.Context, job graph.Job) error {
+func runAlone(ctx context.Context, job graph.Job, readsKafka bool) error {
 	starts := map[*settings][]int64{}
 	if !job.Checkpoints.Taken() {
 		return job.Run(withSession(ctx, session{stop: job.Stop, starts: starts}))
 	}
 	at := slices.IndexFunc(job.Sinks, func(s any) bool { _, ok := s.(sink); return ok })
 	if at < 0 {
-		return runResuming(ctx, job, func(ctx context.Context, job graph.Job) error { return job.Run(ctx) })
+		return runResuming(ctx, job, readsKafka, func(ctx context.Context, job graph.Job) error { return job.Run(ctx) })
 	}
 	c, err := job.Sinks[at].(sink).connect(ctx, job.Logger)
 	if err != nil {
@@ -42,13 +42,14 @@ func runAlone(ctx context.Context, job graph.Job) error {
 		return err
 	}
 	l := &loner{cluster: c, anchor: anchor{group: p.Group, topic: p.Topic, prefix: checkpoint.SnapshotPrefix}}
-	return runResuming(ctx, job, l.run)
+	return runResuming(ctx, job, readsKafka, l.run)
 }
 
 // runResuming runs a job that has checkpoints. If its source can replay, it runs it again after a passing
 // fault, and when a topic has gained partitions.
-func runResuming(ctx context.Context, job graph.Job, run func(context.Context, graph.Job) error) error {
+func runResuming(ctx context.Context, job graph.Job, readsKafka bool, run func(context.Context, graph.Job) error) error {
 	var replays atomic.Bool
+	replays.Store(readsKafka) // Any other source must first be seen open.
 	job = job.Observing(func(splits []graph.Split) {
 		replays.Store(!slices.ContainsFunc(splits, func(s graph.Split) bool { return !s.Replays() }))
 	})

@@ -36,6 +36,8 @@ type cluster struct {
 	found description
 	// outputs is nil unless the job commits in this cluster.
 	outputs *outputs
+	// storeFailing is when the store began to fail commits, or nil.
+	storeFailing atomic.Pointer[time.Time]
 	// loggedOutage is when an outage was last logged, in Unix nanoseconds.
 	loggedOutage atomic.Int64
 }

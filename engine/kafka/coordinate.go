@@ -25,7 +25,7 @@ func (s source) Coordinate(ctx context.Context, job graph.Job) error {
 	}
 	defer c.close()
 	if s.group == "" {
-		return runAlone(ctx, job)
+		return runAlone(ctx, job, true)
 	}
 	if err := c.prepare(ctx, &job); err != nil {
 		return err
@@ -35,7 +35,7 @@ func (s source) Coordinate(ctx context.Context, job graph.Job) error {
 
 // Coordinate implements graph.Coordinator.
 func (sink) Coordinate(ctx context.Context, job graph.Job) error {
-	return runAlone(withSession(ctx, session{stop: job.Stop}), job)
+	return runAlone(withSession(ctx, session{stop: job.Stop}), job, false)
 }
 
 // prepare readies a job for transactions in this cluster, which must hold all of its Kafka outputs.

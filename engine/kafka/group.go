@@ -26,7 +26,10 @@ const (
 	metadataInterval  = 10 * time.Second
 )
 
-var errFinished = errors.New("every partition has finished")
+var (
+	errFinished = errors.New("every partition has finished")
+	errNoWork   = errors.New("there is nothing to run")
+)
 
 // A member is this process in a group. It runs the parts of the job that belong to its partitions.
 type member struct {
@@ -77,13 +80,13 @@ func (c *cluster) runGroup(ctx context.Context, job graph.Job) error {
 
 // unlessStopped passes on an error of the start, but not one that only says that there is nothing to do.
 func unlessStopped(ctx, starting context.Context, err error) error {
-	if starting.Err() != nil || errors.Is(err, io.EOF) {
+	if starting.Err() != nil || errors.Is(err, errNoWork) {
 		return context.Cause(ctx)
 	}
 	return err
 }
 
-// checkWork refuses what the group has committed for another job, and returns io.EOF if there is nothing to run.
+// checkWork refuses what the group has committed for another job, and returns errNoWork if there is nothing to run.
 func (p *parts) checkWork(ctx context.Context) error {
 	offsets, err := p.awaitOffsets(ctx)
 	if err != nil {
@@ -95,12 +98,19 @@ func (p *parts) checkWork(ctx context.Context) error {
 	if err := p.checkPlannedStart(offsets); err != nil {
 		return err
 	}
-	if p.hasFinished(offsets, len(p.plan.Starts)) {
+	partitions := len(p.spans)
+	if p.plan.RepartitionStarts != nil { // Its windows have waited for every partition that it knew.
+		partitions = len(p.plan.Starts)
+	}
+	if p.hasFinished(offsets, partitions) {
 		p.logger.Warn(fmt.Sprintf("the job in %s has finished, so nothing is read or written; choose another place and group to run it again", p.job.Checkpoints.Place))
-		return io.EOF
+		return errNoWork
 	}
 	if p.stopAtEnd && p.format == "json" {
-		_, err = p.jsonReader(ctx) // With no record there are no columns.
+		_, err = p.jsonReader(ctx)
+	}
+	if errors.Is(err, io.EOF) { // With no record there are no columns.
+		return errNoWork
 	}
 	return err
 }

@@ -150,8 +150,9 @@ func (t *transaction) Commit(manifest checkpoint.Manifest, changes *checkpoint.C
 	}
 	name, err := t.chain.Append(manifest, changes, "-"+rand.Text()[:8])
 	if err != nil {
-		return passingError{err}
+		return t.storeFailed(err)
 	}
+	t.storeFailing.Store(nil)
 	t.ours = append(t.ours, name)
 	flushed := t.producer.flush()
 	if err := cmp.Or(t.recogniseOutputs(), flushed); err != nil {
@@ -178,6 +179,18 @@ func (t *transaction) Commit(manifest checkpoint.Manifest, changes *checkpoint.C
 		}
 	}
 	return nil
+}
+
+// storePatience is how long a store may fail every commit before its fault counts as lasting.
+const storePatience = 30 * time.Second
+
+// storeFailed marks a fault of the store as passing at first, since a Bucket need not tell the two kinds apart.
+func (c *cluster) storeFailed(err error) error {
+	c.storeFailing.CompareAndSwap(nil, new(time.Now()))
+	if since := c.storeFailing.Load(); since != nil && time.Since(*since) > storePatience {
+		return err
+	}
+	return passingError{err}
 }
 
 // recogniseOutputs refuses topics that have lost what was published, or the anchor with it.

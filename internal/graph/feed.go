@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/internal/checkpoint"
+	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/panics"
 )
 
@@ -21,6 +22,8 @@ type feed struct {
 	live, relays bool
 	// start is where a checkpoint left the split.
 	start checkpoint.Split
+	// repeated is set once a relay has given its first rows, of which start.Used were used before.
+	repeated bool
 	// schema and err are set once described is closed.
 	described chan struct{}
 	schema    *arrow.Schema
@@ -57,6 +60,17 @@ func (f *feed) describe(ctx context.Context) {
 		f.schema, err = f.Schema(ctx)
 		return err
 	})
+}
+
+// dropRelayed drops the rows of a relay's first message that a checkpoint covers. It comes before any row is
+// skipped, since they were counted in the whole message.
+func (f *feed) dropRelayed(batch flow.Batch) flow.Batch {
+	if f.repeated || f.start.Used == 0 || batch.Len() == 0 {
+		return batch
+	}
+	f.repeated = true
+	_, rest := cut(batch, min(f.start.Used, batch.Len()))
+	return rest
 }
 
 // silence is how long the split has kept the run waiting. Time spent on its earlier rows never counts.

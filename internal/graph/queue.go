@@ -21,7 +21,11 @@ type splitQueue struct {
 }
 
 func newQueue(f *feed) *splitQueue {
-	return &splitQueue{feed: f, place: f.start, repeats: f.start.Used}
+	q := &splitQueue{feed: f, place: f.start}
+	if !f.relays {
+		q.repeats = f.start.Used
+	}
+	return q
 }
 
 // first returns the next batch, without the rows that were used before the run began.

@@ -160,7 +160,7 @@ func (r *reading) next(ctx context.Context, f *feed, places []int) (flow.Batch, 
 		batch.Progress.Schema = batch.Record.Schema()
 	}
 	if f.relays {
-		return dropUnwanted(batch, 0, r.skipped)
+		return dropUnwanted(f.dropRelayed(batch), 0, r.skipped)
 	}
 	batch, err = dropUnwanted(batch, f.start.Next, r.skipped)
 	if batch.Len() == 0 {

@@ -96,3 +96,17 @@ func TestARecordWithNoKeyIsABadRowWhereKeysStayPut(t *testing.T) {
 	require.Len(t, bad, 1)
 	require.Equal(t, `{"v":2}`, harness.Lines[struct{ Row string }](t, bad[0])[0].Row)
 }
+
+func TestAGroupHasNotFinishedWhileAnAddedPartitionIsUnread(t *testing.T) {
+	t.Parallel()
+	f, in, out := newFolder(t), newTopic(t, 1), newTopic(t, 1)
+	job := []string{"sql", "SELECT k FROM t", "--table=t=" + in.url("group="+newName(), "stop-at-end=true"), "-o", out.url(), "--checkpoint=state"}
+	in.put(0, `{"k":1}`)
+	start(f, job...).succeeds()
+	_, err := in.admin.CreatePartitions(t.Context(), 1, in.name)
+	require.NoError(t, err)
+	in.awaitPartitions(2)
+	in.put(1, `{"k":2}`)
+	start(f, job...).succeeds()
+	require.Equal(t, []string{`{"k":1}`, `{"k":2}`}, out.values(2))
+}

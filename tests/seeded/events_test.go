@@ -69,7 +69,7 @@ func (d *draw) run(interrupts bool) ending {
 	parallelism := 1 + d.random.IntN(3)
 	if !interrupts {
 		every = "20ms"
-		size *= 20
+		size *= 100
 	}
 	var flags, env []string
 	if d.job.python {

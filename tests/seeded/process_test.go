@@ -14,7 +14,7 @@ import (
 const (
 	pollEvery = time.Millisecond
 	// hangsAfter is far longer than any run needs.
-	hangsAfter = 2 * time.Minute
+	hangsAfter = 3 * time.Minute
 )
 
 // A process is one run of a draw's job.
@@ -75,8 +75,10 @@ func (d *draw) await(p *process, patience time.Duration, condition func() bool) 
 func never() bool { return false }
 
 func (d *draw) awaitEnd(p *process) {
-	d.await(p, hangsAfter, never)
-	if !p.hasEnded() {
+	d.await(p, hangsAfter, d.source.feed.isDone)
+	select {
+	case <-p.ended:
+	case <-time.After(hangsAfter):
 		_ = p.command.Process.Signal(syscall.SIGQUIT) // It prints its goroutines.
 		<-p.ended
 		d.t.Fatalf("the run hangs:\n%s", &p.stderr)

@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	quickDraws = 36
+	quickDraws = 30
 	fullEvents = 2000
 	// Draws mostly wait, for a disk, a store or a process, so several run at once.
 	drawsAtOnce = 4

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/panics"
 )
 
@@ -41,7 +42,7 @@ func startPump[T any](ctx context.Context, produce func(yield func(T) bool) erro
 		p.mutex.Lock()
 		defer p.mutex.Unlock()
 		p.ended, p.err = true, outcome
-		signal(p.arrived)
+		flow.Nudge(p.arrived)
 	}()
 	return p
 }
@@ -51,7 +52,7 @@ func (p *pump[T]) yield(ctx context.Context, value T) bool {
 	defer p.mutex.Unlock()
 	p.waiting = append(p.waiting, value)
 	if len(p.waiting) == 1 {
-		signal(p.arrived)
+		flow.Nudge(p.arrived)
 	}
 	for len(p.waiting) >= p.room && ctx.Err() == nil {
 		p.mutex.Unlock()
@@ -95,13 +96,6 @@ func (p *pump[T]) takeWaiting(most int) (values []T, ended bool) {
 	defer p.mutex.Unlock()
 	count := min(most, len(p.waiting))
 	values, p.waiting, p.room = p.waiting[:count:count], p.waiting[count:], most
-	signal(p.taken)
+	flow.Nudge(p.taken)
 	return values, p.ended
-}
-
-func signal(to chan<- struct{}) {
-	select {
-	case to <- struct{}{}:
-	default:
-	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/transom/transom/engine"
+	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/graph"
 )
 
@@ -60,10 +61,7 @@ func (c *cluster) runGroup(ctx context.Context, job graph.Job) error {
 	grown := make(chan struct{}, 1)
 	if !c.stopAtEnd {
 		t.startWatch(func(context.Context, int) error {
-			select {
-			case grown <- struct{}{}:
-			default:
-			}
+			flow.Nudge(grown)
 			return nil
 		})
 		defer t.watch.close()

@@ -72,6 +72,14 @@ func Send[T any](ctx context.Context, to chan<- T, value T) error {
 	}
 }
 
+// Nudge puts a value in a channel of capacity 1, unless one waits there already.
+func Nudge(to chan<- struct{}) {
+	select {
+	case to <- struct{}{}:
+	default:
+	}
+}
+
 // Overlap runs a stage as two goroutines, so that it starts on more work while it waits for
 // results. Whatever start hands on, collect gets in order. Both have ended when it returns.
 func Overlap[T any](ctx context.Context, start func(ctx context.Context, handOn func(T) error) error, collect func(context.Context, T) error) error {

@@ -62,7 +62,7 @@ func newDraw(t *testing.T, seed int64, binary string, counted *tally) *draw {
 			t.Logf("TRANSOM_SEED=%d draws this again. Its last events were:\n%s", seed, strings.Join(d.history[max(0, len(d.history)-14):], "\n"))
 		}
 	})
-	temporary, err := os.MkdirTemp("", "seeded-") // A worker's socket needs a short path.
+	temporary, err := os.MkdirTemp("", "seeded-") //nolint:usetesting // A worker's socket needs a short path.
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(temporary) })
 	d.shaken.Env = append([]string{"TMPDIR=" + temporary, "PYTHONDONTWRITEBYTECODE=1"}, s3mock.Env...)

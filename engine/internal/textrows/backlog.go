@@ -6,6 +6,7 @@ import (
 	"io"
 	"sync"
 
+	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/panics"
 )
 
@@ -58,7 +59,7 @@ func (b *backlog) add(data []byte, err error) int {
 	defer b.mutex.Unlock()
 	b.data, b.err = append(b.data, data...), err
 	if len(data) > 0 || err != nil {
-		signal(b.arrived)
+		flow.Nudge(b.arrived)
 	}
 	return len(b.data) - b.given
 }
@@ -74,7 +75,7 @@ func (b *backlog) handOn(to []byte) ([]byte, error) {
 		b.data = b.data[:0]
 	}
 	b.given = len(b.data)
-	signal(b.taken)
+	flow.Nudge(b.taken)
 	return to, b.err
 }
 
@@ -90,11 +91,4 @@ func (b *backlog) kept() []byte {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	return bytes.Clone(b.data)
-}
-
-func signal(to chan<- struct{}) {
-	select {
-	case to <- struct{}{}:
-	default:
-	}
 }

@@ -10,7 +10,7 @@ import (
 type Monitor struct{ counters graph.Counters }
 
 // Stats says what a run has done. Once it has ended well, In + Added = Used + Filtered + Late + Rejected,
-// counted on the way to its first window.
+// counted on the way to its first window. After a stop, the left side also has the rows that were left in flight.
 type Stats struct {
 	// In counts the source's rows, and Added the further rows that flat maps made of them.
 	In, Added int64

@@ -226,17 +226,21 @@ func (j *job) run(ctx context.Context, results engine.Stream, keys int, others .
 	if interrupted.Err() != nil && j.Checkpoint != "" {
 		fmt.Fprintf(os.Stderr, "stopped with a checkpoint in %s after %d results; run the same command to resume\n", j.Checkpoint, stats.Out)
 	}
-	fmt.Fprintln(os.Stderr, summary(stats, time.Since(began), j.OutOfOrder))
+	fmt.Fprintln(os.Stderr, summary(stats, time.Since(began), j.OutOfOrder, interrupted.Err() != nil))
 	return nil
 }
 
-func summary(stats engine.Stats, took, bound time.Duration) string {
+func summary(stats engine.Stats, took, bound time.Duration, wasStopped bool) string {
 	text := fmt.Sprintf("%d rows in", stats.In)
 	if stats.Added > 0 {
 		text += fmt.Sprintf(" + %d from flat maps", stats.Added)
 	}
-	text += fmt.Sprintf(" = %d used + %d filtered + %d late + %d rejected; %d results in %s",
-		stats.Used, stats.Filtered, stats.Late, stats.Rejected, stats.Out, took.Round(time.Millisecond))
+	text += fmt.Sprintf(" = %d used + %d filtered + %d late + %d rejected", stats.Used, stats.Filtered, stats.Late, stats.Rejected)
+	left := stats.In + stats.Added - stats.Used - stats.Filtered - stats.Late - stats.Rejected
+	if wasStopped && left > 0 {
+		text += fmt.Sprintf(" + %d left in flight", left)
+	}
+	text += fmt.Sprintf("; %d results in %s", stats.Out, took.Round(time.Millisecond))
 	if stats.Late > 0 && stats.Disorder > bound {
 		text += fmt.Sprintf("; --out-of-order %s would have kept them all, as would --unsorted", stats.Disorder)
 	}

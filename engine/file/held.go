@@ -77,6 +77,7 @@ func (s *textSplit) rejoin(decoded io.Reader, config *textrows.Config) io.Reader
 		}
 	}
 	config.Header = held.Header
+	config.Restored = len(held.Header) + len(held.Rows)
 	rest := textrows.Lazy(func() (io.Reader, error) { return s.afterRows(held, text) })
 	return io.MultiReader(bytes.NewReader(held.Header), bytes.NewReader(held.Rows), rest)
 }

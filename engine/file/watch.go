@@ -3,6 +3,7 @@ package file
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"syscall"
@@ -15,8 +16,9 @@ import (
 type watch struct {
 	// template has the settings of a new input, and the folder or pattern as its name.
 	template input
-	known    map[string]bool
-	byInode  map[inode]*follower
+	// known has the name of each split and output, with its follower if it has one.
+	known   map[string]*follower
+	byInode map[inode]*follower
 	// warned is the last fault that the log has had.
 	warned string
 }
@@ -29,7 +31,7 @@ func inodeOf(info os.FileInfo) inode {
 }
 
 func newWatch(template input) *watch {
-	return &watch{template: template, known: map[string]bool{}, byInode: map[inode]*follower{}}
+	return &watch{template: template, known: map[string]*follower{}, byInode: map[inode]*follower{}}
 }
 
 // follow opens a file at once, so that it is known under any name that it may get.
@@ -41,7 +43,7 @@ func (w *watch) follow(in *input) error {
 		in.follower = &follower{handle: in.file}
 		w.byInode[inodeOf(in.file.identity)] = in.follower
 	}
-	w.known[in.name] = true
+	w.known[in.name] = in.follower
 	return nil
 }
 
@@ -52,23 +54,28 @@ func (w *watch) discover(ctx context.Context) (found []engine.Split, _ error) {
 		w.template.Logger.Warn("cannot look for new files everywhere: " + w.warned)
 	}
 	for _, path := range paths {
-		if w.known[path] {
+		first, isKnown := w.known[path]
+		if isKnown && (first == nil || *first.path.Load() == path) {
 			continue
 		}
 		info, err := os.Stat(path)
 		if err != nil { // It has gone again.
 			continue
 		}
-		old := w.byInode[inodeOf(info)]
-		if old != nil && old.movedTo(path) || outputs.Writes(ctx, target{path: resolve(path), existing: info}) {
-			w.known[path] = true
+		switch old := w.byInode[inodeOf(info)]; {
+		case old != nil && old.movedTo(path):
+			continue
+		case isKnown: // Checkpoints know a split by its first name.
+			return nil, closeAll(found, fmt.Errorf("cannot read %s: %w", path, errReplaced))
+		case outputs.Writes(ctx, target{path: resolve(path), existing: info}):
+			w.known[path] = nil
 			continue
 		}
 		in := w.template.of(path, info)
 		if err := w.follow(&in); err == nil {
 			found = append(found, in.split())
 		} else if !errors.Is(err, fs.ErrNotExist) {
-			return found, err
+			return nil, closeAll(found, err)
 		}
 	}
 	return found, nil

@@ -52,7 +52,7 @@ func match(splits []Split, saved []checkpoint.Split) ([]checkpoint.Split, error)
 			places[i] = left[n]
 		}
 	} else if at := slices.IndexFunc(left, func(s checkpoint.Split) bool { return !s.Ended }); at >= 0 {
-		return nil, fmt.Errorf("the job was still reading %s, which is not among its inputs now", left[at].Name)
+		return nil, fmt.Errorf("the job was still reading %s, which is not among its inputs now; put it back under that name, or choose another folder to start again", left[at].Name)
 	}
 	return places, nil
 }

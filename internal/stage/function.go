@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
+	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -100,6 +102,8 @@ type functionStage struct {
 	role   transform.Role
 	use    use
 	shards []transform.Instance
+	// unanswered counts the calls that have started and whose results have not come.
+	unanswered atomic.Int64
 }
 
 func function(spec transform.Spec, role transform.Role, prepare func(graph.Env, graph.Shape, arrow.DataType) (use, error)) graph.Operator {
@@ -131,7 +135,23 @@ func function(spec transform.Spec, role transform.Role, prepare func(graph.Env, 
 	}
 }
 
-func (s *functionStage) Close(ctx context.Context) (err error) {
+// closePatience is how long a function may go on with rows that a stop has left, before it ends unclosed.
+const closePatience = 2 * time.Second
+
+func (s *functionStage) Close(ctx context.Context) error {
+	if s.unanswered.Load() == 0 || ctx.Err() != nil {
+		return s.closeShards(ctx)
+	}
+	patient, cancel := context.WithTimeout(ctx, closePatience)
+	defer cancel()
+	if err := s.closeShards(patient); patient.Err() == nil {
+		return err
+	}
+	s.env.Host.Logger.Warn(fmt.Sprintf("%s was still busy with rows that the stop has left, so it has ended without a call of close", s.spec.Function()))
+	return nil
+}
+
+func (s *functionStage) closeShards(ctx context.Context) (err error) {
 	for _, shard := range s.shards {
 		err = errors.Join(err, shard.Close(ctx))
 	}
@@ -153,6 +173,7 @@ func (s *functionStage) Run(ctx context.Context, in flow.Input, out graph.Output
 				if call.args, err = s.Reads.Get(batch.Record); err != nil {
 					return batch.Origin.Locate(err)
 				}
+				s.unanswered.Add(1)
 				call.wait, turn = s.shards[turn].Apply(ctx, call.args, batch.Times), (turn+1)%len(s.shards)
 			}
 			return handOn(call)
@@ -170,6 +191,9 @@ func (s *functionStage) Run(ctx context.Context, in flow.Input, out graph.Output
 func (s *functionStage) collect(ctx context.Context, call functionCall) (flow.Batch, error) {
 	batch := call.batch
 	results, err := call.wait(ctx)
+	if err == nil {
+		s.unanswered.Add(-1)
+	}
 	if failure, ok := errors.AsType[*aggregate.Error](err); ok && failure.Position >= 0 {
 		failure.Row = describeRow(call.args, batch.Origin, failure.Position)
 	}

@@ -87,6 +87,49 @@ func TestAFollowedFolderGainsFilesAndReadsEachOnce(t *testing.T) {
 	assert.ElementsMatch(t, want, strings.Fields(f.Read("out.jsonl")))
 }
 
+func TestANewFileUnderAnOldNameIsNeverPassedOver(t *testing.T) {
+	t.Parallel()
+	const count = 60 // The last keeps no descriptor.
+	f := newFolder(t)
+	for v := range count {
+		f.Write(fmt.Sprintf("in/%02d.csv", v), "v\n0\n")
+	}
+	h := follow(f, "in")
+	rows := count
+	awaitRow := func() {
+		rows++
+		await(t, func() bool { return linesOf(f, "out.jsonl") == rows })
+	}
+	await(t, func() bool { return linesOf(f, "out.jsonl") == rows })
+	for _, names := range [][2]string{{"in/59.csv", "in/a.csv"}, {"in/a.csv", "in/b.csv"}} {
+		require.NoError(t, os.Rename(filepath.Join(f.Path, names[0]), filepath.Join(f.Path, names[1])))
+		appendTo(f, names[1], "1\n")
+		awaitRow()
+	}
+	f.Write("in/a.csv", "v\n2\n")
+	awaitRow()
+
+	f.Write("in/59.csv", "v\n3\n")
+	<-h.ended
+	assert.Equal(t, 1, h.ProcessState.ExitCode())
+	assert.Contains(t, h.stderr.String(), "59.csv: the file was truncated, rewritten or replaced")
+}
+
+func TestAFileThatWasRenamedAmongNewOnesResumesAsAdvised(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t, "in/a.csv", "v\n1\n")
+	job := []string{"sql", "SELECT v FROM t", "--table=t=in", "--checkpoint=state", "-o", "out.csv"}
+	h := startHost(f, append(job, "--follow")...)
+	await(t, func() bool { return linesOf(f, "out.csv") == 2 })
+	h.stop(t)
+	f.Write("in/c.csv", "v\n2\n")
+	f.Shell("mv in/a.csv in/b.csv").OK()
+	f.Transom(job...).Fails(1, "in/a.csv", "put it back under that name")
+	f.Shell("mv in/b.csv in/a.csv").OK()
+	f.Transom(job...).OK()
+	assert.Equal(t, "v\n1\n2\n", f.Read("out.csv"))
+}
+
 func TestAJobNeverReadsItsOwnOutput(t *testing.T) {
 	t.Parallel()
 	for output, written := range map[string]string{"in/out.csv": "in/out.csv", "in/deeper/out.json": "in/deeper/out-000001.json"} {
@@ -144,9 +187,10 @@ func TestAStopComesWhateverTheFunctionCosts(t *testing.T) {
 		}
 	}
 	for name, c := range map[string]struct{ slowAfter, function, log string }{
-		"add":         {"0", "--agg=s=slow.py:Sum(v)", "stopped with a checkpoint"},
-		"filter":      {"0", "--agg=s=sum(v) --filter=slow.py:keep(v) --time=ts --time-unit=ms", "stopped with a checkpoint"},
-		"sudden cost": {"20000", "--agg=s=slow.py:Sum(v)", "takes them again from the last checkpoint"},
+		"add":           {"0", "--agg=s=slow.py:Sum(v)", "stopped with a checkpoint"},
+		"sudden filter": {"20000", "--agg=s=sum(v) --filter=slow.py:keep(v) --time=ts --time-unit=ms", "left in flight"},
+		"filter":        {"0", "--agg=s=sum(v) --filter=slow.py:keep(v) --time=ts --time-unit=ms", "stopped with a checkpoint"},
+		"sudden cost":   {"20000", "--agg=s=slow.py:Sum(v)", "takes them again from the last checkpoint"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

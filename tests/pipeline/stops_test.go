@@ -3,6 +3,7 @@ package pipeline_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -120,14 +121,69 @@ func TestANewStreamDoesNotCompleteTheRowThatAStopCut(t *testing.T) {
 		var got []numbered
 		var log bytes.Buffer
 		options := []engine.RunOption{engine.Checkpoint(t.TempDir()), engine.Logger(slog.New(slog.NewTextHandler(&log, nil)))}
-		from, to := io.Pipe()
-		go func() { _, _ = io.WriteString(to, first) }()
-		sink, stop := stopAfter(1, 0, &got)
-		require.NoError(t, engine.From(file.Reader("pipe", from)).To(sink).Run(t.Context(), append(options, stop)...))
+		stopAtEnd(t, first, options...)
 		require.NoError(t, engine.From(file.Reader("pipe", strings.NewReader(second))).To(engine.Collect(&got)).Run(t.Context(), options...))
-		assert.Equal(t, numbersTo(2), got)
+		assert.Equal(t, []numbered{{1}}, got)
 		assert.Regexp(t, "middle of a row.*77", log.String())
 	}
+}
+
+// stopAtEnd has a run read all of a text from a pipe that stays open, and stops it at its first row.
+func stopAtEnd(t *testing.T, text string, options ...engine.RunOption) {
+	from, to := io.Pipe()
+	go func() { _, _ = io.WriteString(to, text) }()
+	stop := make(chan struct{})
+	sink := engine.Each(func(numbered) error {
+		close(stop)
+		return nil
+	})
+	require.NoError(t, engine.From(file.Reader("pipe", from)).To(sink).Run(t.Context(), append(options, engine.StopOn(stop))...))
+}
+
+func TestAHeaderIsToldFromARowAfterAStop(t *testing.T) {
+	for _, c := range []struct {
+		first, second string
+		want          []numbered
+	}{
+		{"n,a,b\n0,5,5\n", "c,d,n\n6,6,1\n", []numbered{{1}}},
+		{"n,a,b\n0,x,y\n", "1,a,y\n2,x,y\n", []numbered{{1}, {2}}},
+		{"n,message\n0,x\n1,a long ", "message\n2,y\n", []numbered{{1}, {2}}},
+		{"n,message\n0,x\n1,a long ", "n,message\n2,y\n", []numbered{{2}}},
+	} {
+		var got []numbered
+		state := engine.Checkpoint(t.TempDir())
+		stopAtEnd(t, c.first, state)
+		require.NoError(t, engine.From(file.Reader("pipe", strings.NewReader(c.second))).To(engine.Collect(&got)).Run(t.Context(), state))
+		assert.Equal(t, c.want, got, "%q, then %q", c.first, c.second)
+	}
+}
+
+func TestHeldRowsOutliveACrashOfTheNextRun(t *testing.T) {
+	const count = 60_000
+	var got []numbered
+	state := engine.Checkpoint(t.TempDir())
+	stream := bytes.NewReader(numberedText("jsonl", count))
+	sink, stop := stopAfter(3, 10*time.Millisecond, &got)
+	require.NoError(t, engine.From(file.Reader("pipe", stream)).To(sink).Run(t.Context(), state, stop, engine.BatchSize(count)))
+
+	var monitor engine.Monitor
+	crash := errors.New("crash")
+	crashing := engine.Each(func(row numbered) error {
+		if !monitor.Stats().Checkpointed.IsZero() {
+			return crash
+		}
+		got = append(got, row)
+		return nil
+	})
+	options := []engine.RunOption{state, engine.CheckpointEvery(time.Millisecond), engine.BatchSize(1), engine.Watch(&monitor)}
+	require.ErrorIs(t, engine.From(file.Reader("pipe", stream)).To(crashing).Run(t.Context(), options...), crash)
+
+	require.NoError(t, engine.From(file.Reader("pipe", stream)).To(engine.Collect(&got)).Run(t.Context(), state))
+	seen := map[numbered]bool{}
+	for _, row := range got {
+		seen[row] = true
+	}
+	assert.Equal(t, count, len(seen))
 }
 
 type countingReader struct {

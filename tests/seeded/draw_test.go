@@ -80,8 +80,7 @@ func newDraw(t *testing.T, seed int64, binary string, counted *tally) *draw {
 	if d.job.streams && d.oneIn(3) {
 		kind = pick(d, liveSources...)
 	}
-	// Each run on a pipe counts lines afresh, so the positions of rejected rows differ.
-	d.rejects = d.job.hasLate && kind != "pipe" && kind != "parquet" && d.oneIn(2)
+	d.rejects = d.job.hasLate && kind != "parquet" && d.oneIn(2)
 	if d.rejects {
 		d.sideOutputs["--rejected"] = pick(d, "rejected.csv", "rejected.jsonl")
 	}
@@ -141,7 +140,7 @@ func (d *draw) command(job []string) []string {
 	}
 	args := slices.Concat(job, []string{input, d.sink.flag()})
 	if d.source.pipe != nil {
-		args = append(args, "--format=jsonl")
+		args = append(args, "--format="+d.source.format)
 	}
 	if d.rejects {
 		args = append(args, "--schema=ts:int64")

@@ -22,8 +22,8 @@ type source struct {
 	// follows is set for a file that grows, and pipe is the end to read of a pipe that does.
 	follows bool
 	pipe    *os.File
-	// whole is all that a pipe will carry.
-	whole string
+	// whole is all that a pipe will carry, in its format.
+	whole, format string
 }
 
 var (
@@ -72,7 +72,8 @@ func (d *draw) newSource(kind string, count int) source {
 	case "followed":
 		return d.newFollowedFile(d.rows("csv", count))
 	default:
-		return d.newPipe(d.rows("jsonl", count))
+		format := pick(d, "csv", "jsonl")
+		return d.newPipe(format, d.rows(format, count))
 	}
 }
 
@@ -108,11 +109,11 @@ func (d *draw) newFollowedFile(text string) source {
 	return source{input: "in.csv", follows: true, feed: d.newFeed(file, text[start:])}
 }
 
-func (d *draw) newPipe(text string) source {
+func (d *draw) newPipe(format, text string) source {
 	reader, writer, err := os.Pipe()
 	require.NoError(d.t, err)
 	d.t.Cleanup(func() { _ = reader.Close() })
-	return source{input: "-", pipe: reader, whole: text, feed: d.newFeed(writer, text)}
+	return source{input: "-", pipe: reader, whole: text, format: format, feed: d.newFeed(writer, text)}
 }
 
 // A feed writes an input in pieces that end anywhere in a line, and closes it after the last.

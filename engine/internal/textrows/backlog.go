@@ -24,9 +24,13 @@ type backlog struct {
 	err error
 }
 
-// newBacklog reads up to room bytes ahead. Once ctx has ended, it reads all that the stream still gives.
-func newBacklog(ctx context.Context, stream io.Reader, room int, keeps bool) *backlog {
-	b := &backlog{arrived: make(chan struct{}, 1), taken: make(chan struct{}, 1), done: make(chan struct{}), keeps: keeps}
+// newBacklog takes the restored text at once, so that no checkpoint lacks it, and then reads a batch or so
+// ahead. Once ctx has ended, it reads all that the stream still gives.
+func newBacklog(ctx context.Context, stream io.Reader, config Config) *backlog {
+	b := &backlog{arrived: make(chan struct{}, 1), taken: make(chan struct{}, 1), done: make(chan struct{}), keeps: config.Holds}
+	restored, _ := io.ReadAll(io.LimitReader(stream, int64(config.Restored))) // It is in memory.
+	b.add(restored, nil)
+	room := min(max(32*config.BatchSize, smallestChunk), largestChunk/2)
 	go func() {
 		defer close(b.done)
 		b.add(nil, panics.Guard(func() error { return b.read(ctx, stream, room) }))

@@ -48,10 +48,11 @@ type Config struct {
 	// Marks is set if each batch needs the length and checksum of the text up to its end.
 	Marks bool
 	// Holds is set if a live stream's text is kept until it is released. If the text goes on from
-	// an earlier run's, it starts with Header, and its first row is on Line.
+	// an earlier run's, it starts with Header, its first row is on Line, and Restored of its bytes are that run's.
 	Holds     bool
 	Header    []byte
 	Line      int64
+	Restored  int
 	MaxRow    int
 	BatchSize int
 	Rejects   bool
@@ -112,7 +113,7 @@ func NewReader(ctx context.Context, text io.Reader, config Config) *Reader {
 	config.MaxRow = cmp.Or(config.MaxRow, DefaultMaxRow)
 	r := &Reader{Config: config, in: &input{reader: text}, line: 1}
 	if config.Live {
-		r.in.live = newBacklog(ctx, text, min(max(32*config.BatchSize, smallestChunk), largestChunk/2), config.Holds)
+		r.in.live = newBacklog(ctx, text, config)
 	}
 	if config.Holds {
 		r.ledger = &ledger{backlog: r.in.live, header: config.Header, line: config.Line}

@@ -3,6 +3,7 @@ package textrows
 import (
 	"bytes"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -25,7 +26,12 @@ func (h Held) FindHeader(head []byte) (end int, same bool) {
 				shared++
 			}
 		}
-		if 2*shared > min(len(names), len(fields)) && 2*shared >= len(names) {
+		if seen == 0 && len(fields) < len(names) && len(roughFields(slices.Concat(h.Partial, line))) == len(names) {
+			return 0, false // It completes the row that was cut.
+		}
+		isMostlySame := 2*shared > min(len(names), len(fields)) && 2*shared >= len(names)
+		isOtherNames := len(h.Partial) == 0 && shared > 0 && !slices.ContainsFunc(fields, isNumber)
+		if isMostlySame || isOtherNames {
 			return end, bytes.EqualFold(bytes.TrimSpace(line), bytes.TrimSpace(header))
 		}
 		seen++
@@ -46,6 +52,11 @@ func roughFields(line []byte) []string {
 	}
 	slices.Sort(fields)
 	return fields
+}
+
+func isNumber(field string) bool {
+	_, err := strconv.ParseFloat(field, 64)
+	return err == nil
 }
 
 // IsJSONRow reports whether a line is one whole object.

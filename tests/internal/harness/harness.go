@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -37,6 +38,9 @@ func Main(m *testing.M, cleanups ...func()) {
 	var err error
 	if scratch, err = os.MkdirTemp("", "transom-test-"); err != nil {
 		panic(err)
+	}
+	if signal.Ignored(os.Interrupt) { // As in a shell's background job. Commands would inherit that.
+		signal.Notify(make(chan os.Signal, 1), os.Interrupt)
 	}
 	// A version manager's shim can take longer to start than the worker does.
 	if found, err := bridge.New(bridge.ManagedEnv()).Inspect(context.Background()); err == nil {

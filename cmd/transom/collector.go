@@ -29,10 +29,13 @@ func paceCollector(readsKafka bool) {
 }
 
 // pace lets the heap grow by a percentage of itself and assumedHeap, and does so anew after each collection.
+// The room is never less than the part with pointers, or scanning it would take time out of proportion.
 func pace(percent uint64) {
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
 	metrics.Read(sample)
 	live := max(sample[0].Value.Uint64(), leastHeap)
-	debug.SetGCPercent(int(percent * (assumedHeap + live) / live))
+	scanned := min(sample[1].Value.Uint64(), live)
+	room := max(percent*(assumedHeap+live)/100, scanned)
+	debug.SetGCPercent(int(100 * room / live))
 	runtime.AddCleanup(new(*byte), pace, percent)
 }

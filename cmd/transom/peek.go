@@ -6,14 +6,20 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"strings"
 	"sync"
+	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/kafka"
+	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/graph"
 )
+
+// signalPatience is how long a store has to show its checkpoints once a signal has come.
+const signalPatience = 5 * time.Second
 
 // peek opens a source to learn its first split's columns, and returns it for the run to take over.
 func peek(ctx context.Context, source engine.Source, j *job) (engine.Source, *arrow.Schema, error) {
@@ -44,11 +50,46 @@ func peek(ctx context.Context, source engine.Source, j *job) (engine.Source, *ar
 
 // restoreFirst gives a pipe what the last run held of it, which may be all that names its columns.
 func restoreFirst(ctx context.Context, holder graph.Holder, place string) error {
-	found, _ := (&inspectCommand{Dir: place}).read(ctx) // The run reports a fault.
+	found := savedIn(ctx, place)
 	if len(found) == 0 || found[0].Splits[0].Held == nil {
 		return nil
 	}
 	return holder.Restore(found[0].Splits[0].Held)
+}
+
+// flagsBeforeSavedMap returns those of "key" and "time" that a checkpoint's job applies before its first map.
+func flagsBeforeSavedMap(ctx context.Context, place string) []string {
+	for _, saved := range savedIn(ctx, place) {
+		var flags []string
+		for _, operator := range saved.Job {
+			switch {
+			case strings.HasPrefix(operator.Name, "key by "):
+				flags = append(flags, "key")
+			case strings.HasPrefix(operator.Name, "event time from "):
+				flags = append(flags, "time")
+			case operator.Name == "map function" || operator.Name == "flat_map function":
+				return flags
+			}
+		}
+	}
+	return nil
+}
+
+// savedIn returns the latest checkpoints in a place, even after a signal. The run reports any fault.
+func savedIn(ctx context.Context, place string) []*checkpoint.Checkpoint {
+	if place == "" {
+		return nil
+	}
+	if ctx.Err() != nil {
+		patient, cancel := context.WithTimeout(context.WithoutCancel(ctx), signalPatience)
+		defer cancel()
+		ctx = patient
+	}
+	found, err := (&inspectCommand{Dir: place}).read(ctx)
+	if err != nil {
+		return nil
+	}
+	return found
 }
 
 // peekTopic reads the topic apart from the job, and outside its group.

@@ -33,6 +33,7 @@ func (s rowStage) replacesRows() bool { return s.flag == "map" || s.flag == "fla
 
 // rows builds the pipeline up to its window. --key and --time read the rows as they are at the next
 // map after them on the command line or, if the input lacks their columns, after every function.
+// An input that shows no columns, such as an empty pipe, leaves them where a checkpoint has them.
 func (c *runCommand) rows(ctx context.Context, j *job, parsed *kong.Context, py *bridge.Python, value bridge.FunctionOption) (engine.Stream, error) {
 	stages, err := c.rowStages(j, parsed, py, value)
 	if err != nil {
@@ -43,17 +44,21 @@ func (c *runCommand) rows(ctx context.Context, j *job, parsed *kong.Context, py 
 		return engine.Stream{}, err
 	}
 	var input *arrow.Schema
+	var early []string
 	firstMap := slices.IndexFunc(stages, rowStage.replacesRows)
 	if firstMap > 0 && slices.ContainsFunc(stages[:firstMap], func(s rowStage) bool { return s.columns != nil }) {
 		if source, input, err = peek(ctx, source, j); err != nil {
 			return engine.Stream{}, err
+		}
+		if input == nil {
+			early = flagsBeforeSavedMap(ctx, j.Checkpoint)
 		}
 	}
 	stream := engine.From(source)
 	var waiting, last []rowStage
 	for i, s := range stages {
 		switch {
-		case s.columns != nil && i < firstMap && !hasColumns(input, s.columns):
+		case s.columns != nil && i < firstMap && !hasColumns(input, s.columns) && !slices.Contains(early, s.flag):
 			last = append(last, s)
 		case s.columns != nil:
 			waiting = append(waiting, s)

@@ -41,6 +41,28 @@ func TestAStopInMidLineIsContinuedByTheNextRun(t *testing.T) {
 	assert.Equal(t, "k,v\na,1\nb,234\nc,5\n", f.Read("out.csv"))
 }
 
+func TestAnEmptyPipeFinishesAJobWithAMap(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ function, input string }{
+		"key and time before the map": {"{'v': row.v}", `{"k":"a","ts":%d,"v":%d}`},
+		"key and time after the map":  {"{'k': 'a', 'ts': row.at, 'v': row.v}", `{"at":%d,"v":%d}`},
+		"only the key before the map": {"{'ts': row.at, 'v': row.v}", `{"k":"a","at":%d,"v":%d}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := newFolder(t, "m.py", "def m(row):\n    return "+c.function+"\n")
+			job := []string{"run", "-", "--format=jsonl", "--key=k", "--time=ts", "--time-unit=ms", "--map=m.py:m", "--window=tumbling:1s",
+				"--agg=v=sum(v)", "--checkpoint=state", "-o", "out.jsonl"}
+			h := startHost(f, job...)
+			h.send(fmt.Sprintf(c.input+"\n"+c.input+"\n", 0, 3, 1500, 4))
+			await(t, func() bool { return linesOf(f, "out.jsonl") == 1 })
+			h.stop(t)
+			f.Transom(job...).OK()
+			assert.Regexp(t, `^{"k":"a",.*"v":3}\n{"k":"a",.*"v":4}\n$`, f.Read("out.jsonl"))
+		})
+	}
+}
+
 func follow(f *harness.Folder, input string) *host {
 	return startHost(f, "sql", "SELECT v FROM t", "--table=t="+input, "--follow", "-o", "out.jsonl")
 }

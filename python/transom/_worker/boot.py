@@ -60,7 +60,8 @@ def pins(missing: "list[str]") -> "list[str]":
     if "numpy" in missing:
         return []
     version = importlib.import_module("importlib.metadata").version("numpy")
-    return ["numpy==" + version]
+    # From 26 on, pyarrow needs numpy 2, but does not tell pip.
+    return ["numpy==" + version] + (["pyarrow<26"] if version.startswith("1.") else [])
 
 
 def main() -> None:

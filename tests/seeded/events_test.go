@@ -157,7 +157,9 @@ func (d *draw) judge(p *process, signal syscall.Signal, mayFail bool) ending {
 	require.Zero(d.t, p.status(), "the run has failed")
 	if p.said("stopped") {
 		d.tally.stops.Add(1)
-		d.stoppedWithRows = d.stoppedWithRows || p.said("with a checkpoint") && d.hasWrittenRows()
+		// Without results of its own, the rows in the file may be a killed run's, which no checkpoint covers.
+		savedResults := p.said("with a checkpoint") && !p.said("after 0 results")
+		d.stoppedWithRows = d.stoppedWithRows || savedResults && d.hasWrittenRows()
 		return stopped
 	}
 	return finished

@@ -90,7 +90,7 @@ type outageHook struct {
 }
 
 func (h outageHook) OnBrokerConnect(broker kgo.BrokerMetadata, _ time.Duration, _ net.Conn, err error) {
-	if errors.Is(err, context.Canceled) {
+	if errors.Is(err, context.Canceled) || errors.Is(err, kgo.ErrClientClosed) {
 		return
 	}
 	h.unreachable.Store(err != nil)

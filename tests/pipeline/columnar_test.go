@@ -76,7 +76,7 @@ func largestBatch(ctx context.Context, t *testing.T, source engine.Source) (larg
 func TestColumnarBatchesAreBoundedInBytes(t *testing.T) {
 	t.Parallel()
 	f := harness.NewFolder(t)
-	f.Exec(harness.PythonWith(t, "pyarrow>=17"), "-c", columnarFiles).OK()
+	f.Exec(harness.PythonWith(t, "pyarrow>=17", "numpy>=2"), "-c", columnarFiles).OK()
 	paths, err := filepath.Glob(filepath.Join(f.Path, "*.[ap]*"))
 	require.NoError(t, err)
 	require.Len(t, paths, 13)

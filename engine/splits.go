@@ -75,6 +75,12 @@ func (s *graphSplit) Abilities() (able graph.Abilities) {
 	if recalling, ok := s.Split.(interface{ Recall(map[string]string) }); ok {
 		able.Recall = recalling.Recall
 	}
+	if skipper, ok := s.Split.(graph.Skipper); ok {
+		able.SkipTo = func(position int64) {
+			s.rows = max(position-1, 0)
+			skipper.SkipTo(position)
+		}
+	}
 	if limited, ok := s.Split.(interface{ limit(rows int) }); ok {
 		able.Limit = limited.limit
 	}

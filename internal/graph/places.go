@@ -83,6 +83,9 @@ func (c *checkpointer) resumeAt(ctx context.Context, split Split, place *checkpo
 		if err := split.Verify(ctx, place.Mark); err != nil {
 			return fmt.Errorf("%s has changed in the part that the job has read (%w); put it back, or choose another folder to start again", split.Name(), err)
 		}
+		if skipTo := abilitiesOf(split).SkipTo; skipTo != nil {
+			skipTo(place.Next)
+		}
 	}
 	return nil
 }

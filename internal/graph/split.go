@@ -44,6 +44,8 @@ type Abilities struct {
 	Doubter doubt.Doubter
 	// Recall comes before Schema if the run resumes, with the name of the type that each column had.
 	Recall func(types map[string]string)
+	// SkipTo is the method of a Skipper.
+	SkipTo func(position int64)
 	// Limit comes before a Next, with the most rows that are worth taking from a stream.
 	Limit   func(rows int)
 	Watcher Watcher[Split]
@@ -53,6 +55,13 @@ type Abilities struct {
 
 // A Watcher is called now and then while its split is read. It returns the live splits that the source has gained.
 type Watcher[S any] func(ctx context.Context) ([]S, error)
+
+// A Skipper is a split that replays, and can pass over rows without reading them.
+type Skipper interface {
+	// SkipTo comes after a Verify that succeeds, and before Schema. The split may then leave out any rows before
+	// the position, and the run drops the others. If its batches have no Lines, it must leave out all of them.
+	SkipTo(position int64)
+}
 
 // Holding is how a connector's split offers a Holder, which may be nil.
 type Holding interface{ Holder() Holder }

@@ -19,7 +19,7 @@ type faultFlags struct {
 	MaxLiveState           int64         `group:"Faults" placeholder:"N" help:"Limit on one operator's live windows, groups or rows (default 100000000)."`
 }
 
-func (f faultFlags) runOptions(ctx context.Context, rejects bool) ([]engine.RunOption, error) {
+func (f faultFlags) faultOptions(ctx context.Context, rejects bool) ([]engine.RunOption, error) {
 	switch {
 	case f.CheckpointEvery < 0 || f.MaxWindowsPerRow < 0 || f.MaxLiveState < 0:
 		return nil, usage("--checkpoint-every and the limits cannot be negative")

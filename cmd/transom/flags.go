@@ -58,16 +58,20 @@ func (f inputFlags) options() ([]file.Option, error) {
 	if len(delimiter) > 1 || len(f.Decimal) > 1 {
 		return nil, usage("--delimiter and --decimal each take one character")
 	}
-	first := func(text string) rune { r, _ := utf8.DecodeRuneInString(text); return r }
 	options = appendIf(options, f.Format != "", file.Format(f.Format))
 	options = appendIf(options, f.Encoding != "", file.Encoding(f.Encoding))
-	options = appendIf(options, delimiter != "", file.Delimiter(first(delimiter)))
-	options = appendIf(options, f.Decimal != "", file.Decimal(first(f.Decimal)))
+	options = appendIf(options, delimiter != "", file.Delimiter(firstRune(delimiter)))
+	options = appendIf(options, f.Decimal != "", file.Decimal(firstRune(f.Decimal)))
 	options = appendIf(options, f.MaxRowBytes != 0, file.MaxRowBytes(f.MaxRowBytes))
 	if err := file.Check(options...); err != nil {
 		return nil, usageError{err}
 	}
 	return options, nil
+}
+
+func firstRune(text string) rune {
+	first, _ := utf8.DecodeRuneInString(text)
+	return first
 }
 
 // declareColumns gives a connector's option for each COL:TYPE of --schema.
@@ -108,7 +112,8 @@ func appendIf[T any](values []T, condition bool, value T) []T {
 func splitLists(lists ...string) (names []string) {
 	for _, list := range lists {
 		reader := csv.NewReader(strings.NewReader(list))
-		reader.TrimLeadingSpace, reader.LazyQuotes = true, true
+		reader.TrimLeadingSpace = true
+		reader.LazyQuotes = true
 		fields, _ := reader.Read() // Only an empty list fails.
 		for _, field := range fields {
 			names = append(names, strings.TrimSpace(field))

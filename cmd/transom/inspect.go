@@ -5,14 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/s3"
-	"github.com/transom/transom/internal/checkpoint"
-	"github.com/transom/transom/internal/keys"
 	"github.com/transom/transom/internal/terminal"
-	"github.com/transom/transom/window"
 )
 
 type inspectCommand struct {
@@ -20,7 +17,7 @@ type inspectCommand struct {
 }
 
 func (c *inspectCommand) Run(ctx context.Context) error {
-	found, err := c.read(ctx)
+	found, err := inspect(ctx, c.Dir)
 	if err != nil {
 		return fmt.Errorf("cannot read the checkpoints in %s: %w", c.Dir, err)
 	}
@@ -33,60 +30,51 @@ func (c *inspectCommand) Run(ctx context.Context) error {
 	return nil
 }
 
-func (c *inspectCommand) read(ctx context.Context) (found []*checkpoint.Checkpoint, err error) {
-	var bucket checkpoint.Bucket = checkpoint.FolderBucket(c.Dir)
-	if isBucket(c.Dir) {
-		if bucket, err = s3.Open(ctx, c.Dir); err != nil {
-			return nil, err
-		}
+func inspect(ctx context.Context, place string) ([]engine.CheckpointInfo, error) {
+	if !isBucket(place) {
+		return engine.Inspect(ctx, place)
 	}
-	if found, err = checkpoint.ReadChains(ctx, bucket); err != nil || found != nil || isBucket(c.Dir) {
-		return found, err
+	bucket, err := s3.Open(ctx, place)
+	if err != nil {
+		return nil, err
 	}
-	latest, err := checkpoint.Read(c.Dir)
-	return appendIf(found, latest != nil, latest), err
+	return engine.InspectBucket(ctx, bucket)
 }
 
-func show(latest *checkpoint.Checkpoint) {
+func show(latest engine.CheckpointInfo) {
 	say := func(format string, args ...any) { fmt.Println(terminal.Escape(fmt.Sprintf(format, args...))) }
 	if latest.PassedOver != nil {
 		say("passed over  %s", latest.PassedOver)
 	}
-	say("checkpoint   %d, format version %d, taken %s, %d bytes", latest.Number, checkpoint.Version, latest.Taken.Format(time.RFC3339), latest.Log.Bytes)
+	say("checkpoint   %d, format version %d, taken %s, %d bytes", latest.Number, latest.Version, latest.Taken.Format(time.RFC3339), latest.Bytes)
 	say("finished     %t", latest.Finished)
 	for _, split := range latest.Splits {
 		say("input        %s: %s", split.Name, describeSplit(split))
 	}
-	for owner, operator := range latest.Job[1:] {
-		say("operator     %s%s", strings.TrimSpace(operator.Port+" "+operator.Name), describeState(latest.State[owner+1]))
+	for _, operator := range latest.Operators {
+		say("operator     %s", describeOperator(operator))
 		for _, name := range slices.Sorted(maps.Keys(operator.Aggregates)) {
 			say("  aggregate  %s = %s", name, operator.Aggregates[name])
 		}
 	}
 }
 
-func describeSplit(split checkpoint.Split) string {
-	text := fmt.Sprintf("read up to position %d", split.Next)
+func describeSplit(split engine.SplitInfo) string {
+	text := fmt.Sprintf("read up to position %d", split.Position)
 	if split.Ended {
 		text = "read to its end"
 	} else if !split.Replays {
 		text = "cannot be read again"
 	}
-	if split.Greatest != window.MinTime {
-		text += ", latest event time " + time.UnixMilli(split.Greatest).UTC().Format(time.RFC3339Nano)
+	if split.LatestTime != nil {
+		text += ", latest event time " + split.LatestTime.Format(time.RFC3339Nano)
 	}
 	return text
 }
 
-func describeState(state map[string][]byte) string {
-	live, bytes := 0, 0
-	for key, value := range state {
-		if bytes += len(key) + len(value); strings.HasPrefix(key, keys.RecordPrefix) {
-			live++
-		}
+func describeOperator(operator engine.OperatorInfo) string {
+	if operator.Keys == 0 {
+		return operator.Description
 	}
-	if live == 0 {
-		return ""
-	}
-	return fmt.Sprintf(": %d live keys in %d bytes", live, bytes)
+	return fmt.Sprintf("%s: %d live keys in %d bytes", operator.Description, operator.Keys, operator.Bytes)
 }

@@ -10,13 +10,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/engine/file"
-	"github.com/transom/transom/engine/kafka"
 	"github.com/transom/transom/internal/graph"
 	"github.com/transom/transom/internal/outputs"
 )
@@ -54,7 +52,7 @@ type job struct {
 	fileOptions []file.Option
 	timeOptions []engine.TimeOption
 	outputs     []string
-	topics      []topicAddress
+	topics      []topicInput
 	// endless is set if an input has no end.
 	endless bool
 
@@ -78,32 +76,25 @@ func (f jobFlags) newJob(console *console, given givenFlags) (*job, error) {
 	}
 	j.fileOptions = appendIf(options, f.Follow, file.Follow())
 	zone, unit, err := f.times()
+	if err != nil {
+		return nil, err
+	}
 	j.timeOptions = []engine.TimeOption{
 		engine.OutOfOrder(f.OutOfOrder), engine.IdleTimeout(f.IdleTimeout), engine.MaxAhead(f.MaxAhead), engine.TimeZone(zone), engine.TimeFormat(f.TimeFormat),
 	}
-	j.timeOptions = appendIf(appendIf(j.timeOptions, unit != 0, engine.TimeUnit(unit)), f.Unsorted, engine.Unsorted())
-	return j, err
+	j.timeOptions = appendIf(j.timeOptions, unit != 0, engine.TimeUnit(unit))
+	j.timeOptions = appendIf(j.timeOptions, f.Unsorted, engine.Unsorted())
+	return j, nil
 }
 
 func (j *job) source(paths ...string) (engine.Source, error) {
-	sources := make([]engine.Source, len(paths))
-	for i, path := range paths {
-		if !isTopic(path) {
-			sources[i] = file.Source(path, append(slices.Clip(j.fileOptions), file.Progress(j.console.meter()))...)
-			j.readsFiles = true
-			continue
-		}
-		address, err := parseTopic(path)
+	var sources []engine.Source
+	for _, path := range paths {
+		source, err := j.oneSource(path)
 		if err != nil {
 			return nil, err
 		}
-		options, err := j.topicOptions(address)
-		if err != nil {
-			return nil, err
-		}
-		bounded, _ := strconv.ParseBool(address.settings.Get("stop-at-end"))
-		sources[i], j.endless = kafka.Source(address.brokers, address.topic, options...), j.endless || !bounded
-		j.topics = append(j.topics, address)
+		sources = append(sources, source)
 	}
 	if j.endless && j.Unsorted {
 		return nil, usage("--unsorted waits for the end of the input, and with --follow or a topic there is none")
@@ -111,16 +102,12 @@ func (j *job) source(paths ...string) (engine.Source, error) {
 	return engine.Merge(sources...), nil
 }
 
-func (j *job) topicSink(flag, path string) (engine.Sink, error) {
-	address, err := parseTopic(path)
-	if err != nil {
-		return nil, err
+func (j *job) oneSource(path string) (engine.Source, error) {
+	if isTopic(path) {
+		return j.topicSource(path)
 	}
-	if slices.ContainsFunc(j.topics, func(in topicAddress) bool { return in.brokers == address.brokers && in.topic == address.topic }) {
-		return nil, usage("%s: the topic %s is an input; write to another", flag, address.topic)
-	}
-	options, err := address.options(sinkSettings)
-	return kafka.Sink(address.brokers, address.topic, options...), err
+	j.readsFiles = true
+	return file.Source(path, append(slices.Clip(j.fileOptions), file.Progress(j.console.meter()))...), nil
 }
 
 // delimitedName matches a format, or the name of a file, that is CSV or TSV.
@@ -149,10 +136,26 @@ func (j *job) sinkInFormat(flag, path, format string) (engine.Sink, error) {
 	if slices.Contains(j.outputs, whole) && path != os.DevNull {
 		return nil, usage("%s: two outputs would write to %s; give each its own file", flag, path)
 	}
-	if j.outputs = append(j.outputs, whole); path == "-" && j.console.showsResults {
+	j.outputs = append(j.outputs, whole)
+	if path == "-" && j.console.showsResults {
 		return file.Writer(j.console.above(os.Stdout), append([]file.Option{file.Format("table")}, options...)...), nil
 	}
 	return file.Sink(path, options...), nil
+}
+
+// runOptions are those that follow from the flags alone.
+func (j *job) runOptions(ctx context.Context) ([]engine.RunOption, error) {
+	options, err := j.faultOptions(ctx, j.Rejected != "")
+	if err != nil {
+		return nil, err
+	}
+	if j.BatchSize != nil {
+		options = append(options, engine.BatchSize(*j.BatchSize))
+	}
+	if j.Parallelism != nil {
+		options = append(options, engine.Parallelism(*j.Parallelism))
+	}
+	return append(options, engine.Logger(j.host.Logger)), nil
 }
 
 // run writes results, runs the other outputs with them, and ends with the summary.
@@ -171,22 +174,16 @@ func (j *job) run(ctx context.Context, results engine.Stream, keys int, others .
 		sink = plotted{sink, chart}
 	}
 	var monitor engine.Monitor
-	options, err := j.runOptions(ctx, j.Rejected != "")
+	options, err := j.runOptions(ctx)
 	if err != nil {
 		return err
 	}
-	options = append(options, engine.Watch(&monitor), engine.Logger(j.host.Logger), engine.OnHost(j.host))
+	options = append(options, engine.Watch(&monitor), engine.OnHost(j.host))
 	// A signal stops a job that can resume, or that has no other end, and cancels any other.
 	interrupted := ctx
 	if j.Checkpoint != "" || j.endless {
 		options = append(options, engine.StopOn(ctx.Done()))
 		ctx = graph.Impatient(context.WithoutCancel(ctx))
-	}
-	if j.BatchSize != nil {
-		options = append(options, engine.BatchSize(*j.BatchSize))
-	}
-	if j.Parallelism != nil {
-		options = append(options, engine.Parallelism(*j.Parallelism))
 	}
 	if j.Rejected != "" {
 		rejected, err := j.sink("--rejected", j.Rejected)

@@ -47,7 +47,8 @@ func (c *runCommand) rows(ctx context.Context, j *job, parsed *kong.Context, py 
 	var early []string
 	firstMap := slices.IndexFunc(stages, rowStage.replacesRows)
 	if firstMap > 0 && slices.ContainsFunc(stages[:firstMap], func(s rowStage) bool { return s.columns != nil }) {
-		if source, input, err = peek(ctx, source, j); err != nil {
+		input, source, err = j.peek(ctx, source)
+		if err != nil {
 			return engine.Stream{}, err
 		}
 		if input == nil {
@@ -63,12 +64,14 @@ func (c *runCommand) rows(ctx context.Context, j *job, parsed *kong.Context, py 
 		case s.columns != nil:
 			waiting = append(waiting, s)
 		case s.replacesRows():
-			stream, waiting = applyAll(stream, append(waiting, s)), nil
+			stream = applyAll(stream, append(waiting, s))
+			waiting = nil
 		default:
 			stream = s.apply(stream)
 		}
 	}
-	if stream = applyAll(stream, append(waiting, last...)); c.ProcessingTime {
+	stream = applyAll(stream, append(waiting, last...))
+	if c.ProcessingTime {
 		stream = stream.ProcessingTime()
 	}
 	return stream, nil
@@ -96,11 +99,12 @@ func (c *runCommand) rowStages(j *job, parsed *kong.Context, py *bridge.Python, 
 		"map": engine.Stream.Map, "filter": engine.Stream.Filter, "flat-map": engine.Stream.FlatMap, "key-fn": engine.Stream.KeyByFunc,
 		"time-fn": func(s engine.Stream, f transform.Spec) engine.Stream { return s.EventTimeFunc(f, j.timeOptions...) },
 	}
+	keys := splitLists(c.Key...)
 	for _, step := range parsed.Path {
 		if step.Flag == nil {
 			continue
 		}
-		switch flag, keys := step.Flag.Name, splitLists(c.Key...); {
+		switch flag := step.Flag.Name; {
 		case flag == "key" && keys != nil:
 			stages = append(stages, rowStage{flag, func(s engine.Stream) engine.Stream { return s.KeyBy(keys...) }, keys})
 		case flag == "time" && c.Time != "":
@@ -110,8 +114,10 @@ func (c *runCommand) rowStages(j *job, parsed *kong.Context, py *bridge.Python, 
 			if err != nil {
 				return nil, err
 			}
-			spec := py.Func(function.function, appendIf(function.options(), !slices.ContainsFunc(stages, rowStage.replacesRows), value)...)
-			if targets[flag] = targets[flag][1:]; len(function.columns) > 0 {
+			targets[flag] = targets[flag][1:]
+			getsInputRows := !slices.ContainsFunc(stages, rowStage.replacesRows)
+			spec := py.Func(function.function, appendIf(function.options(), getsInputRows, value)...)
+			if len(function.columns) > 0 {
 				spec = spec.On(function.columns...)
 			}
 			stages = append(stages, rowStage{flag: flag, apply: func(s engine.Stream) engine.Stream { return methods[flag](s, spec) }})

@@ -73,7 +73,8 @@ func (c *runCommand) Run(ctx context.Context, parsed *kong.Context, console *con
 	if err != nil {
 		return err
 	}
-	windowed, keys := stream.WindowAll(assigner, options...), len(splitLists(c.Key...))+len(c.KeyFn)
+	keys := len(splitLists(c.Key...)) + len(c.KeyFn)
+	windowed := stream.WindowAll(assigner, options...)
 	if keys > 0 {
 		windowed = stream.Window(assigner, options...)
 	}
@@ -99,7 +100,7 @@ func (c *runCommand) window() (window.Assigner, []engine.WindowOption, error) {
 	if err := (stage.Window{Assigner: assigner, Trigger: trigger, Lateness: c.Lateness}).Check(); err != nil {
 		return nil, nil, usageError{err}
 	}
-	switch clocks := len(appendIf(appendIf(c.TimeFn, c.Time != "", ""), c.ProcessingTime, "")); {
+	switch clocks := c.clocks(); {
 	case clocks > 1:
 		return nil, nil, usage("give only one of --time, --time-fn and --processing-time")
 	case clocks == 0 && (assigner.Kind().Timed() || strings.HasPrefix(c.Trigger, "every")):
@@ -110,12 +111,26 @@ func (c *runCommand) window() (window.Assigner, []engine.WindowOption, error) {
 	return assigner, appendIf([]engine.WindowOption{engine.Trigger(trigger), engine.Lateness(c.Lateness)}, c.Timing, engine.WithTiming()), nil
 }
 
+// clocks counts the flags that give rows their times.
+func (c *runCommand) clocks() int {
+	count := len(c.TimeFn)
+	if c.Time != "" {
+		count++
+	}
+	if c.ProcessingTime {
+		count++
+	}
+	return count
+}
+
 func (c *runCommand) computation(py *bridge.Python, value bridge.FunctionOption) (func(engine.WindowedStream) engine.Results, error) {
 	var specs []aggregate.Spec
 	for i, text := range append(c.Agg, c.Reduce...) {
-		flag, describe := "--agg", py.Aggregate
+		flag := "--agg"
+		describe := py.Aggregate
 		if i >= len(c.Agg) {
-			flag, describe = "--reduce", py.Reduce
+			flag = "--reduce"
+			describe = py.Reduce
 		}
 		spec, err := parseAggregate(flag, text, describe, value)
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/transom/transom/bridge"
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/spelling"
+	"github.com/transom/transom/internal/timetext"
 	"github.com/transom/transom/window"
 )
 
@@ -46,7 +47,7 @@ func assignerOf(kind, settings string, offset window.Option) window.Assigner {
 	if column, dynamic := strings.CutPrefix(settings, "@"); dynamic && kind == "session" {
 		return window.DynamicSession{GapColumn: column}
 	}
-	spans := parseAll(settings, parseDuration)
+	spans := parseAll(settings, timetext.ParseDuration)
 	counts := parseAll(settings, func(text string) (int64, error) { return strconv.ParseInt(text, 10, 64) })
 	switch {
 	case kind == "global" && settings == "":
@@ -83,7 +84,7 @@ func parseAll[T any](text string, parse func(string) (T, error)) (values []T) {
 func parseTrigger(spec string, purge bool) (trigger window.Trigger, err error) {
 	kind, setting, _ := strings.Cut(spec, ":")
 	count, notCount := strconv.ParseInt(setting, 10, 64)
-	interval, notInterval := parseDuration(setting)
+	interval, notInterval := timetext.ParseDuration(setting)
 	switch {
 	case spec == "" && !purge:
 		return nil, nil

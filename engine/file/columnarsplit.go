@@ -5,17 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
+	"math"
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/file/internal/columnar"
-	"github.com/transom/transom/engine/internal/textrows"
+	"github.com/transom/transom/engine/internal/filemark"
 	"github.com/transom/transom/engine/internal/typed"
-	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/doubt"
 )
@@ -33,15 +32,22 @@ type columnarSplit struct {
 	schema *arrow.Schema
 
 	needed  []bool
-	mark    []byte
 	retyped map[int]typed.Type
 	doubts  []*doubt.Column
 	// current has given its rows before from.
-	current    arrow.Record
-	from, rows int64
+	current arrow.Record
+	from    int64
+	// rows counts those of the file that have been given or passed over.
+	rows int64
+
+	marker columnarMarker
+	// restart is that of the mark that the run resumes from, and covered counts the rows to leave out.
+	restart filemark.Restart
+	covered int64
 }
 
-func (s *columnarSplit) Project(needed []bool) { s.needed = needed }
+func (s *columnarSplit) Doubt(columns []*doubt.Column) { s.doubts = columns }
+func (s *columnarSplit) Project(needed []bool)         { s.needed = needed }
 
 // Recall keeps the columns as a resumed job has read them.
 func (s *columnarSplit) Recall(types map[string]string) { s.known = types }
@@ -68,12 +74,12 @@ func (s *columnarSplit) guard(work func() error) error {
 	return fmt.Errorf("cannot read %s: %s", s.name, err.Error())
 }
 
-func (s *columnarSplit) Schema(ctx context.Context) (_ *arrow.Schema, err error) {
+func (s *columnarSplit) Schema(ctx context.Context) (*arrow.Schema, error) {
 	if s.follow {
 		return nil, fmt.Errorf("cannot follow %s: only text files grow by rows", s.name)
 	}
-	if s.Checkpoints && s.replays && s.mark == nil {
-		if s.mark, err = s.markWhole(); err != nil {
+	if s.Checkpoints && s.replays && s.marker.mark == nil {
+		if err := s.sumWhole(); err != nil {
 			return nil, err
 		}
 	}
@@ -85,23 +91,6 @@ func (s *columnarSplit) Schema(ctx context.Context) (_ *arrow.Schema, err error)
 	}
 	s.needed = slices.Repeat([]bool{true}, s.schema.NumFields())
 	return s.declare()
-}
-
-// markWhole sums up the whole file, since its footer decides what any part of it means.
-func (s *columnarSplit) markWhole() ([]byte, error) {
-	other, sum := s.again(), crc32.New(checkpoint.Castagnoli)
-	if err := other.openFile(); err != nil {
-		return nil, err
-	}
-	length, err := io.Copy(sum, other.stream)
-	return textrows.Mark(length, sum.Sum32()), errors.Join(err, other.Close())
-}
-
-func (s *columnarSplit) Verify(_ context.Context, mark []byte) (err error) {
-	if s.mark, err = s.markWhole(); err == nil && !slices.Equal(s.mark, mark) {
-		return errors.New("its bytes differ")
-	}
-	return err
 }
 
 func (s *columnarSplit) describe(ctx context.Context) error {
@@ -153,36 +142,88 @@ type meteredFile struct {
 
 func (f meteredFile) ReadAt(to []byte, offset int64) (int, error) {
 	n, err := f.file.ReadAt(to, offset)
-	f.meter.add(n)
+	f.meter.add(int64(n))
 	return n, err
 }
 
 func (s *columnarSplit) Next(context.Context) (batch engine.Batch, err error) {
-	batch.Mark = s.mark
 	err = s.guard(func() (err error) {
-		batch.Record, err = s.next()
+		if s.reader == nil && !s.ended {
+			if err := s.start(); err != nil {
+				return err
+			}
+		}
+		batch.Mark = s.nextMark()
+		batch.Record, err = s.next(math.MaxInt64)
 		return err
 	})
 	return batch, err
 }
 
-func (s *columnarSplit) next() (arrow.Record, error) {
+// start opens the reader, and passes over the covered rows.
+func (s *columnarSplit) start() (err error) {
+	s.known = columnar.TypesOf(s.schema)
+	s.reader, err = s.open(meteredFile{s.data, s.meter})
+	if err != nil {
+		return err
+	}
+	if !slices.Equal(columns.Names(s.reader.Schema()), columns.Names(s.schema)) {
+		return errors.New("it has changed since its columns were read")
+	}
+	if s.covered == 0 {
+		return nil
+	}
+	if err := s.skip(s.restore()); err != nil {
+		return err
+	}
+	for s.rows < s.covered { // Declared columns may learn from these.
+		if _, err := s.next(s.covered - s.rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// skip passes over the file's first rows. It reads only those that share a row group or a record with later ones.
+func (s *columnarSplit) skip(rows int64) error {
+	skipped, err := s.reader.Skip(rows)
+	if err != nil {
+		return err
+	}
+	s.rows = skipped.Rows
+	s.meter.add(skipped.Bytes)
+	for s.rows < rows {
+		if err := s.read(); err != nil {
+			return err
+		}
+		s.advance(min(rows-s.rows, s.current.NumRows()))
+	}
+	return nil
+}
+
+// advance passes the next rows of current.
+func (s *columnarSplit) advance(rows int64) {
+	s.rows += rows
+	s.from += rows
+	if s.from == s.current.NumRows() {
+		s.current = nil
+	}
+}
+
+// next returns a batch of no more than limit rows.
+func (s *columnarSplit) next(limit int64) (arrow.Record, error) {
 	for s.current == nil || s.current.NumRows() == 0 {
 		if err := s.read(); err != nil {
 			return nil, err
 		}
 	}
-	to := columns.BatchEnd(s.current, s.needed, s.from, s.BatchSize)
-	record, err := columnar.Plain(s.current.NewSlice(s.from, to), s.schema, s.needed)
+	rows := min(columns.BatchEnd(s.current, s.needed, s.from, s.BatchSize)-s.from, limit)
+	record, err := columnar.Plain(s.current.NewSlice(s.from, s.from+rows), s.schema, s.needed)
 	if err != nil {
 		return nil, err
 	}
 	record, err = s.retype(record)
-	s.rows += to - s.from
-	s.from = to
-	if to == s.current.NumRows() {
-		s.current = nil
-	}
+	s.advance(rows)
 	return record, err
 }
 
@@ -190,16 +231,6 @@ func (s *columnarSplit) next() (arrow.Record, error) {
 func (s *columnarSplit) read() (err error) {
 	if s.ended {
 		return io.EOF
-	}
-	if s.reader == nil {
-		s.known = columnar.TypesOf(s.schema)
-		s.reader, err = s.open(meteredFile{s.data, s.meter})
-		if err != nil {
-			return err
-		}
-		if !slices.Equal(columns.Names(s.reader.Schema()), columns.Names(s.schema)) {
-			return errors.New("it has changed since its columns were read")
-		}
 	}
 	s.from = 0
 	s.current, err = s.reader.Read(s.needed)

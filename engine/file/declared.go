@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
+	"github.com/transom/transom/engine/internal/filemark"
 	"github.com/transom/transom/engine/internal/textrows"
 	"github.com/transom/transom/engine/internal/typed"
 	"github.com/transom/transom/internal/columns"
@@ -64,9 +65,19 @@ func (s *columnarSplit) retype(record arrow.Record) (arrow.Record, error) {
 		}
 		arrays[at] = column.Array()
 		s.retyped[at] = column.Type
-		s.warn(at, record.ColumnName(at), column.Doubts)
+		for _, guess := range column.Doubts {
+			s.warn(filemark.Warning{Column: at, Position: s.rows + int64(guess.Row) + 1, Topic: guess.Topic, Text: guess.Text})
+		}
 	}
 	return columns.Record(columns.Names(record.Schema()), arrays, int(record.NumRows())), nil
+}
+
+// warn keeps the warning for the marks, since a resumed run does not read the row.
+func (s *columnarSplit) warn(w filemark.Warning) {
+	place := fmt.Sprintf("%s, row %d", s.name, w.Position)
+	if s.doubts[w.Column].Warn(s.Logger, place, s.schema.Field(w.Column).Name, w.Doubt()) {
+		s.marker.warnings = append(s.marker.warnings, w)
+	}
 }
 
 // speller returns the text from which a cell is read as a kind. As a number, a duration counts its own unit.

@@ -57,6 +57,23 @@ func (f *follower) read(ctx context.Context, to []byte) (int, error) {
 	return 0, errCut
 }
 
+// seek leaves the follower as if it had read the bytes before an offset.
+func (f *follower) seek(offset int64) error {
+	end := make([]byte, min(offset, comparedBytes))
+	for _, from := range []int64{0, offset - int64(len(end))} {
+		_, err := f.ReadAt(end, from)
+		if errors.Is(err, io.EOF) {
+			return errReplaced
+		}
+		if err != nil {
+			return err
+		}
+		f.offset = from
+		f.remember(end)
+	}
+	return nil
+}
+
 func (f *follower) remember(read []byte) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()

@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync/atomic"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/transom/transom/engine"
-	"github.com/transom/transom/engine/internal/textrows"
 	"github.com/transom/transom/internal/setting"
 )
 
@@ -29,6 +29,8 @@ type input struct {
 	live, replays bool
 	compression   string
 	meter         *meter
+	// keptBytes counts the memory of the verified streams of all the source's files.
+	keptBytes *atomic.Int64
 	// folder is nil for a stream, or for one file in no partition.
 	folder *folder
 	// file is set for an ordinary file that is open, and pipe for any other path.
@@ -82,14 +84,6 @@ func (in input) again() input {
 	return in
 }
 
-func verifyMark(stream io.Reader, mark []byte) error {
-	length, checksum, err := textrows.ReadMark(mark)
-	if err != nil {
-		return err
-	}
-	return verifyStart(stream, length, checksum)
-}
-
 // openFile opens an ordinary file. Any other is opened by bytes.
 func (in *input) openFile() error {
 	if in.stream != nil || !in.replays {
@@ -123,7 +117,7 @@ func (in *input) bytes(ctx context.Context) (_ io.Reader, err error) {
 	}
 	raw := readerFunc(func(to []byte) (int, error) {
 		n, err := in.read(ctx, to)
-		in.meter.add(n)
+		in.meter.add(int64(n))
 		if errors.Is(err, errCut) {
 			in.wasCut = true
 			return n, io.EOF // Only then do decoders give up all that they hold.

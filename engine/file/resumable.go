@@ -4,11 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"hash/crc32"
-	"io"
 	"os"
 
-	"github.com/transom/transom/internal/checkpoint"
+	"github.com/transom/transom/engine/internal/filemark"
 	"github.com/transom/transom/internal/setting"
 )
 
@@ -139,20 +137,8 @@ func (o *opening) verify(saved sinkState) (uint32, error) {
 	if err != nil {
 		return 0, err
 	}
-	return 0, errors.Join(verifyStart(file, saved.Bytes, saved.Checksum), file.Close())
-}
-
-// verifyStart checks the first bytes of a stream.
-func verifyStart(stream io.Reader, length int64, checksum uint32) error {
-	sum := crc32.New(checkpoint.Castagnoli)
-	switch read, err := io.CopyN(sum, stream, length); {
-	case errors.Is(err, io.EOF):
-		return fmt.Errorf("it has %d bytes, and had at least %d", read, length)
-	case err == nil && sum.Sum32() != checksum:
-		return fmt.Errorf("its first %d bytes differ", length)
-	default:
-		return err
-	}
+	written := filemark.Sum{Length: saved.Bytes, Checksum: saved.Checksum}
+	return 0, errors.Join(written.Verify(file), file.Close())
 }
 
 // startsAnew reports whether a job that may change its columns, and has, was given a new file for them.

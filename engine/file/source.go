@@ -47,9 +47,10 @@ type meter struct {
 	report func(read, total int64)
 }
 
-func (m *meter) add(bytes int) {
+func (m *meter) add(bytes int64) {
+	read := m.read.Add(bytes)
 	if m.report != nil && m.total > 0 {
-		m.report(m.read.Add(int64(bytes)), m.total)
+		m.report(read, m.total)
 	}
 }
 
@@ -61,7 +62,15 @@ func (s source) Open(_ context.Context, options engine.SourceOptions) ([]engine.
 	if settings.format == "table" {
 		return nil, errors.New("the format table is for output only")
 	}
-	template := input{settings: settings, SourceOptions: options, name: s.path, stream: s.stream, live: true, meter: &meter{report: settings.progress}}
+	template := input{
+		settings:      settings,
+		SourceOptions: options,
+		name:          s.path,
+		stream:        s.stream,
+		live:          true,
+		meter:         &meter{report: settings.progress},
+		keptBytes:     new(atomic.Int64),
+	}
 	if s.path == "-" && s.stream == nil {
 		info, err := os.Stdin.Stat()
 		template.name, template.stream, template.live = standardInput, os.Stdin, err != nil || !info.Mode().IsRegular()

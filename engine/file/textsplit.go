@@ -18,6 +18,7 @@ import (
 
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/internal/textrows"
+	"github.com/transom/transom/internal/doubt"
 	"github.com/transom/transom/internal/graph"
 	"github.com/transom/transom/internal/setting"
 )
@@ -33,6 +34,7 @@ type textSplit struct {
 	describing sync.Mutex
 	described  atomic.Bool
 	rows       *textrows.Reader
+	resumed    resumption
 }
 
 func newTextSplit(in input) *textSplit {
@@ -41,8 +43,9 @@ func newTextSplit(in input) *textSplit {
 	return s
 }
 
-func (s *textSplit) Live() bool            { return s.live }
-func (s *textSplit) Project(needed []bool) { s.rows.Project(needed) }
+func (s *textSplit) Live() bool                    { return s.live }
+func (s *textSplit) Doubt(columns []*doubt.Column) { s.rows.Doubt(columns) }
+func (s *textSplit) Project(needed []bool)         { s.rows.Project(needed) }
 
 // Watcher returns nil unless the split looks for the new files of its source.
 func (s *textSplit) Watcher() graph.Watcher[engine.Split] {
@@ -74,7 +77,7 @@ func (s *textSplit) Close() error {
 	if s.rows != nil {
 		s.rows.Close()
 	}
-	return s.input.Close()
+	return errors.Join(s.resumed.drop(), s.input.Close())
 }
 
 func (s *textSplit) Schema(ctx context.Context) (*arrow.Schema, error) {
@@ -82,14 +85,27 @@ func (s *textSplit) Schema(ctx context.Context) (*arrow.Schema, error) {
 	defer s.describing.Unlock()
 	defer s.cutOn(ctx)()
 	config := textrows.Config{
-		Name: s.name, Live: s.live, Declared: s.declared, ColumnSetting: setting.FileColumn,
-		HasPeers: s.folder != nil, Supplied: s.folder.partitioned(s.name),
-		Decimal: s.decimal, Times: s.times, Unit: s.unit, MaxRow: s.maxRow,
-		Transcoded: s.transcoded(), Marks: s.Checkpoints && s.replays, Holds: s.holds(), BatchSize: s.BatchSize, Rejects: s.Rejects, Logger: s.Logger,
+		Name:          s.name,
+		Declared:      s.declared,
+		ColumnSetting: setting.FileColumn,
+		HasPeers:      s.folder != nil,
+		Supplied:      s.folder.partitioned(s.name),
+		Decimal:       s.decimal,
+		Times:         s.times,
+		Unit:          s.unit,
+		MaxRow:        s.maxRow,
+		Transcoded:    s.transcoded(),
+		Marks:         s.Checkpoints && s.replays,
+		Holds:         s.holds(),
+		BatchSize:     s.BatchSize,
+		Rejects:       s.Rejects,
+		Logger:        s.Logger,
 	}
-	if !s.live {
+	// A followed file that resumes far enough in has its sample, and need not wait for one.
+	if !s.live || s.resumed.skipTo.Position > textrows.SampleRows {
 		return s.sample(config)
 	}
+	config.Live = true
 	text, err := s.openLive(&config)
 	if s.wasCut && err != nil {
 		return nil, context.Cause(s.reading)
@@ -112,7 +128,7 @@ func (s *textSplit) explain(err error) error {
 	return fmt.Errorf("cannot read %s: %w", s.name, err)
 }
 
-// sample finds the columns of a bounded input, and holds none of its text until its rows are asked for.
+// sample finds the columns of a file, and holds none of its text until its rows are asked for.
 func (s *textSplit) sample(config textrows.Config) (*arrow.Schema, error) {
 	other := s.again()
 	if err := other.openFile(); err != nil {
@@ -123,20 +139,25 @@ func (s *textSplit) sample(config textrows.Config) (*arrow.Schema, error) {
 	if err != nil {
 		return nil, s.explain(err)
 	}
+	rereading := textrows.Rereading{Restart: s.resumed.skipTo}
+	rereading.Open = func(offset int64) io.Reader {
+		return s.tellingCut(textrows.Lazy(func() (io.Reader, error) { return s.textFrom(offset, syntax) }))
+	}
+	if s.live {
+		rereading.Live = s.reading
+		text = io.LimitReader(text, s.resumed.read.Length) // What follows may end in half a row.
+	}
 	config.Syntax = syntax
 	s.rows = textrows.NewReader(s.reading, text, config)
 	schema, err := s.rows.Schema(s.reading)
 	if err != nil {
 		return nil, err
 	}
-	s.rows.Reread(textrows.Lazy(func() (io.Reader, error) {
-		text, _, err := s.openText(s.reading)
-		return text, err
-	}))
+	s.rows.Reread(rereading)
 	return schema, s.openFile()
 }
 
-// openLive completes config. The text's error tells a cut from its end.
+// openLive completes config.
 func (s *textSplit) openLive(config *textrows.Config) (io.Reader, error) {
 	decoded, err := s.decode(s.reading)
 	if err != nil {
@@ -147,25 +168,18 @@ func (s *textSplit) openLive(config *textrows.Config) (io.Reader, error) {
 	}
 	text, syntax, err := s.findSyntax(decoded)
 	config.Syntax = syntax
+	return s.tellingCut(text), err
+}
+
+// tellingCut returns a text whose error tells a cut from its end.
+func (s *textSplit) tellingCut(text io.Reader) io.Reader {
 	return readerFunc(func(to []byte) (int, error) {
 		n, err := text.Read(to)
 		if err != nil && s.wasCut {
 			err = context.Cause(s.reading)
 		}
 		return n, err
-	}), err
-}
-
-func (s *textSplit) Verify(ctx context.Context, mark []byte) error {
-	other := s.again()
-	if err := other.openFile(); err != nil {
-		return err
-	}
-	text, _, err := other.openText(ctx)
-	if err == nil {
-		err = verifyMark(text, mark)
-	}
-	return errors.Join(err, other.Close())
+	})
 }
 
 func (in *input) transcoded() bool { return in.encoding != nil && in.encoding != unicode.UTF8 }

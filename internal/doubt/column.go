@@ -56,11 +56,14 @@ func Unknown(count int) []*Column {
 	return columns
 }
 
-// Warn tells of a doubt, unless the column has had one on its topic.
-func (c *Column) Warn(logger *slog.Logger, place, name string, d Doubt) {
-	if c.told.Or(1<<d.Topic)&(1<<d.Topic) == 0 {
-		logger.Warn(d.Warning(place, fmt.Sprintf("column %q", name)))
+// Warn tells of a doubt, unless the column has had one on its topic. It reports whether it did.
+func (c *Column) Warn(logger *slog.Logger, place, name string, d Doubt) bool {
+	flag := uint32(1) << d.Topic
+	if c.told.Or(flag)&flag != 0 {
+		return false
 	}
+	logger.Warn(d.Warning(place, fmt.Sprintf("column %q", name)))
+	return true
 }
 
 // IsTold reports whether the column has had a warning on a topic.

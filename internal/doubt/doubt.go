@@ -10,7 +10,7 @@ import (
 // A Topic is what a guess is about. A column draws one warning on each.
 type Topic uint8
 
-// The topics.
+// The topics. Checkpoints hold their numbers, so a new one goes last.
 const (
 	Type     Topic = iota // text or numbers
 	Spelling              // keys that are spelt differently and read alike

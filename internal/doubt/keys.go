@@ -2,6 +2,7 @@ package doubt
 
 import (
 	"math"
+	"slices"
 	"sync"
 )
 
@@ -14,11 +15,70 @@ type Keys struct {
 	// usual has the values that came in their usual spelling, each with its top bit flipped, so that 0 is no value.
 	usual []int64
 	odd   []oddKey
+	first FirstKeys
+}
+
+// mostFirstKeys bounds each list of FirstKeys, which many marks copy.
+const mostFirstKeys = 256
+
+// FirstKeys are the keys that a resumed run still knows from the rows that it skips. They are part of the stored format.
+type FirstKeys struct {
+	Usual []int64  `json:"usual,omitempty"`
+	Odd   []oddKey `json:"odd,omitempty"`
+}
+
+// First returns the first keys that came.
+func (k *Keys) First() FirstKeys {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	return FirstKeys{Usual: slices.Clip(k.first.Usual), Odd: slices.Clip(k.first.Odd)}
+}
+
+// Recall remembers an earlier run's keys.
+func (k *Keys) Recall(earlier FirstKeys) {
+	if len(earlier.Usual)+len(earlier.Odd) == 0 {
+		return
+	}
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	k.allocate(len(earlier.Odd) > 0)
+	for _, value := range earlier.Usual {
+		k.rememberUsual(value)
+	}
+	for _, key := range earlier.Odd {
+		if !k.odd[slotOf(key.Value)].holds(key.Value) {
+			k.rememberOdd(key)
+		}
+	}
+}
+
+func (k *Keys) allocate(hasOdd bool) {
+	if k.usual == nil {
+		k.usual = make([]int64, 1<<keyBits)
+	}
+	if k.odd == nil && hasOdd {
+		k.odd = make([]oddKey, 1<<keyBits)
+	}
+}
+
+func (k *Keys) rememberUsual(value int64) {
+	known := &k.usual[slotOf(value)]
+	if len(k.first.Usual) < mostFirstKeys && *known == 0 {
+		k.first.Usual = append(k.first.Usual, value)
+	}
+	*known = value ^ math.MinInt64
+}
+
+func (k *Keys) rememberOdd(key oddKey) {
+	if len(k.first.Odd) < mostFirstKeys {
+		k.first.Odd = append(k.first.Odd, key)
+	}
+	k.odd[slotOf(key.Value)] = key
 }
 
 type oddKey struct {
-	value    int64
-	spelling string
+	Value    int64  `json:"value"`
+	Spelling string `json:"spelling"`
 }
 
 // A Spelt is a cell that is not in its value's usual spelling.
@@ -50,13 +110,9 @@ func slotOf(value int64) uint64 { return uint64(value) * 0x9E3779B97F4A7C15 >> (
 func (k *Keys) FindClash(run Run) (Clash, bool) {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
-	if k.usual == nil {
-		k.usual = make([]int64, 1<<keyBits)
-	}
-	if k.odd == nil && len(run.Odd) > 0 {
-		k.odd = make([]oddKey, 1<<keyBits)
-	}
-	odd, nulls := run.Odd, run.Nulls
+	k.allocate(len(run.Odd) > 0)
+	odd := run.Odd
+	nulls := run.Nulls
 	for row, value := range run.Values {
 		slot := slotOf(value)
 		switch {
@@ -67,28 +123,29 @@ func (k *Keys) FindClash(run Run) (Clash, bool) {
 				return Clash{row, earlier, string(odd[0].Text)}, true
 			}
 			odd = odd[1:]
-		case k.odd != nil && k.odd[slot].holds(value) && k.odd[slot].spelling != run.Usual(row):
-			return Clash{row, k.odd[slot].spelling, run.Usual(row)}, true
+		case k.odd != nil && k.odd[slot].holds(value) && k.odd[slot].Spelling != run.Usual(row):
+			return Clash{row, k.odd[slot].Spelling, run.Usual(row)}, true
 		default:
-			k.usual[slot] = value ^ math.MinInt64
+			k.rememberUsual(value)
 		}
 	}
 	return Clash{}, false
 }
 
-func (o *oddKey) holds(value int64) bool { return o.value == value && o.spelling != "" }
+func (o *oddKey) holds(value int64) bool { return o.Value == value && o.Spelling != "" }
 
 // noteOdd returns another spelling that the cell's value has had, or "".
 func (k *Keys) noteOdd(run Run, cell Spelt) (earlier string) {
 	value := run.Values[cell.Row]
 	slot := slotOf(value)
-	switch known := &k.odd[slot]; {
+	known := &k.odd[slot]
+	switch {
 	case k.usual[slot] == value^math.MinInt64 && run.Usual(cell.Row) != string(cell.Text):
 		return run.Usual(cell.Row)
 	case !known.holds(value):
-		*known = oddKey{value, string(cell.Text)}
-	case known.spelling != string(cell.Text):
-		return known.spelling
+		k.rememberOdd(oddKey{value, string(cell.Text)})
+	case known.Spelling != string(cell.Text):
+		return known.Spelling
 	}
 	return ""
 }

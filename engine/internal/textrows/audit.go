@@ -15,6 +15,12 @@ type auditor interface {
 	decide(l *layout, config *Config) []typed.Verdict
 }
 
+// needsAudit reports whether rows are yet to come that a file's sample would have.
+func (r *Reader) needsAudit() bool {
+	_, hasEvidence := r.Syntax.(auditor)
+	return r.Live && hasEvidence && !r.in.atEnd() && r.layout.rows < SampleRows
+}
+
 // isUnsettled reports whether the next few rows of a stream may well spare it a guess or an error.
 func (r *Reader) isUnsettled() bool {
 	l := r.layout

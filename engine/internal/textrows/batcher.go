@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/transom/transom/engine"
+	"github.com/transom/transom/engine/internal/filemark"
 	"github.com/transom/transom/engine/internal/typed"
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/doubt"
@@ -41,6 +42,8 @@ type batcher struct {
 	rejected []engine.Rejection
 	batches  []engine.Batch
 	findings []finding
+	// newField is the first that the columns lack, or nil.
+	newField *filemark.Field
 	// ends has where in data each batch ends, and last is the text of the latest row.
 	ends       []int
 	data, last []byte

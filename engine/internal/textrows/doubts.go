@@ -5,6 +5,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow/array"
 
+	"github.com/transom/transom/engine/internal/filemark"
 	"github.com/transom/transom/engine/internal/typed"
 	"github.com/transom/transom/internal/doubt"
 )
@@ -59,14 +60,18 @@ func (r *Reader) samplePlace(line int64) string {
 	return r.place(line)
 }
 
-func (r *Reader) warn(column int, place string, guess doubt.Doubt) {
-	r.doubts[column].Warn(r.Logger, place, r.layout.names[column], guess)
+// warnOfRow keeps the warning for the marks, since a resumed run does not parse the row.
+func (r *Reader) warnOfRow(column int, line int64, guess doubt.Doubt) {
+	if r.doubts[column].Warn(r.Logger, r.place(line), r.layout.names[column], guess) {
+		warning := filemark.Warning{Column: column, Position: line, Topic: guess.Topic, Text: guess.Text}
+		r.marker.warnings = append(r.marker.warnings, warning)
+	}
 }
 
 func (r *Reader) warnOfEvidence(column int, guesses []typed.Guess) {
 	for _, guess := range guesses {
 		if r.isUsed(column) {
-			r.warn(column, r.samplePlace(guess.Line), guess.Doubt)
+			r.doubts[column].Warn(r.Logger, r.samplePlace(guess.Line), r.layout.names[column], guess.Doubt)
 		}
 	}
 }
@@ -97,8 +102,11 @@ type finding struct {
 	texts *array.String
 }
 
-func (r *Reader) report(findings []finding) {
-	for _, f := range findings {
+func (r *Reader) report(parsed *batcher) {
+	if parsed.newField != nil {
+		r.warnOfNewField(*parsed.newField)
+	}
+	for _, f := range parsed.findings {
 		if f.keys != nil {
 			f.doubts = append(f.doubts, r.findClash(f)...)
 		}
@@ -106,7 +114,7 @@ func (r *Reader) report(findings []finding) {
 			f.doubts = append(f.doubts, r.findLateValue(f)...)
 		}
 		for _, guess := range f.doubts {
-			r.warn(f.column, r.place(f.lines[guess.Row]), guess)
+			r.warnOfRow(f.column, f.lines[guess.Row], guess)
 		}
 	}
 }

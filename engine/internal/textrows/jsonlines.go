@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/transom/transom/engine/internal/filemark"
 	"github.com/transom/transom/engine/internal/typed"
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/setting"
@@ -142,7 +143,7 @@ func (j *JSONLines) appendRow(members []member, names []string, to *batcher) (er
 			place, known = j.placeOf(member.name, names)
 		}
 		if !known {
-			j.warnOfNewField(member.name, to)
+			to.noteNewField(member.name)
 			continue
 		}
 		column := to.columns[place]
@@ -179,10 +180,22 @@ func (j *JSONLines) placeOf(name []byte, names []string) (place int, known bool)
 	return place, known
 }
 
-func (j *JSONLines) warnOfNewField(name []byte, to *batcher) {
-	j.warning.Do(func() {
-		to.reader.Logger.Warn(fmt.Sprintf("%s, %s %d: the field %q is left out, because the first rows lack it; to read it, name it in %s",
-			to.reader.Name, to.reader.positionName(), to.line, name, to.reader.ColumnSetting))
+func (b *batcher) noteNewField(name []byte) {
+	if b.newField == nil {
+		b.newField = &filemark.Field{Name: string(name), Position: b.line}
+	}
+}
+
+// warnOfNewField tells of the first one alone.
+func (r *Reader) warnOfNewField(field filemark.Field) {
+	json, ok := r.Syntax.(*JSONLines)
+	if !ok {
+		return
+	}
+	json.warning.Do(func() {
+		r.marker.newField = &field
+		r.Logger.Warn(fmt.Sprintf("%s: the field %q is left out, because the first rows lack it; to read it, name it in %s",
+			r.place(field.Position), field.Name, r.ColumnSetting))
 	})
 }
 

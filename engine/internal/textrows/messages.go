@@ -62,7 +62,7 @@ func (m *Messages) Decode(count int, message func(i int) (value []byte, offset i
 	}
 	to.flush()
 	r.types = to.types()
-	r.report(to.findings)
+	r.report(to)
 	return to.batches, nil
 }
 

@@ -51,7 +51,7 @@ type Config struct {
 	Unit  time.Duration
 	// Transcoded is set if a decoder has put U+FFFD in place of bytes that it could not read.
 	Transcoded bool
-	// Marks is set if each batch needs the length and checksum of the text up to its end.
+	// Marks is set if each batch needs a mark, as package filemark describes.
 	Marks bool
 	// Holds is set if a live stream's text is kept until it is released. If the text goes on from
 	// an earlier run's, it starts with Header, its first row is on Line, and Restored of its bytes are that run's.
@@ -101,10 +101,13 @@ type Reader struct {
 	// position names what rows are counted in, if not lines.
 	position string
 
-	chunkBytes, rowBytes int
+	// rereading is nil unless the text is yet to be opened.
+	rereading *Rereading
+
+	chunkBytes int
 	// line is that of the buffer's first byte.
 	line    int64
-	marked  marker
+	marker  marker
 	parsing []*chunk
 	spares  [][]byte
 	ready   []engine.Batch
@@ -143,11 +146,10 @@ func (r *Reader) Schema(ctx context.Context) (*arrow.Schema, error) {
 		r.types[i].Times, r.types[i].Unit = r.Times.For(fields[i]), r.Unit
 	}
 	r.startDoubts()
-	_, hasEvidence := r.Syntax.(auditor)
-	r.auditing = r.Live && hasEvidence && !r.in.atEnd() && r.layout.rows < SampleRows
+	r.auditing = r.needsAudit()
 	r.passHeader()
-	r.rowBytes = max(1, len(r.in.buffer)/max(1, int(countLines(r.in.buffer))))
-	r.chunkBytes = min(max(r.rowBytes*r.BatchSize/16*15, smallestChunk), largestChunk, r.MaxRow+1)
+	rowBytes := max(1, len(r.in.buffer)/max(1, int(countLines(r.in.buffer))))
+	r.chunkBytes = min(max(rowBytes*r.BatchSize/16*15, smallestChunk), largestChunk, r.MaxRow+1)
 	r.needed = slices.Repeat([]bool{true}, len(fields))
 	return arrow.NewSchema(fields, nil), nil
 }
@@ -155,19 +157,11 @@ func (r *Reader) Schema(ctx context.Context) (*arrow.Schema, error) {
 func (r *Reader) passHeader() {
 	header := r.in.buffer[:r.layout.start]
 	r.line = cmp.Or(r.Line, r.line+countLines(header))
-	r.marked.add(header)
+	r.marker.read.Add(header)
 	if r.Holds {
 		r.ledger.start(header, r.line)
 	}
 	r.in.buffer = r.in.buffer[len(header):]
-}
-
-// Reread frees the sample, after Schema. The rows come from text instead, which starts as the first stream did.
-func (r *Reader) Reread(text io.Reader) {
-	r.in = &input{reader: Lazy(func() (io.Reader, error) {
-		_, err := io.CopyN(io.Discard, text, int64(r.layout.start))
-		return text, err
-	})}
 }
 
 // A chunk is whole rows, which a goroutine of its own parses.
@@ -183,6 +177,9 @@ type chunk struct {
 
 // Next returns io.EOF after the last batch.
 func (r *Reader) Next() (engine.Batch, error) {
+	if r.rereading != nil && r.err == nil {
+		r.startRereading()
+	}
 	for len(r.ready) == 0 {
 		if r.err != nil {
 			if r.auditing {
@@ -232,14 +229,10 @@ func (r *Reader) finishChunk() {
 		r.parseChunk(c)
 	}
 	if r.Marks {
-		from := 0
-		for i, end := range c.ends {
-			c.batches[i].Mark, from = r.marked.add(c.data[from:end]), end
-		}
-		r.marked.add(c.data[from:])
+		r.markBatches(c)
 	}
 	r.ready, r.types, r.err = c.batches, c.batcher.types(), c.err
-	r.report(c.findings)
+	r.report(c.batcher)
 	if r.Holds {
 		r.ledger.remember(r.meanings())
 		r.ledger.add(c)

@@ -32,6 +32,7 @@ func (a boundedAllocator) Allocate(size int) []byte {
 type ipcSource interface {
 	Schema() *arrow18.Schema
 	Read() (arrow18.RecordBatch, error)
+	skip(rows int64) (Skipped, error)
 }
 
 // An ipcReader reads one record ahead while they are small, to know when the file has ended.
@@ -73,19 +74,26 @@ func openIPCSource(data *io.SectionReader) (ipcSource, error) {
 	var start, end [8]byte
 	_, _ = data.ReadAt(start[:], 0) // What is not read matches nothing.
 	_, _ = data.ReadAt(end[:], data.Size()-8)
-	options := []ipc18.Option{
+	switch {
+	case string(start[:6]) == "ARROW1":
+		reader, err := ipc18.NewFileReader(data, ipcOptions(data)...)
+		return &ipcFile{FileReader: reader, data: data}, err
+	case string(start[:4]) == "\xFF\xFF\xFF\xFF" && string(end[:]) == "\xFF\xFF\xFF\xFF\x00\x00\x00\x00":
+		reader, err := ipc18.NewReader(data, ipcOptions(data)...)
+		return &ipcStream{Reader: reader, data: data}, err
+	}
+	return nil, errors.New("it is not a whole Arrow IPC file")
+}
+
+func ipcOptions(data *io.SectionReader) []ipc18.Option {
+	return []ipc18.Option{
 		ipc18.WithAllocator(boundedAllocator{memory18.DefaultAllocator, max(largestBuffer, data.Size())}),
 		ipc18.WithMetadataSizeLimit(data.Size()),
 		ipc18.WithBodySizeLimit(data.Size()),
 	}
-	switch {
-	case string(start[:6]) == "ARROW1":
-		return ipc18.NewFileReader(data, options...)
-	case string(start[:4]) == "\xFF\xFF\xFF\xFF" && string(end[:]) == "\xFF\xFF\xFF\xFF\x00\x00\x00\x00":
-		return ipc18.NewReader(data, options...)
-	}
-	return nil, errors.New("it is not a whole Arrow IPC file")
 }
+
+func (r *ipcReader) Skip(rows int64) (Skipped, error) { return r.source.skip(rows) }
 
 func (r *ipcReader) Schema() *arrow.Schema { return r.schema }
 

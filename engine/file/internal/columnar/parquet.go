@@ -99,6 +99,22 @@ func (r *parquetReader) Schema() *arrow.Schema { return r.schema }
 
 func (r *parquetReader) Ended() bool { return r.left == 0 && r.group == r.file.NumRowGroups() }
 
+func (r *parquetReader) Skip(rows int64) (skipped Skipped, _ error) {
+	for _, group := range r.file.MetaData().RowGroups {
+		if group.NumRows < 0 || group.NumRows > rows-skipped.Rows {
+			break
+		}
+		r.group++
+		skipped.Rows += group.NumRows
+		for _, chunk := range group.Columns {
+			if chunk.IsSetMetaData() {
+				skipped.Bytes += chunk.MetaData.TotalCompressedSize
+			}
+		}
+	}
+	return skipped, nil
+}
+
 func (r *parquetReader) Read(needed []bool) (arrow.Record, error) {
 	if len(needed) > 0 && !slices.Contains(needed, true) { // Rows are counted by reading some column.
 		needed = append([]bool{true}, needed[1:]...)

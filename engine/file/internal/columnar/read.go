@@ -16,11 +16,16 @@ import (
 type Reader interface {
 	// Schema has the types that Plain gives the records.
 	Schema() *arrow.Schema
+	// Skip comes before Read. It passes over the whole row groups or records among the first rows, without reading them.
+	Skip(rows int64) (Skipped, error)
 	// Read returns io.EOF after the last record. Columns that are not needed may be nulls.
 	Read(needed []bool) (arrow.Record, error)
 	// Ended may report that the last record has been read, so that the reader can be dropped early.
 	Ended() bool
 }
+
+// Skipped is what a Reader has passed over.
+type Skipped struct{ Rows, Bytes int64 }
 
 // Plain copies the needed columns of part of a Reader's record, in the types of its schema. The others become nulls.
 func Plain(part arrow.Record, schema *arrow.Schema, needed []bool) (arrow.Record, error) {

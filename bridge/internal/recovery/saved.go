@@ -20,8 +20,13 @@ type savedState struct {
 	// These hold a blob for each slot.
 	accumulators map[string][][]byte
 	windows      [][]byte
-	sizes        []int32
-	keys         map[string][]byte
+	// sizes holds the bytes of each slot's blobs together.
+	sizes []int32
+	keys  map[string][]byte
+}
+
+func newSavedState() *savedState {
+	return &savedState{accumulators: map[string][][]byte{}, keys: map[string][]byte{}}
 }
 
 func (s *savedState) size(slot uint32) int {
@@ -31,6 +36,7 @@ func (s *savedState) size(slot uint32) int {
 	return int(s.sizes[slot])
 }
 
+// put replaces the state of some slots, and of the snapshot's keys.
 func (s *savedState) put(slots []uint32, snapshot *workerpb.Snapshot) {
 	if len(slots) > 0 {
 		s.sizes = keys.Grow(s.sizes, int(slices.Max(slots))+1)
@@ -53,8 +59,10 @@ func (s *savedState) put(slots []uint32, snapshot *workerpb.Snapshot) {
 	}
 	s.windows = scatter(s.windows, snapshot.Windows.GetBlobs())
 	for _, key := range snapshot.Keys {
-		if s.keys[string(key.KeyId)] = key.State; len(key.State) == 0 {
+		if len(key.State) == 0 {
 			delete(s.keys, string(key.KeyId))
+		} else {
+			s.keys[string(key.KeyId)] = key.State
 		}
 	}
 }
@@ -84,29 +92,44 @@ func (s *savedState) keyStates(ids []string) (states []*workerpb.Snapshot_KeySta
 	return states
 }
 
-// restores yields the requests that give a new instance this state, which may be nil.
+// restores yields the requests that give a new instance this state.
 func (s *savedState) restores() iter.Seq[*workerpb.Restore] {
 	return func(yield func(*workerpb.Restore) bool) {
-		if s == nil {
-			return
-		}
-		var slots []uint32
-		bytes := 0
-		for slot, size := range s.sizes {
-			if size > 0 {
-				slots, bytes = append(slots, uint32(slot)), bytes+int(size)
-			}
-			if slots != nil && (len(slots) == restoredTogether || bytes > restoreBytes || slot == len(s.sizes)-1) {
-				if !yield(&workerpb.Restore{Slots: slots, Snapshot: s.get(slots)}) {
-					return
-				}
-				slots, bytes = nil, 0
+		for slots := range s.usedSlots() {
+			if !yield(&workerpb.Restore{Slots: slots, Snapshot: s.get(slots)}) {
+				return
 			}
 		}
 		for ids := range slices.Chunk(slices.Collect(maps.Keys(s.keys)), restoredTogether) {
 			if !yield(&workerpb.Restore{Snapshot: &workerpb.Snapshot{Keys: s.keyStates(ids)}}) {
 				return
 			}
+		}
+	}
+}
+
+// usedSlots yields the slots that have state, as many at a time as one restore holds.
+func (s *savedState) usedSlots() iter.Seq[[]uint32] {
+	return func(yield func([]uint32) bool) {
+		var slots []uint32
+		bytes := 0
+		for slot, size := range s.sizes {
+			if size == 0 {
+				continue
+			}
+			slots = append(slots, uint32(slot))
+			bytes += int(size)
+			if len(slots) < restoredTogether && bytes <= restoreBytes {
+				continue
+			}
+			if !yield(slots) {
+				return
+			}
+			slots = nil
+			bytes = 0
+		}
+		if slots != nil {
+			yield(slots)
 		}
 	}
 }

@@ -5,9 +5,6 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"sync/atomic"
-
-	"github.com/klauspost/compress/snappy"
 
 	"github.com/transom/transom/bridge/internal/exchange"
 	"github.com/transom/transom/proto/workerpb"
@@ -27,34 +24,13 @@ type Session struct {
 	log    []*entry
 	// saved is nil for an instance that has no state.
 	saved *savedState
-	// off is set once a death can no longer be made good, and broken once one was not.
-	off    bool
+	// off is set once a death can no longer be made good. Nothing is logged then.
+	off bool
+	// broken is why the session takes no more requests: a recovery has failed, or it was abandoned.
 	broken error
 }
 
-// An entry is a logged request.
-type entry struct {
-	data []byte
-	// compressed is set in a long log, where memory matters more than the time.
-	compressed bool
-	// answered is set once the reply has come from any worker, and delivered once it is no longer needed.
-	answered, delivered atomic.Bool
-	// A replay leaves the outcome here.
-	replayed bool
-	reply    *workerpb.Reply
-	err      error
-	// save, if not nil, takes the reply into the saved state, which then covers the log up to here.
-	save func(*workerpb.Reply)
-}
-
-func (e *entry) request() ([]byte, error) {
-	if e.compressed {
-		return snappy.Decode(nil, e.data)
-	}
-	return e.data, nil
-}
-
-func (e *entry) compress() { e.data, e.compressed = slices.Clone(snappy.Encode(nil, e.data)), true }
+func (s *Session) hasState() bool { return s.saved != nil }
 
 // Open starts an instance with its first request, and returns the reply.
 func (s *Supervisor) Open(ctx context.Context, request *workerpb.Request) (*Session, *workerpb.Reply, error) {
@@ -78,62 +54,83 @@ func (s *Session) Send(ctx context.Context, request *workerpb.Request) exchange.
 // send is Send for the holder of the mutex. It also returns the request's size.
 func (s *Session) send(ctx context.Context, request *workerpb.Request, save func(*workerpb.Reply)) (int, exchange.Wait) {
 	data, err := exchange.Marshal(request)
-	if err = errors.Join(err, s.broken); err != nil {
-		return 0, func(context.Context) (*workerpb.Reply, error) { return nil, err }
+	if refusal := errors.Join(err, s.broken); refusal != nil {
+		return 0, func(context.Context) (*workerpb.Reply, error) { return nil, refusal }
 	}
 	wait := s.stream.Send(ctx, data)
 	if s.off {
 		return len(data), s.supervisor.counted(wait)
 	}
-	if s.saved == nil {
+	if !s.hasState() {
 		s.log = slices.DeleteFunc(s.log, func(e *entry) bool { return e.delivered.Load() })
 	}
 	sent := &entry{data: data, save: save}
 	s.log = append(s.log, sent)
 	return len(data), s.supervisor.counted(func(ctx context.Context) (*workerpb.Reply, error) {
-		defer sent.delivered.Store(true)
-		reply, err := wait(ctx)
-		if !exchange.IsLost(err) && (save == nil || err != nil) {
-			sent.answered.Store(true)
-			return reply, err
-		}
-		s.mutex.Lock()
-		defer s.mutex.Unlock()
-		return s.conclude(ctx, sent, reply, err)
+		return s.await(ctx, sent, wait)
 	})
 }
 
-// conclude finishes a request that saves state, or whose worker was lost.
-func (s *Session) conclude(ctx context.Context, sent *entry, reply *workerpb.Reply, err error) (*workerpb.Reply, error) {
+// await waits for the reply to a logged request, from the worker that it was sent to or else from another.
+func (s *Session) await(ctx context.Context, sent *entry, wait exchange.Wait) (*workerpb.Reply, error) {
+	defer sent.delivered.Store(true)
+	reply, err := wait(ctx)
 	switch {
-	case sent.replayed:
-	case err == nil:
-		s.cover(sent, reply)
-		return reply, nil
-	case s.off:
-		return nil, err
-	case s.broken == nil:
-		_, s.broken = s.settle(ctx, err)
+	case exchange.IsLost(err):
+		return s.makeGood(ctx, sent, err)
+	case sent.save != nil && err == nil:
+		return s.keep(sent, reply)
 	}
-	if !sent.replayed {
-		return nil, s.broken
-	}
-	reply, sent.reply = sent.reply, nil
-	return reply, sent.err
+	// The usual way takes no mutex, which a sender may hold until there is room in the stream.
+	sent.answered.Store(true)
+	return reply, err
 }
 
-// cover saves the state in a reply, and drops the log that led to it.
-func (s *Session) cover(sent *entry, reply *workerpb.Reply) {
-	if at := slices.Index(s.log, sent); at >= 0 {
-		sent.save(reply)
-		s.log = slices.Clone(s.log[at+1:])
+// makeGood returns the outcome of a request whose worker was lost. One recovery answers all those in flight.
+func (s *Session) makeGood(ctx context.Context, sent *entry, lost error) (*workerpb.Reply, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if sent.outcome != nil {
+		return sent.outcome.take()
 	}
+	if s.off {
+		return nil, lost
+	}
+	if s.broken == nil {
+		_, s.broken = s.settle(ctx, lost)
+	}
+	if sent.outcome == nil {
+		return nil, s.broken
+	}
+	return sent.outcome.take()
+}
+
+// keep saves the state in a reply, unless a recovery has repeated the request and saved its own.
+func (s *Session) keep(sent *entry, reply *workerpb.Reply) (*workerpb.Reply, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if sent.outcome != nil {
+		return sent.outcome.take()
+	}
+	s.cover(sent, reply)
+	return reply, nil
+}
+
+// cover saves the state in a reply, and drops the log that led to it. It does nothing for an entry that has left the log.
+func (s *Session) cover(sent *entry, reply *workerpb.Reply) {
+	at := slices.Index(s.log, sent)
+	if at < 0 {
+		return
+	}
+	sent.save(reply)
+	s.log = slices.Clone(s.log[at+1:])
 }
 
 // Close has the worker close the instance. If ctx has ended, it waits for nothing.
 func (s *Session) Close(ctx context.Context) (err error) {
 	if ctx.Err() == nil && s.Err() == nil {
-		_, err = s.Send(ctx, &workerpb.Request{Kind: &workerpb.Request_Close{Close: &workerpb.Close{}}})(ctx)
+		wait := s.Send(ctx, &workerpb.Request{Kind: &workerpb.Request_Close{Close: &workerpb.Close{}}})
+		_, err = wait(ctx)
 	}
 	s.Abandon()
 	return err
@@ -151,5 +148,7 @@ func (s *Session) Abandon() {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.stream.Abandon()
-	s.off, s.log, s.broken = true, nil, exchange.ErrClosed
+	s.off = true
+	s.log = nil
+	s.broken = exchange.ErrClosed
 }

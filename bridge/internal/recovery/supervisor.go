@@ -13,9 +13,6 @@ import (
 	"github.com/transom/transom/proto/workerpb"
 )
 
-// fruitlessTries is how many workers may die in a row with no progress, wherever they do.
-const fruitlessTries = 10
-
 // A Supervisor keeps one shard supplied with a worker.
 type Supervisor struct {
 	// Start starts a worker process.
@@ -40,7 +37,7 @@ type life struct {
 func (s *Supervisor) alive(ctx context.Context) (*life, error) {
 	for tries := 1; s.current == nil; tries++ {
 		started, err := s.Start(ctx)
-		if death, ok := errors.AsType[*process.Death](err); ok && death.Signaled && !s.Off && tries < fruitlessTries {
+		if wasKilled(err) && !s.Off && tries < fruitlessTries {
 			continue
 		}
 		if err != nil {
@@ -53,6 +50,12 @@ func (s *Supervisor) alive(ctx context.Context) (*life, error) {
 		s.current = &life{started, client}
 	}
 	return s.current, nil
+}
+
+// wasKilled tells a worker that a signal ended from one that cannot start.
+func wasKilled(err error) bool {
+	death, died := errors.AsType[*process.Death](err)
+	return died && death.Signaled
 }
 
 // retire ends a worker that was lost, unless another session has. The caller holds the mutex.

@@ -6,8 +6,8 @@ holds in one scope: an entry, a list of entries or a dict of them. No cell is ev
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Optional, TypeVar
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from typing import Any, ClassVar, Optional, Protocol, TypeVar
 
 from transom._base import Generic, Subscriptable
 from transom._descriptors import (
@@ -16,9 +16,6 @@ from transom._descriptors import (
     StateDescriptor,
     StateTtlConfig,
 )
-
-if TYPE_CHECKING:
-    from transom.state import KeyedStore
 
 T = TypeVar("T")
 K = TypeVar("K")
@@ -31,12 +28,26 @@ def is_live(entry: Entry, now: int) -> bool:
     return entry[1] is None or entry[1] > now
 
 
+class Store(Protocol):
+    """What a handle needs of the store that holds its cells."""
+
+    scope: Hashable
+    _clock: Callable[[], int]
+    _unswept: set[str]
+
+    def _deadline(self, ttl: int) -> int: ...
+
+    def _get(self, name: str) -> Any: ...
+
+    def _put(self, scope: Hashable, name: str, cell: Any) -> None: ...
+
+
 class State(Subscriptable):
     """A handle on one named piece of state."""
 
     _layout: ClassVar[type] = tuple
 
-    def __init__(self, store: KeyedStore, descriptor: StateDescriptor) -> None:
+    def __init__(self, store: Store, descriptor: StateDescriptor) -> None:
         self._store = store
         self._name = descriptor.name
         self._ttl: int | None = None
@@ -103,7 +114,7 @@ class ValueState(_SingleState, Generic[T]):
 class ReducingState(_SingleState, Generic[T]):
     """The reduction of the values added; None before the first."""
 
-    def __init__(self, store: KeyedStore, descriptor: ReducingStateDescriptor) -> None:
+    def __init__(self, store: Store, descriptor: ReducingStateDescriptor) -> None:
         super().__init__(store, descriptor)
         function = descriptor.get_reduce_function()
         self._reduce = getattr(function, "reduce", function)
@@ -120,7 +131,7 @@ class ReducingState(_SingleState, Generic[T]):
 class AggregatingState(_SingleState, Generic[T, Out]):
     """The aggregate of the values added; None before the first. As in Flink, adding None clears it."""
 
-    def __init__(self, store: KeyedStore, descriptor: AggregatingStateDescriptor) -> None:
+    def __init__(self, store: Store, descriptor: AggregatingStateDescriptor) -> None:
         super().__init__(store, descriptor)
         self._function = descriptor.get_agg_function()
 

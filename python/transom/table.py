@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from transom._base import Generic, Subscriptable, Value, default, missing
+from transom._standin import StandIn
 from transom.metrics import MetricGroup
 from transom.types import DataType
 
@@ -214,9 +215,7 @@ class DeclaredFunction:
 
     def __call__(self, *args: object) -> Any:
         """Stand in for the expression that a job's own table chain builds, which Transom does not read."""
-        from transom._pyflink import stand_in
-
-        return stand_in("pyflink.table.expressions.call")(self, *args)
+        return StandIn("pyflink.table.expressions.call")(self, *args)
 
     def __repr__(self) -> str:
         return f"{'udaf' if self.is_aggregate else 'udf'}({self.name})"

@@ -13,7 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from transom import _pyflink, _settings
+from transom import _pyflink, _settings, _standin
 from transom._describing import message, summary
 from transom._loading.running import Runner
 
@@ -51,7 +51,7 @@ def load(target: str) -> Any:
     place, _, name = target.rpartition(":")
     if not place or not name:
         raise LoadError(f"{target!r} does not name a function; write file.py:Class or package.module:Class")
-    with _pyflink.lenient():
+    with _standin.lenient():
         path = _locate(place)
         if path is not None and path not in _registry.modules:
             _registry.modules[path] = _run(path, place, _wanted_from(path) | {name.partition(".")[0]})

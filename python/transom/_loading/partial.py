@@ -11,7 +11,7 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from transom import _pyflink, _settings
+from transom import _settings, _standin
 from transom._describing import summary
 from transom._loading.detours import Detour, Scratch
 from transom._loading.names import Definition, binds
@@ -92,7 +92,7 @@ class Partial:
             vars(self._module).update(self._aside[fingerprint])
             return
         try:
-            with _pyflink.lenient():
+            with _standin.lenient():
                 exec(code, vars(self._module))
         except BaseException:
             self._has_run.remove(fingerprint)

@@ -11,7 +11,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from transom._pyflink import StandIn
+from transom._standin import StandIn
 from transom._worker.failures import Misuse
 from transom._worker.jsontext import from_array_library, is_from_array_library, to_json
 from transom.row import Row

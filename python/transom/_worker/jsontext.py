@@ -16,7 +16,7 @@ from decimal import Decimal
 from json.encoder import encode_basestring
 from typing import Any
 
-from transom._pyflink import StandIn
+from transom._standin import StandIn
 from transom._worker.failures import Misuse
 from transom.row import Row
 from transom.table import MapView

@@ -7,7 +7,7 @@ import resource
 import sys
 import time
 
-from transom import _pyflink
+from transom import _standin
 from transom._worker import status
 from transom._worker import worker_pb2 as pb
 from transom._worker.aggregation import Aggregation
@@ -57,13 +57,13 @@ class Session:
     def _handle(self, request: pb.Request, reply: pb.Reply) -> None:
         kind = request.WhichOneof("kind")
         if kind == "open_aggregate":
-            with _pyflink.lenient():
+            with _standin.lenient():
                 self.instance = Aggregation(request.open_aggregate, reply)
         elif kind == "open_transform":
-            with _pyflink.lenient():
+            with _standin.lenient():
                 self.instance = Transformation(request.open_transform, reply)
         elif kind == "classify":
-            with _pyflink.lenient():
+            with _standin.lenient():
                 reply.is_aggregate = is_aggregate(request.classify)
         else:
             getattr(self.instance, str(kind))(getattr(request, str(kind)), reply)

@@ -1,9 +1,3 @@
-// Package aggregate holds the contract between the engine and the code that aggregates, and its
-// implementations in Go.
-//
-// Most programs need only the built-ins, such as [Count], and [Of], which adapts a [Function].
-// The rest is for those who bring another language: the engine decides which accumulator and
-// when, and tells an [Instance] in [Step]s. Package aggregatetest checks an implementation.
 package aggregate
 
 import (

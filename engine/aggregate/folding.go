@@ -56,7 +56,8 @@ func (k *foldKernel[Acc]) retype(arg arrow.Field) {
 		k.refusal = setting.WantsType(refusal, arg.Name, "float64", "if that should be numbers, %s shows the first value that is not")
 		return
 	}
-	k.arg, k.fold = arg.Type, next
+	k.arg = arg.Type
+	k.fold = next
 	k.retractor, _ = next.(fold.Retractor[Acc])
 	k.results = scalar.NewBuilder(next.ResultType())
 }

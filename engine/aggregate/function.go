@@ -55,7 +55,8 @@ func adapt[In, Acc, Out any](function Function[In, Acc, Out], label, name string
 	copyOf, copyErr := copier[Acc]()
 	open := func(plan Plan, args *arrow.Schema) (accumulators, error) {
 		k := &functionKernel[In, Acc, Out]{function: function, copyOf: copyOf}
-		if k.retractor, _ = function.(Retractor[In, Acc]); plan.Retracts && k.retractor == nil {
+		k.retractor, _ = function.(Retractor[In, Acc])
+		if plan.Retracts && k.retractor == nil {
 			return nil, fmt.Errorf("%w: add Retract(value %s, acc %s) %[3]s", ErrNoRetract, reflect.TypeFor[In](), reflect.TypeFor[Acc]())
 		}
 		var err error

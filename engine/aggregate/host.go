@@ -48,7 +48,8 @@ func (h *Host) Share(key any, open func() (io.Closer, error)) (io.Closer, error)
 	h.mutex.Lock()
 	at := slices.IndexFunc(h.shared, func(shared sharedResource) bool { return shared.key == key })
 	if at < 0 {
-		at, h.shared = len(h.shared), append(h.shared, sharedResource{key, sync.OnceValues(open)})
+		at = len(h.shared)
+		h.shared = append(h.shared, sharedResource{key, sync.OnceValues(open)})
 	}
 	get := h.shared[at].get
 	h.mutex.Unlock()

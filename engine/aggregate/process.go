@@ -164,7 +164,7 @@ func (p *processInstance[K, In, Out]) Apply(ctx context.Context, step *Step) Pen
 		p.results.Reset()
 		return Done(Results{}, err)
 	}
-	p.state.sweep(s.context.Now)
+	p.state.expire(s.context.Now)
 	p.statefulKeys.Store(int64(len(p.state.keys)))
 	results := Results{Main: resultRows(p.results.NewBacked(), s.emitted), Side: map[string]Rows{}}
 	for name, side := range s.context.sides {
@@ -241,9 +241,14 @@ func (s *processStep[K, In, Out]) operate(op Op, slot Slot, operand uint32) (err
 }
 
 func (s *processStep[K, In, Out]) contextOf(slot Slot, operand uint32) *Context {
-	c, firing := &s.context, s.step.Firings()[operand]
-	c.Window, c.Watermark, c.Timing = firing.Window, firing.Watermark, firing.Timing
-	c.firing, c.key, c.slot = operand, firing.Key, slot
+	firing := s.step.Firings()[operand]
+	c := &s.context
+	c.Window = firing.Window
+	c.Watermark = firing.Watermark
+	c.Timing = firing.Timing
+	c.firing = operand
+	c.key = firing.Key
+	c.slot = slot
 	return c
 }
 
@@ -324,7 +329,7 @@ func (p *processInstance[K, In, Out]) Restore(_ context.Context, slots []Slot, s
 		}
 	}
 	for key, blob := range snapshot.Keys {
-		if err := loadScope(p.state, p.state.keys, key, blob); err != nil {
+		if err := p.state.loadKey(key, blob); err != nil {
 			return fmt.Errorf("%s: %w", p.label, err)
 		}
 	}

@@ -64,7 +64,8 @@ func guard(ctx context.Context, function string, work func(at *place) error) (er
 		}
 		failure := &Error{Function: function, Method: at.method, Position: at.position, Err: err}
 		if panicked := recover(); panicked != nil {
-			failure.Err, failure.Traceback = panics.Error(panicked), string(debug.Stack())
+			failure.Err = panics.Error(panicked)
+			failure.Traceback = string(debug.Stack())
 		}
 		if failure.Err != nil {
 			err = failure
@@ -121,7 +122,8 @@ func (g *goInstance) OrderFree() bool {
 }
 
 func (g *goInstance) Apply(ctx context.Context, step *Step) Pending {
-	names, results := make([]string, len(g.calls)), make([]arrow.Array, len(g.calls))
+	names := make([]string, len(g.calls))
+	results := make([]arrow.Array, len(g.calls))
 	for i, call := range g.calls {
 		names[i] = call.Name
 		began := time.Now()

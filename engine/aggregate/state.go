@@ -2,10 +2,10 @@ package aggregate
 
 import (
 	"fmt"
-	"maps"
 	"time"
 
 	"github.com/transom/transom/internal/gocodec"
+	"github.com/transom/transom/internal/keyed/timers"
 	"github.com/transom/transom/window"
 )
 
@@ -61,7 +61,9 @@ func (s State[T]) Of(c *Context) *T {
 	}
 	if s.ttl > 0 {
 		v.expires = c.Now.Add(s.ttl).UnixMilli()
-		c.state.usesSinceSweep++
+		if !s.perWindow {
+			c.state.expiry.Set(keyVariable{c.key, s.name}, v.expires)
+		}
 	}
 	variables[s.name] = v
 	return v.value.(*T)
@@ -69,9 +71,11 @@ func (s State[T]) Of(c *Context) *T {
 
 // Clear frees the variable for the firing's key or window.
 func (s State[T]) Clear(c *Context) {
-	delete(s.scope(c), s.name)
-	if len(c.state.keys[c.key]) == 0 {
-		delete(c.state.keys, c.key)
+	variables := s.scope(c)
+	if s.perWindow {
+		delete(variables, s.name)
+	} else {
+		c.state.drop(keyVariable{c.key, s.name})
 	}
 }
 
@@ -108,9 +112,12 @@ type stateStore struct {
 	keys        map[string]scope
 	windows     map[Slot]scope
 	// changed holds the keys that the next snapshot must save. It is nil unless the plan is durable.
-	changed        map[string]bool
-	usesSinceSweep int
+	changed map[string]bool
+	// expiry leaves out the variables of windows, which go with them.
+	expiry timers.Named[keyVariable]
 }
+
+type keyVariable struct{ key, name string }
 
 func newStateStore(descriptors []stateDescriptor, plan Plan) (*stateStore, error) {
 	store := &stateStore{descriptors: map[string]stateDescriptor{}, keys: map[string]scope{}, windows: map[Slot]scope{}}
@@ -118,7 +125,8 @@ func newStateStore(descriptors []stateDescriptor, plan Plan) (*stateStore, error
 		store.changed = map[string]bool{}
 	}
 	for _, d := range descriptors {
-		switch _, taken := store.descriptors[d.name]; {
+		_, taken := store.descriptors[d.name]
+		switch {
 		case taken:
 			return nil, fmt.Errorf("two states are named %q", d.name)
 		case d.perWindow && plan.Windows == window.KindSession:
@@ -137,18 +145,23 @@ func (s *stateStore) touch(key string) {
 	}
 }
 
-// sweep frees expired variables, seldom enough that its cost follows their use.
-func (s *stateStore) sweep(now time.Time) {
-	if s.usesSinceSweep <= len(s.keys)/2 {
-		return
+func (s *stateStore) drop(v keyVariable) {
+	s.expiry.Delete(v)
+	s.touch(v.key)
+	delete(s.keys[v.key], v.name)
+	if len(s.keys[v.key]) == 0 {
+		delete(s.keys, v.key)
 	}
-	s.usesSinceSweep = 0
-	for key, variables := range s.keys {
-		maps.DeleteFunc(variables, func(_ string, v variable) bool { return v.expired(now) })
-		if len(variables) == 0 {
-			delete(s.keys, key)
-			s.touch(key)
+}
+
+// expire frees the variables of keys whose time to live is over.
+func (s *stateStore) expire(now time.Time) {
+	for {
+		v, found := s.expiry.Next(now.UnixMilli())
+		if !found {
+			return
 		}
+		s.drop(v)
 	}
 }
 
@@ -186,18 +199,37 @@ func (s *stateStore) saveChangedKeys() (map[string][]byte, error) {
 	return blobs, nil
 }
 
+func (s *stateStore) loadKey(key string, blob []byte) error {
+	if err := loadScope(s, s.keys, key, blob); err != nil {
+		return err
+	}
+	for name, v := range s.keys[key] {
+		if v.expires != 0 {
+			s.expiry.Set(keyVariable{key, name}, v.expires)
+		}
+	}
+	return nil
+}
+
 // loadScope passes over variables that the function no longer declares.
 func loadScope[K comparable](s *stateStore, scopes map[K]scope, key K, blob []byte) error {
 	if len(blob) == 0 {
 		return nil
 	}
 	saved, err := scopeCodec.Load(blob)
-	for name, v := range saved {
-		if descriptor, declared := s.descriptors[name]; declared && err == nil {
-			var value any
-			value, err = descriptor.load(v.blob)
-			scopeIn(scopes, key)[name] = variable{value, v.expires}
-		}
+	if err != nil {
+		return err
 	}
-	return err
+	for name, v := range saved {
+		descriptor, declared := s.descriptors[name]
+		if !declared {
+			continue
+		}
+		value, err := descriptor.load(v.blob)
+		if err != nil {
+			return err
+		}
+		scopeIn(scopes, key)[name] = variable{value, v.expires}
+	}
+	return nil
 }

@@ -153,7 +153,8 @@ func (b *StepBuilder) Len() int { return len(b.step.slots) }
 // Build returns the step, and leaves the builder empty, with room for another of the same size.
 func (b *StepBuilder) Build(args, keys arrow.Record) *Step {
 	step := b.step
-	step.args, step.keys = args, keys
+	step.args = args
+	step.keys = keys
 	room := len(step.slots) + len(step.slots)/4
 	b.step = Step{
 		slots: make([]Slot, 0, room), operands: make([]uint32, 0, room),

@@ -46,7 +46,8 @@ type tableSlot[Acc any] struct {
 
 func newTable[Acc any](plan Plan, k kernel[Acc]) (accumulators, error) {
 	t := &table[Acc]{kernel: k}
-	if t.codec, t.codecErr = gocodec.New[Acc](); plan.Durable && t.codecErr != nil {
+	t.codec, t.codecErr = gocodec.New[Acc]()
+	if plan.Durable && t.codecErr != nil {
 		return nil, t.codecErr
 	}
 	return t, nil
@@ -65,7 +66,8 @@ func (t *table[Acc]) filled(slot Slot, at *place) *Acc {
 	if !s.live {
 		method := at.method
 		at.method = "CreateAccumulator"
-		s.acc, s.live = t.create(), true
+		s.acc = t.create()
+		s.live = true
 		at.method = method
 	}
 	return &s.acc
@@ -124,7 +126,8 @@ func (t *table[Acc]) operate(op Op, slot Slot, operand uint32, at *place) error 
 
 func (t *table[Acc]) mergeSlots(slot, operand Slot, keep bool, at *place) (err error) {
 	t.slot(max(slot, operand))
-	into, from := &t.slots[slot], &t.slots[operand]
+	into := &t.slots[slot]
+	from := &t.slots[operand]
 	switch {
 	case !from.live:
 	case into.live || keep:
@@ -152,7 +155,8 @@ func (t *table[Acc]) load(slot Slot, blob []byte) error {
 	acc, err := t.codec.Load(blob)
 	if former, ok := t.kernel.(upgrader[Acc]); ok && err != nil {
 		if upgraded, ok := former.upgrade(blob); ok {
-			acc, err = upgraded, nil
+			acc = upgraded
+			err = nil
 		}
 	}
 	if err != nil {

@@ -28,13 +28,16 @@ func (c *chain) Apply(ctx context.Context, step *aggregate.Step) aggregate.Pendi
 		if err != nil {
 			return aggregate.Results{}, err
 		}
-		next, inputs, row := NewRewrite(step), results.Main.Firings, 0
+		next := NewRewrite(step)
+		inputs := results.Main.Firings
+		row := 0
 		for run := range step.Runs() {
 			if run.Op != aggregate.OpEmit && run.Op != aggregate.OpFree {
 				continue
 			}
 			for i, slot := range run.Slots {
-				at, firing := run.First+i, run.Operands[i]
+				at := run.First + i
+				firing := run.Operands[i]
 				if run.Op == aggregate.OpFree {
 					next.Append(at, aggregate.OpFree, slot, firing)
 				} else if row < len(inputs) && inputs[row] == firing {

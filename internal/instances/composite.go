@@ -54,10 +54,12 @@ func (c *composite) Apply(ctx context.Context, step *aggregate.Step) aggregate.P
 		if err != nil || len(results[0].Main.Firings) == 0 {
 			return aggregate.Results{}, err
 		}
-		names, arrays := make([]string, len(c.places)), make([]arrow.Array, len(c.places))
+		names := make([]string, len(c.places))
+		arrays := make([]arrow.Array, len(c.places))
 		for i, at := range c.places {
 			record := results[at.part].Main.Record
-			names[i], arrays[i] = record.ColumnName(at.column), columns.Backed(record, at.column)
+			names[i] = record.ColumnName(at.column)
+			arrays[i] = columns.Backed(record, at.column)
 		}
 		firings := results[0].Main.Firings
 		return aggregate.Results{Main: aggregate.Rows{Record: columns.Record(names, arrays, len(firings)), Firings: firings}}, nil

@@ -70,7 +70,8 @@ func Open(ctx context.Context, work Work, input *arrow.Schema, plan aggregate.Pl
 	if err != nil {
 		return nil, nil, err
 	}
-	plan.Args, plan.Calls = args.Schema(), calls
+	plan.Args = args.Schema()
+	plan.Calls = calls
 	shards, err := OpenShards(ctx, plan.Shards, func(shard int) (aggregate.Instance, error) {
 		plan := plan
 		plan.Shard = shard
@@ -87,7 +88,8 @@ func Open(ctx context.Context, work Work, input *arrow.Schema, plan aggregate.Pl
 
 // OpenShards opens at least one shard, all at once. If any fails, it closes the others.
 func OpenShards[T interface{ Close(context.Context) error }](ctx context.Context, count int, open func(shard int) (T, error)) ([]T, error) {
-	shards, errs := make([]T, max(count, 1)), make([]error, max(count, 1))
+	shards := make([]T, max(count, 1))
+	errs := make([]error, len(shards))
 	var opening sync.WaitGroup
 	for i := range shards {
 		opening.Go(func() {
@@ -118,7 +120,8 @@ func resolve(work Work, input *arrow.Schema) (args columns.Refs, calls []aggrega
 		column int
 		name   string
 	}
-	positions, named := map[argument]int{}, map[string]bool{}
+	positions := map[argument]int{}
+	named := map[string]bool{}
 	for _, spec := range work.Specs {
 		if spec.Runtime() == nil {
 			return nil, nil, errors.New("an aggregate is the zero Spec; make one with aggregate.Of, a built-in or package bridge")
@@ -155,13 +158,17 @@ func openShard(ctx context.Context, work Work, plan aggregate.Plan) (aggregate.I
 		return function.Runtime().Open(ctx, plan)
 	}
 	inner := plan
-	inner.Chained, inner.SideOutputs = true, nil
+	inner.Chained = true
+	inner.SideOutputs = nil
 	inner.Lenient = graph.IsLenient(function.Function())
 	first, err := openAggregates(ctx, work.Specs, inner)
 	if err != nil {
 		return nil, err
 	}
-	plan.Args, plan.Calls, plan.Sole, plan.WindowFunction = first.Schema(), nil, false, function.Function()
+	plan.Args = first.Schema()
+	plan.Calls = nil
+	plan.Sole = false
+	plan.WindowFunction = function.Function()
 	second, err := function.Runtime().Open(ctx, plan)
 	if err != nil {
 		return nil, errors.Join(err, first.Close(ctx))
@@ -178,7 +185,8 @@ func openAggregates(ctx context.Context, specs []aggregate.Spec, plan aggregate.
 	}
 	mixed := &composite{places: make([]place, len(specs))}
 	for _, runtime := range runtimes {
-		part, args := plan, numbering{columns: []int{}, positions: map[int]int{}}
+		args := numbering{columns: []int{}, positions: map[int]int{}}
+		part := plan
 		part.Calls = nil
 		readsAbsence := false
 		for i, call := range plan.Calls {
@@ -195,7 +203,8 @@ func openAggregates(ctx context.Context, specs []aggregate.Spec, plan aggregate.
 		if err != nil {
 			return nil, errors.Join(err, mixed.Close(ctx))
 		}
-		mixed.parts, mixed.args = append(mixed.parts, instance), append(mixed.args, args.columns)
+		mixed.parts = append(mixed.parts, instance)
+		mixed.args = append(mixed.args, args.columns)
 		mixed.readsAbsence = append(mixed.readsAbsence, readsAbsence)
 	}
 	if len(mixed.parts) == 1 {
@@ -235,7 +244,8 @@ func awaitAll(ctx context.Context, pending []aggregate.Pending) ([]aggregate.Res
 	var first error
 	for i, wait := range pending {
 		var err error
-		if results[i], err = wait(ctx); err != nil && (first == nil || position(err) < position(first)) {
+		results[i], err = wait(ctx)
+		if err != nil && (first == nil || position(err) < position(first)) {
 			first = err
 		}
 	}

@@ -92,7 +92,8 @@ func interleave(parts []aggregate.Rows) (aggregate.Rows, error) {
 	var records []arrow.Record
 	for _, part := range parts {
 		if len(part.Firings) > 0 {
-			firings, records = append(firings, part.Firings...), append(records, part.Record)
+			firings = append(firings, part.Firings...)
+			records = append(records, part.Record)
 		}
 	}
 	if records == nil {
@@ -115,7 +116,8 @@ func (s *sharded) share(slots []aggregate.Slot, shard int) (own []aggregate.Slot
 	n := aggregate.Slot(len(s.shards))
 	for i, slot := range slots {
 		if int(slot%n) == shard {
-			own, positions = append(own, slot/n), append(positions, uint32(i))
+			own = append(own, slot/n)
+			positions = append(positions, uint32(i))
 		}
 	}
 	return own, positions

@@ -83,7 +83,8 @@ func (t *Table) identifier(record arrow.Record) cells.Encoder {
 	if t.changes == nil || len(t.changes.former.unclaimed)+len(t.changes.former.byHeir) == 0 {
 		return identify
 	}
-	f, identifyByJSON := &t.changes.former, cells.Identity(dynamic.OnlyJSON(record))
+	f := &t.changes.former
+	identifyByJSON := cells.Identity(dynamic.OnlyJSON(record))
 	return func(dst []byte, row int) []byte {
 		whole := identify(dst, row)
 		identity := whole[len(dst):]

@@ -30,10 +30,12 @@ var (
 
 // set fills in everything but taken.
 func (e *entry) set(identity []byte) {
-	padded, load := identity[:len(padding)], binary.LittleEndian.Uint64
+	padded := identity[:len(padding)]
+	load := binary.LittleEndian.Uint64
 	e.setShort(load(padded), load(padded[8:]), load(padded[16:]), min(len(identity), inlineBytes))
 	if len(identity) > inlineBytes {
-		e.head[2], e.hash = e.head[2]|255<<56, uint32(maphash.Bytes(seed, identity))
+		e.head[2] |= 255 << 56
+		e.hash = uint32(maphash.Bytes(seed, identity))
 	}
 }
 
@@ -50,8 +52,13 @@ var masks = func() (masks [inlineBytes + 1][3]uint64) {
 // setShort is set for an identity that three words start with.
 func (e *entry) setShort(a, b, c uint64, length int) {
 	mask := &masks[length]
-	a, b, c = a&mask[0], b&mask[1], c&mask[2]|uint64(length)<<56
-	e.head[0], e.head[1], e.head[2], e.hash = a, b, c, uint32(mix(mix(a^salts[0], b^salts[1]), c^salts[2]))
+	a &= mask[0]
+	b &= mask[1]
+	c = c&mask[2] | uint64(length)<<56
+	e.head[0] = a
+	e.head[1] = b
+	e.head[2] = c
+	e.hash = uint32(mix(mix(a^salts[0], b^salts[1]), c^salts[2]))
 }
 
 func mix(a, b uint64) uint64 {
@@ -79,7 +86,8 @@ func (x index) remove(hole int) {
 	mask := len(x) - 1
 	for at := (hole + 1) & mask; x[at].taken != 0; at = (at + 1) & mask {
 		if (at-int(x[at].hash))&mask >= (at-hole)&mask {
-			x[hole], hole = x[at], at
+			x[hole] = x[at]
+			hole = at
 		}
 	}
 	x[hole] = entry{}

@@ -1,4 +1,5 @@
-// Package keys numbers the live keys of an operator, and spreads them and their slots over shards.
+// Package keys is the key index under package keyed: it numbers the live keys of an operator, says which
+// shard owns each, and knows how they are stored.
 package keys
 
 import (
@@ -14,7 +15,10 @@ import (
 
 // lookahead is how many keys are fetched together, so that their cache misses overlap.
 // That is not worth it in an index of up to cachedEntries.
-const lookahead, cachedEntries = 32, 1 << 15
+const (
+	lookahead     = 32
+	cachedEntries = 1 << 15
+)
 
 // An ID numbers a key. IDs are dense, and reused after Remove.
 type ID = uint32
@@ -25,8 +29,10 @@ type Table struct {
 	index      index
 	identities []string
 	// exact holds each key as it first came, if its identity cannot give that back.
-	exact  map[ID]string
-	free   []ID
+	exact map[ID]string
+	free  []ID
+	// added holds the keys that are new since TakeAdded.
+	added  []ID
 	buffer []byte
 	// changes is nil unless Track was called.
 	changes *changes
@@ -56,14 +62,16 @@ func (t *Table) Lookup(ids []ID, record arrow.Record, rows int) []ID {
 		record = columns.Record(nil, nil, rows)
 	}
 	t.schema = record.Schema()
-	identify, spell := t.identifier(record), cells.Row(record)
+	identify := t.identifier(record)
+	spell := cells.Row(record)
 	var entries [lookahead]entry
 	var ends [lookahead + 1]int
 	var text *array.String
 	if record.NumCols() == 1 && record.Column(0).NullN() == 0 && len(t.index) <= cachedEntries {
 		text, _ = record.Column(0).(*array.String)
 	}
-	for first, base := 0, len(ids); first < rows; first = len(ids) - base {
+	base := len(ids)
+	for first := 0; first < rows; first = len(ids) - base {
 		if text != nil {
 			ids = t.appendKnown(ids, text, first)
 			first = len(ids) - base
@@ -86,7 +94,8 @@ func (t *Table) Lookup(ids []ID, record arrow.Record, rows int) []ID {
 			place := &t.index[t.index.find(&group[i], identity, t.identities)]
 			if place.taken == 0 {
 				*place = group[i]
-				if place.taken = t.add(string(identity)) + 1; t.exact != nil {
+				place.taken = t.add(string(identity)) + 1
+				if t.exact != nil {
 					t.exact[place.taken-1] = string(spell(nil, first+i))
 				}
 			}
@@ -102,10 +111,12 @@ func (t *Table) Lookup(ids []ID, record arrow.Record, rows int) []ID {
 
 // appendKnown is Lookup for short texts, which it reads where they lie. It stops at any other, or a new one.
 func (t *Table) appendKnown(ids []ID, text *array.String, first int) []ID {
-	offsets, data := text.ValueOffsets(), text.ValueBytes()
+	offsets := text.ValueOffsets()
+	data := text.ValueBytes()
 	var e entry
 	for row := first; row < text.Len(); row++ {
-		rest, length := data[offsets[row]-offsets[0]:], int(offsets[row+1]-offsets[row])
+		rest := data[offsets[row]-offsets[0]:]
+		length := int(offsets[row+1] - offsets[row])
 		if length > inlineBytes-2 || len(rest) < len(padding) {
 			break
 		}
@@ -115,7 +126,8 @@ func (t *Table) appendKnown(ids []ID, text *array.String, first int) []ID {
 		if taken == 0 {
 			break
 		}
-		if ids = append(ids, taken-1); t.changes != nil {
+		ids = append(ids, taken-1)
+		if t.changes != nil {
 			t.Touch(taken - 1)
 		}
 	}
@@ -131,24 +143,35 @@ func (t *Table) makeRoom() {
 func (t *Table) add(identity string) ID {
 	id := ID(len(t.identities))
 	if last := len(t.free) - 1; last >= 0 {
-		id, t.free = t.free[last], t.free[:last]
+		id = t.free[last]
+		t.free = t.free[:last]
 	} else {
 		t.identities = Grow(t.identities, int(id)+1)
 	}
 	t.identities[id] = identity
+	t.added = append(t.added, id)
 	return id
+}
+
+// TakeAdded returns the keys that are new since its last call, in a slice that the next new key overwrites.
+func (t *Table) TakeAdded() []ID {
+	added := t.added
+	t.added = t.added[:0]
+	return added
 }
 
 // Remove forgets a key, if it is live.
 func (t *Table) Remove(id ID) {
 	t.buffer = append(append(t.buffer[:0], t.identities[id]...), padding[:]...)
-	identity, e := t.buffer[:len(t.identities[id])], entry{}
+	identity := t.buffer[:len(t.identities[id])]
+	var e entry
 	e.set(identity)
 	if at := t.index.find(&e, identity, t.identities); t.index[at].taken == id+1 {
 		t.index.remove(at)
 		t.noteRemoval(id)
 		delete(t.exact, id)
-		t.identities[id], t.free = "", append(t.free, id)
+		t.identities[id] = ""
+		t.free = append(t.free, id)
 	}
 }
 

@@ -64,7 +64,8 @@ type loader[State any] struct {
 }
 
 func (l *loader[State]) loadRecords(ctx context.Context, identities []string) error {
-	records, rows := make([]record[State], len(identities)), make([]string, len(identities))
+	records := make([]record[State], len(identities))
+	rows := make([]string, len(identities))
 	for i, identity := range identities {
 		var err error
 		if records[i], err = l.codec.Load(l.from[RecordPrefix+identity]); err != nil {

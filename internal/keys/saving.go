@@ -41,16 +41,21 @@ func (t *Table) Track() { t.changes = &changes{former: newFormerKeys()} }
 
 // Touch notes that a key's state has changed.
 func (t *Table) Touch(id ID) {
-	if c := t.changes; c != nil {
-		if c.flags = Grow(c.flags, int(id)+1); !c.flags[id].touched {
-			c.flags[id].touched, c.touched = true, append(c.touched, id)
-		}
+	c := t.changes
+	if c == nil {
+		return
+	}
+	c.flags = Grow(c.flags, int(id)+1)
+	if !c.flags[id].touched {
+		c.flags[id].touched = true
+		c.touched = append(c.touched, id)
 	}
 }
 
 func (t *Table) noteRemoval(id ID) {
 	if c := t.changes; c != nil && c.flags[id].saved {
-		c.flags[id].saved, c.removed = false, append(c.removed, t.identities[id])
+		c.flags[id].saved = false
+		c.removed = append(c.removed, t.identities[id])
 	}
 }
 
@@ -86,40 +91,67 @@ func Save[State any](ctx context.Context, t *Table, instance aggregate.Instance,
 	for _, identity := range c.removed {
 		to.Put(RecordPrefix+identity, nil)
 	}
-	// A window function's state may change with no key touched, so there is always one snapshot.
-	for first, touched := true, c.touched; first || len(touched) > 0; first, touched = false, touched[min(savedTogether, len(touched)):] {
-		var ids []ID
-		var records []record[State]
-		var slots []aggregate.Slot
-		for _, id := range touched[:min(savedTogether, len(touched))] {
-			state, own, has := describe(id)
-			if has {
-				ids, records, slots = append(ids, id), append(records, record[State]{t.exact[id], state, make([]savedSlot, len(own))}), append(slots, own...)
-			} else if c.flags[id].saved {
-				to.Put(RecordPrefix+t.identities[id], nil)
-			}
-			c.flags[id] = changeFlags{saved: has}
+	parts := slices.Collect(slices.Chunk(c.touched, savedTogether))
+	if parts == nil { // A window function's state may change with no key touched, so there is always one snapshot.
+		parts = [][]ID{nil}
+	}
+	s := saver[State]{table: t, instance: instance, to: to, describe: describe, codec: codec}
+	for _, part := range parts {
+		if err := s.save(ctx, part); err != nil {
+			return err
 		}
-		snapshot, err := instance.Snapshot(ctx, slots)
+	}
+	c.touched = c.touched[:0]
+	c.removed = nil
+	c.moved = nil
+	return nil
+}
+
+type saver[State any] struct {
+	table    *Table
+	instance aggregate.Instance
+	to       *checkpoint.Changes
+	describe func(ID) (State, []aggregate.Slot, bool)
+	codec    gocodec.Codec[record[State]]
+}
+
+// save writes some keys, with one snapshot.
+func (s saver[State]) save(ctx context.Context, touched []ID) error {
+	t := s.table
+	var ids []ID
+	var records []record[State]
+	var slots []aggregate.Slot
+	for _, id := range touched {
+		state, own, has := s.describe(id)
+		if has {
+			ids = append(ids, id)
+			records = append(records, record[State]{t.exact[id], state, make([]savedSlot, len(own))})
+			slots = append(slots, own...)
+		} else if t.changes.flags[id].saved {
+			s.to.Put(RecordPrefix+t.identities[id], nil)
+		}
+		t.changes.flags[id] = changeFlags{saved: has}
+	}
+	snapshot, err := s.instance.Snapshot(ctx, slots)
+	if err != nil {
+		return err
+	}
+	for key, blob := range snapshot.Keys {
+		s.to.Put(statePrefix+key, blob)
+	}
+	names := slices.Sorted(maps.Keys(snapshot.Accumulators))
+	next := 0
+	for i, r := range records {
+		for n := range r.slots {
+			r.slots[n] = slotOf(snapshot, names, next)
+			next++
+		}
+		value, err := s.codec.Save(&r)
 		if err != nil {
 			return err
 		}
-		for key, blob := range snapshot.Keys {
-			to.Put(statePrefix+key, blob)
-		}
-		names, next := slices.Sorted(maps.Keys(snapshot.Accumulators)), 0
-		for i, r := range records {
-			for n := range r.slots {
-				r.slots[n], next = slotOf(snapshot, names, next), next+1
-			}
-			value, err := codec.Save(&r)
-			if err != nil {
-				return err
-			}
-			to.Put(RecordPrefix+t.identities[ids[i]], value)
-		}
+		s.to.Put(RecordPrefix+t.identities[ids[i]], value)
 	}
-	c.touched, c.removed, c.moved = c.touched[:0], nil, nil
 	return nil
 }
 

@@ -23,30 +23,21 @@ func (h *Heap[T]) Push(e Entry[T]) {
 
 func (h Heap[T]) raise(at int, e Entry[T]) {
 	for at > 0 && e.before(&h[(at-1)/2]) {
-		h[at], at = h[(at-1)/2], (at-1)/2
+		h[at] = h[(at-1)/2]
+		at = (at - 1) / 2
 	}
 	h[at] = e
-}
-
-// Keep removes the entries that keep refuses.
-func (h *Heap[T]) Keep(keep func(Entry[T]) bool) {
-	all := *h
-	*h = all[:0]
-	for _, e := range all {
-		if keep(e) {
-			h.Push(e)
-		}
-	}
-	clear(all[len(*h):])
 }
 
 // Pop removes the first entry.
 func (h *Heap[T]) Pop() Entry[T] {
 	heap := *h
-	top, last := heap[0], heap[len(heap)-1]
+	top := heap[0]
+	last := heap[len(heap)-1]
 	heap[len(heap)-1] = Entry[T]{}
 	heap = heap[:len(heap)-1]
-	if *h = heap; len(heap) == 0 {
+	*h = heap
+	if len(heap) == 0 {
 		return top
 	}
 	hole := 0
@@ -54,7 +45,8 @@ func (h *Heap[T]) Pop() Entry[T] {
 		if child+1 < len(heap) && heap[child+1].before(&heap[child]) {
 			child++
 		}
-		heap[hole], hole = heap[child], child
+		heap[hole] = heap[child]
+		hole = child
 	}
 	heap.raise(hole, last)
 	return top

@@ -3,7 +3,7 @@ package schedule
 import (
 	"fmt"
 
-	"github.com/transom/transom/internal/keys"
+	"github.com/transom/transom/internal/keyed"
 	"github.com/transom/transom/window"
 )
 
@@ -47,7 +47,7 @@ func Inspect(assigner window.Assigner) (Windows, error) {
 func (w Windows) Kind() window.Kind { return w.kind }
 
 // assign puts the windows of a key's row in s.assigned.
-func (s *Scheduler) assign(key keys.ID, position int64) error {
+func (s *Scheduler) assign(key keyed.ID, position int64) error {
 	s.calling = call{method: methodAssign, key: key}
 	s.assigned = s.assigner.Assign(s.assigned[:0], position)
 	s.calling = call{}

@@ -5,14 +5,14 @@ import (
 	"runtime/debug"
 
 	"github.com/transom/transom/engine/aggregate"
-	"github.com/transom/transom/internal/keys"
+	"github.com/transom/transom/internal/keyed"
 	"github.com/transom/transom/internal/panics"
 )
 
 // A call is the method of the assigner or the trigger that is running. It is zero if none is.
 type call struct {
 	method method
-	key    keys.ID
+	key    keyed.ID
 }
 
 type method uint8
@@ -40,7 +40,7 @@ func (s *Scheduler) blame(err *error) {
 	}
 	failure := &aggregate.Error{
 		Function: fmt.Sprintf("the assigner %T", s.assigner), Method: methodNames[s.calling.method],
-		Key: s.table.Describe(s.calling.key), Err: panics.Error(panicked), Traceback: string(debug.Stack()), Position: -1,
+		Key: s.store.DescribeKey(s.calling.key), Err: panics.Error(panicked), Traceback: string(debug.Stack()), Position: -1,
 	}
 	if s.calling.method >= methodOnRow {
 		failure.Function = fmt.Sprintf("the trigger %T", s.Trigger)

@@ -3,6 +3,7 @@ package schedule
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/gomap"
+	"github.com/transom/transom/internal/keyed"
 	"github.com/transom/transom/window"
 )
 
@@ -42,69 +44,80 @@ func newScheduler(t *testing.T, assigner window.Assigner, limit int, config Conf
 }
 
 // feed gives a scheduler rows whose text is both their key and their argument, each followed by its watermark.
-func feed(t *testing.T, s *Scheduler, keys []string, times []int64, see func(Step)) error {
+// apply gives the results of each step.
+func feed(t *testing.T, s *Scheduler, keys []string, times []int64, apply func(Step) aggregate.Results) error {
 	record := texts(t, keys...)
 	in := Input{Batch: flow.Batch{Record: record, Keys: record, Times: times}, Args: record}
 	for row, time := range times {
 		in.Marks = append(in.Marks, flow.Mark{Row: row + 1, Time: time - 1})
 	}
 	_, err := s.Schedule(t.Context(), in, func(step Step) error {
-		see(step)
-		s.Acknowledge()
+		s.Ledger().Acknowledge(step.Step, apply(step))
 		return nil
 	})
 	return err
 }
 
+func noResults(Step) aggregate.Results { return aggregate.Results{} }
+
 func TestStepsAreBoundedInBytes(t *testing.T) {
 	wide := strings.Repeat("x", 5000)
 	s := newScheduler(t, window.Sliding(time.Hour, time.Second), 10_000, Config{})
-	s.out.resultBytes.Store(0)
-	adds, firings := 0, 0
-	require.NoError(t, feed(t, s, []string{wide, wide, wide}, []int64{0, 1000, 1e9}, func(step Step) {
+	var adds, firings int
+	require.NoError(t, feed(t, s, []string{wide, wide, wide}, []int64{0, 1000, 1e9}, func(step Step) aggregate.Results {
 		added := 0
 		for run := range step.Runs() {
 			if run.Op == aggregate.OpAdd {
 				added += len(run.Slots)
 			}
 		}
-		require.LessOrEqual(t, (added+len(step.Firings())-1)*len(wide), maxStepBytes)
-		adds, firings = adds+added, firings+len(step.Firings())
+		require.LessOrEqual(t, (added+len(step.Firings())-1)*len(wide), keyed.MaxStepBytes)
+		adds += added
+		firings += len(step.Firings())
+		return aggregate.Results{}
 	}))
 	require.Equal(t, []int{3 * 3600, 3601}, []int{adds, firings})
 }
 
 func TestLargeResultsKeepStepsShort(t *testing.T) {
-	result := strings.Repeat("x", maxStepBytes/20)
+	result := strings.Repeat("x", keyed.MaxStepBytes/20)
 	s := newScheduler(t, window.Sliding(time.Minute, time.Second), 1000, Config{OrderFree: true})
 	firings := 0
-	require.NoError(t, feed(t, s, []string{"a", "a"}, []int64{0, 1e9}, func(step Step) {
+	require.NoError(t, feed(t, s, []string{"a", "a"}, []int64{0, 1e9}, func(step Step) aggregate.Results {
 		var results []string
 		for range step.Firings() {
 			results = append(results, result)
 		}
 		require.LessOrEqual(t, len(results), 20)
-		s.Weigh(step, aggregate.Results{Main: aggregate.Rows{Record: texts(t, results...), Firings: step.Emits()}})
 		firings += len(results)
+		return aggregate.Results{Main: aggregate.Rows{Record: texts(t, results...), Firings: step.Emits()}}
 	}))
 	require.Equal(t, 60, firings)
 }
 
 func TestTheLimitIsCheckedBeforeWindowsAreMade(t *testing.T) {
 	s := newScheduler(t, window.Sliding(24*time.Hour, time.Second), 1000, Config{OrderFree: true})
-	require.ErrorIs(t, feed(t, s, []string{"a", "b"}, []int64{0, 0}, func(Step) {}), errLimit)
-	require.Empty(t, s.groups)
+	require.ErrorIs(t, feed(t, s, []string{"a", "b"}, []int64{0, 0}, noResults), errLimit)
+	require.Zero(t, s.created)
 }
 
 func TestOneBatchReusesItsSlots(t *testing.T) {
 	var keys []string
 	var times []int64
 	for i := range int64(300) {
-		keys, times = append(keys, "a"), append(times, i*1e7)
+		keys = append(keys, "a")
+		times = append(times, i*1e7)
 	}
 	s := newScheduler(t, window.Sliding(time.Minute, time.Second), 1000, Config{OrderFree: true})
-	require.NoError(t, feed(t, s, keys, times, func(Step) {}))
-	require.Less(t, len(s.groups), 1000)
+	large := texts(t, strings.Repeat("x", keyed.MaxStepBytes))
+	var greatest aggregate.Slot
+	require.NoError(t, feed(t, s, keys, times, func(step Step) aggregate.Results {
+		for run := range step.Runs() {
+			greatest = max(greatest, slices.Max(run.Slots))
+		}
+		return aggregate.Results{Main: aggregate.Rows{Record: large, Firings: []uint32{0}}} // It keeps the steps short.
+	}))
+	require.Less(t, int(greatest), 1000)
 }
 
 func TestFinishedKeysAndStaleTimersAreFreed(t *testing.T) {
@@ -112,9 +125,9 @@ func TestFinishedKeysAndStaleTimersAreFreed(t *testing.T) {
 	purged := newScheduler(t, window.Global(), 10, Config{Trigger: window.Purging(window.ContinuousTrigger(time.Second))})
 	for i := range int64(3000) {
 		key := fmt.Sprint(i)
-		require.NoError(t, feed(t, counts, []string{key, key}, []int64{i, i}, func(Step) {}))
-		require.NoError(t, feed(t, purged, []string{"a", "b"}, []int64{10_000 * i, 10_000*i + 5000}, func(Step) {}))
+		require.NoError(t, feed(t, counts, []string{key, key}, []int64{i, i}, noResults))
+		require.NoError(t, feed(t, purged, []string{"a", "b"}, []int64{10_000 * i, 10_000*i + 5000}, noResults))
 	}
-	require.Less(t, counts.table.Span(), 10)
-	require.Less(t, len(purged.timers), 1100)
+	require.Less(t, counts.store.Span(), 10)
+	require.LessOrEqual(t, purged.store.Timers.Len(), purged.live)
 }

@@ -8,7 +8,7 @@ import (
 )
 
 func (s *Scheduler) placeByCount(ctx context.Context, a arrival) (bool, error) {
-	key := &s.keys[a.key]
+	key := s.store.Key(a.key)
 	if err := s.assign(a.key, key.rows); err != nil {
 		return false, err
 	}
@@ -16,17 +16,16 @@ func (s *Scheduler) placeByCount(ctx context.Context, a arrival) (bool, error) {
 		s.resting--
 	}
 	key.rows++
-	previous, bytes := none, s.out.repeatedBytes(a.row, len(s.assigned))
+	previous := none
+	bytes := s.repeatedBytes(a.row)
 	for _, w := range s.assigned {
 		previous = s.follow(a.key, previous, w)
-		s.out.ops.Append(aggregate.OpAdd, previous, a.row)
-		// A count window has no timer, so queued is free to count its rows.
-		s.groups[previous].queued++
-		if s.groups[previous].queued == s.size {
+		s.store.Ops.Append(aggregate.OpAdd, previous, a.row)
+		s.counted[previous]++
+		if s.counted[previous] == s.size {
 			s.finish(previous, true, window.OnTime, a.time)
 		}
-		s.out.bytes += bytes
-		if s.out.bytes >= maxStepBytes {
+		if s.store.Charge(bytes) {
 			if err := s.pace(ctx); err != nil {
 				return false, err
 			}

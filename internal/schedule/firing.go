@@ -5,18 +5,20 @@ import (
 	"fmt"
 
 	"github.com/transom/transom/engine/aggregate"
-	"github.com/transom/transom/internal/minheap"
 	"github.com/transom/transom/window"
 )
 
 // join adds a row to a window, and asks the trigger what follows.
 func (s *Scheduler) join(slot aggregate.Slot, a arrival) {
-	s.out.ops.Append(aggregate.OpAdd, slot, a.row)
-	g := &s.groups[slot]
-	g.filled, g.fired = true, s.kind.Timed() && g.Last() <= s.watermark
-	action, timing := window.Continue, window.Early
+	s.store.Ops.Append(aggregate.OpAdd, slot, a.row)
+	g := s.store.Slot(slot)
+	g.filled = true
+	g.fired = s.kind.Timed() && g.Last() <= s.watermark
+	action := window.Continue
+	timing := window.Early
 	if g.fired {
-		action, timing = window.Fire, window.Late
+		action = window.Fire
+		timing = window.Late
 	}
 	if s.Trigger != nil {
 		s.calling = call{method: methodOnRow, key: a.key}
@@ -31,7 +33,7 @@ func (s *Scheduler) join(slot aggregate.Slot, a arrival) {
 	if action != window.Continue {
 		s.act(slot, action, timing, a.time)
 	}
-	s.queue(slot)
+	s.setTimer(slot)
 }
 
 // isSpent reports whether an action leaves a global window just as a new one would be. Nothing else
@@ -41,19 +43,19 @@ func (s *Scheduler) isSpent(slot aggregate.Slot, action window.Action) bool {
 }
 
 func (s *Scheduler) contextOf(slot aggregate.Slot) *window.TriggerContext {
-	s.context = window.TriggerContext{Window: s.groups[slot].Window, Watermark: s.watermark, TriggerState: s.triggers[slot]}
+	s.context = window.TriggerContext{Window: s.store.Slot(slot).Window, Watermark: s.watermark, TriggerState: s.triggers[slot]}
 	return &s.context
 }
 
 // act carries out a trigger's decision on a window that lives on.
 func (s *Scheduler) act(slot aggregate.Slot, action window.Action, timing window.Timing, cause int64) {
-	g := &s.groups[slot]
+	g := s.store.Slot(slot)
 	if action&window.Fire != 0 && g.filled {
-		s.out.settle()
-		s.out.ops.Append(aggregate.OpEmit, slot, s.addFiring(slot, timing, cause))
+		s.settle()
+		s.store.Ops.Append(aggregate.OpEmit, slot, s.addFiring(slot, timing, cause))
 	}
 	if action&window.Purge != 0 && g.filled {
-		s.out.ops.Append(aggregate.OpClear, slot, 0)
+		s.store.Ops.Append(aggregate.OpClear, slot, 0)
 		g.filled = false
 	}
 }
@@ -65,57 +67,34 @@ func (s *Scheduler) finish(slot aggregate.Slot, fire bool, timing window.Timing,
 		end.firing = s.addFiring(slot, timing, cause)
 	}
 	s.out.endings = append(s.out.endings, end)
-	key := &s.keys[s.groups[slot].key]
+	key := s.keyOf(slot)
 	key.windows = s.remove(key.windows, slot)
 	s.retire(slot)
 }
 
-// timer returns when the window's trigger wants to be called.
-func (s *Scheduler) timer(slot aggregate.Slot) (time int64, set bool) {
+// triggerTime returns when the window's trigger wants to be called.
+func (s *Scheduler) triggerTime(slot aggregate.Slot) (time int64, set bool) {
 	if s.Trigger != nil {
 		return s.triggers[slot].Timer, s.triggers[slot].TimerSet
 	}
-	return s.groups[slot].Last(), s.kind.Timed() && !s.groups[slot].fired
+	return s.store.Slot(slot).Last(), s.kind.Timed() && !s.store.Slot(slot).fired
 }
 
 // due returns when the window next needs attention.
 func (s *Scheduler) due(slot aggregate.Slot) (time int64, ever bool) {
-	time, set := s.timer(slot)
-	if drop := s.dropTime(s.groups[slot].Window); s.kind.Timed() && (!set || drop < time) {
+	time, set := s.triggerTime(slot)
+	if drop := s.dropTime(s.store.Slot(slot).Window); s.kind.Timed() && (!set || drop < time) {
 		return drop, true
 	}
 	return time, set
 }
 
-// queue makes sure that the window has an entry among the timers, no later than it is due.
-func (s *Scheduler) queue(slot aggregate.Slot) {
-	g := &s.groups[slot]
-	if due, ever := s.due(slot); ever && (!g.isQueued || due < g.queued) {
-		g.queued, g.isQueued = due, true
-		s.timers.Push(minheap.Entry[aggregate.Slot]{Time: due, Order: g.order, Value: slot})
-	}
-}
-
-func (s *Scheduler) isCurrent(t minheap.Entry[aggregate.Slot]) bool {
-	g := &s.groups[t.Value]
-	return g.live && g.isQueued && g.order == t.Order && g.queued == t.Time
-}
-
-// dropStaleTimers keeps the timers in proportion to the windows. An entry that the watermark never
-// reaches would otherwise stay for good.
-func (s *Scheduler) dropStaleTimers() {
-	if len(s.timers) <= 2*s.live+1024 {
-		return
-	}
-	s.timers.Keep(func(t minheap.Entry[aggregate.Slot]) bool {
-		if !s.isCurrent(t) {
-			return false
-		}
-		s.groups[t.Value].isQueued = false // A second entry for the same time is then stale.
-		return true
-	})
-	for _, t := range s.timers {
-		s.groups[t.Value].isQueued = true
+// setTimer has the window attended to when it is next due.
+func (s *Scheduler) setTimer(slot aggregate.Slot) {
+	if due, ever := s.due(slot); ever {
+		s.store.Timers.Set(slot, due, s.store.Slot(slot).order)
+	} else {
+		s.store.Timers.Delete(slot)
 	}
 }
 
@@ -124,17 +103,12 @@ func (s *Scheduler) advance(ctx context.Context, watermark int64) error {
 		return nil
 	}
 	s.watermark = watermark
-	for len(s.timers) > 0 && s.timers[0].Time <= watermark {
-		t := s.timers.Pop()
-		if !s.isCurrent(t) {
-			continue
+	for {
+		slot, time, found := s.store.Timers.Next(watermark)
+		if !found {
+			break
 		}
-		s.groups[t.Value].isQueued = false
-		if due, ever := s.due(t.Value); !ever || due != t.Time {
-			s.queue(t.Value)
-			continue
-		}
-		if err := s.attend(t.Value, t.Time); err != nil {
+		if err := s.attend(slot, time); err != nil {
 			return err
 		}
 		if err := s.pace(ctx); err != nil {
@@ -150,13 +124,14 @@ func (s *Scheduler) attend(slot aggregate.Slot, now int64) error {
 	if s.panes != nil {
 		s.gatherPanes(slot)
 	}
-	g := &s.groups[slot]
+	g := s.store.Slot(slot)
 	s.close(slot)
-	s.table.Touch(g.key)
+	s.store.Touch(s.store.Owner(slot))
 	action := window.Continue
-	if time, set := s.timer(slot); set && time == now {
+	if time, set := s.triggerTime(slot); set && time == now {
 		var err error
-		if action, err = s.onTimer(slot, now); err != nil {
+		action, err = s.onTimer(slot, now)
+		if err != nil {
 			return err
 		}
 	}
@@ -173,19 +148,19 @@ func (s *Scheduler) attend(slot aggregate.Slot, now int64) error {
 	s.act(slot, action, timing, now)
 	// At the end of input, a global window's timers could go on for ever.
 	if s.kind.Timed() || s.watermark != window.MaxTime {
-		s.queue(slot)
+		s.setTimer(slot)
 	}
 	return nil
 }
 
 func (s *Scheduler) onTimer(slot aggregate.Slot, now int64) (window.Action, error) {
 	if s.Trigger == nil {
-		s.groups[slot].fired = true
+		s.store.Slot(slot).fired = true
 		return window.Fire, nil
 	}
 	context := s.contextOf(slot)
 	context.TimerSet = false
-	s.calling = call{method: methodOnTimer, key: s.groups[slot].key}
+	s.calling = call{method: methodOnTimer, key: s.store.Owner(slot)}
 	action := s.Trigger.OnTimer(context, now)
 	s.calling = call{}
 	s.triggers[slot] = context.TriggerState

@@ -20,7 +20,7 @@ const fewPanes = 256
 
 // placeInPane adds the row once. Its windows hold nothing until they fire.
 func (s *Scheduler) placeInPane(a arrival) (bool, error) {
-	key := &s.keys[a.key]
+	key := s.store.Key(a.key)
 	// Rows near the edge of a pane go back and forth between two.
 	slot := key.earlier
 	if slot == none || !s.isPaneFor(slot, a) {
@@ -31,20 +31,22 @@ func (s *Scheduler) placeInPane(a arrival) (bool, error) {
 		}
 	}
 	s.dropSummaries(slot)
-	key.earlier, key.recent, key.open = key.recent, slot, s.groups[slot].Window
-	s.out.ops.Append(aggregate.OpAdd, slot, a.row)
+	key.earlier = key.recent
+	key.recent = slot
+	key.open = s.store.Slot(slot).Window
+	s.store.Ops.Append(aggregate.OpAdd, slot, a.row)
 	return true, nil
 }
 
 func (s *Scheduler) isPaneFor(slot aggregate.Slot, a arrival) bool {
-	g := &s.groups[slot]
-	return g.live && g.isPane && g.key == a.key && g.Start <= a.time && a.time < g.End
+	g := s.store.Slot(slot)
+	return g.live && g.isPane && s.store.Owner(slot) == a.key && g.Start <= a.time && a.time < g.End
 }
 
 // paneOf finds or creates the row's pane, and that pane's windows. It returns none if they have all
 // been dropped, and with an error.
 func (s *Scheduler) paneOf(a arrival) (aggregate.Slot, error) {
-	key := &s.keys[a.key]
+	key := s.store.Key(a.key)
 	pane, err := s.assignPane(a)
 	if err != nil {
 		return none, err
@@ -62,7 +64,8 @@ func (s *Scheduler) paneOf(a arrival) (aggregate.Slot, error) {
 		return none, err
 	}
 	slot := s.create(a.key, pane)
-	s.groups[slot].isPane, s.groups[slot].queued = true, last
+	s.store.Slot(slot).isPane = true
+	s.store.Slot(slot).neededUntil = last
 	key.panes = s.insert(key.panes, slot)
 	return slot, nil
 }
@@ -92,14 +95,14 @@ func (s *Scheduler) openAssigned(a arrival, pane window.Window) (int64, error) {
 // openSeries is openAssigned without the windows that have fired, or that the panes on either side
 // have made, so that it takes time only for those that are new.
 func (s *Scheduler) openSeries(a arrival, pane window.Window) (int64, error) {
-	panes := s.keys[a.key].panes
+	panes := s.store.Key(a.key).panes
 	first, last, step := s.series.Ends(a.time)
 	if last < first {
 		return 0, s.emptyWindow(s.series.Ending(last), a.time)
 	}
 	covered := s.watermark
 	if earlier := s.lastStartingBefore(panes, pane.Start); earlier != none {
-		covered = max(covered, s.groups[earlier].queued)
+		covered = max(covered, s.store.Slot(earlier).neededUntil)
 	}
 	if covered >= last-1 {
 		return last - 1, nil
@@ -109,7 +112,7 @@ func (s *Scheduler) openSeries(a arrival, pane window.Window) (int64, error) {
 	}
 	count := (last-first)/step + 1
 	if later := s.firstEndingFrom(panes, pane.End+1); later != none {
-		made, _, _ := s.series.Ends(s.groups[later].Start)
+		made, _, _ := s.series.Ends(s.store.Slot(later).Start)
 		count = min(count, max(0, (made-first)/step))
 	}
 	if err := s.checkLive(int(count)); err != nil {
@@ -122,20 +125,21 @@ func (s *Scheduler) openSeries(a arrival, pane window.Window) (int64, error) {
 }
 
 func (s *Scheduler) openWindow(a arrival, w window.Window) {
-	key := &s.keys[a.key]
+	key := s.store.Key(a.key)
 	if s.find(key.windows, w) != none {
 		return
 	}
 	slot := s.create(a.key, w)
-	s.groups[slot].filled = true
+	s.store.Slot(slot).filled = true
 	key.windows = s.insert(key.windows, slot)
-	s.queue(slot)
+	s.setTimer(slot)
 }
 
 // gatherPanes merges a window's panes into its slot, in start order, and uses up those that no
 // later window needs.
 func (s *Scheduler) gatherPanes(slot aggregate.Slot) {
-	w, key := s.groups[slot].Window, &s.keys[s.groups[slot].key]
+	w := s.store.Slot(slot).Window
+	key := s.keyOf(slot)
 	switch {
 	case s.series == nil || s.series.Overlap() <= fewPanes:
 	case s.cumulates(w):
@@ -145,11 +149,11 @@ func (s *Scheduler) gatherPanes(slot aggregate.Slot) {
 		return
 	}
 	for _, pane := range s.panesWithin(key, w, all) {
-		if s.groups[pane].queued > w.Last() {
-			s.out.ops.Append(aggregate.OpMergeCopy, slot, pane)
+		if s.store.Slot(pane).neededUntil > w.Last() {
+			s.store.Ops.Append(aggregate.OpMergeCopy, slot, pane)
 			continue
 		}
-		s.out.ops.Append(aggregate.OpMerge, slot, pane)
+		s.store.Ops.Append(aggregate.OpMerge, slot, pane)
 		s.retirePane(pane)
 	}
 }
@@ -171,14 +175,14 @@ func (s *Scheduler) cumulates(w window.Window) bool {
 func (s *Scheduler) collapsePanes(key *keyState, w window.Window) {
 	panes := s.panesWithin(key, w, all)
 	for i := 1; i < len(panes); i++ {
-		s.out.ops.Append(aggregate.OpMerge, panes[0], panes[i])
+		s.store.Ops.Append(aggregate.OpMerge, panes[0], panes[i])
 		s.retirePane(panes[i])
 	}
 }
 
 func (s *Scheduler) retirePane(pane aggregate.Slot) {
 	s.dropSummaries(pane)
-	key := &s.keys[s.groups[pane].key]
+	key := s.keyOf(pane)
 	key.panes = s.remove(key.panes, pane)
 	s.retire(pane)
 }

@@ -15,7 +15,7 @@ func TestDamagedKeysAreRefused(t *testing.T) {
 		{groups: []savedGroup{{start: 1, end: 5}, {start: 1, end: 5}}},
 	} {
 		s := newScheduler(t, window.Tumbling(4e6), 10, Config{})
-		_, err := s.adopt(s.table.Lookup(nil, nil, 1)[0], saved)
+		_, err := s.adopt(s.store.Lookup(nil, 1)[0], saved)
 		require.ErrorContains(t, err, "damaged")
 	}
 }

@@ -10,27 +10,24 @@ import (
 
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/keyed"
+	"github.com/transom/transom/internal/keyed/timers"
 	"github.com/transom/transom/internal/keys"
-	"github.com/transom/transom/internal/minheap"
 	"github.com/transom/transom/window"
 )
 
 // Config describes a window operator.
 type Config struct {
+	keyed.Config
 	Windows
 	// Trigger is nil for the window's own.
 	Trigger window.Trigger
 	// Lateness is in milliseconds.
 	Lateness int64
-	// Keys is nil if the window has no key.
-	Keys *arrow.Schema
 	// OrderFree allows overlapping windows to share panes.
 	OrderFree bool
 	// WindowFunction is set if a function must hear of each window that is dropped.
 	WindowFunction bool
-	Shards         int
-	// Durable is set if Save will be called.
-	Durable bool
 	// CheckLive refuses too much live state, and CheckOverlap too many windows for one row.
 	CheckLive    func(count int) error
 	CheckOverlap func(windows int64) error
@@ -44,37 +41,32 @@ type Scheduler struct {
 	series    series
 	watermark int64
 
-	table    *keys.Table
-	keys     []keyState
-	slots    *keys.Slots
-	groups   []group               // by slot
-	triggers []window.TriggerState // by slot, if there is a Trigger
-	// An entry of timers that its group no longer points to is passed over.
-	timers  minheap.Heap[aggregate.Slot]
-	created uint64
+	store *keyed.Store[keyState, group]
+	// These are the parts of a group that few kinds of window need, by slot.
+	triggers []window.TriggerState // if there is a Trigger
+	counted  []int64               // the rows of a count window
+	created  uint64
 	// live counts the groups, and resting the keys that have none but must remember their rows.
 	live, resting int
 	// These are the greatest numbers that the limits have allowed so far.
 	allowedLive, allowedOverlap int
-	// idle holds keys that may have nothing left. They are forgotten between batches, since the
-	// rest of a batch still refers to them.
-	idle      []keys.ID
-	summaries summaries
-	out       stepWriter
-	calling   call
+	summaries                   summaries
+	out                         stepWriter
+	calling                     call
 	// cancelled is cheaper to ask after each row and timer than the context is.
 	cancelled atomic.Bool
 
 	// Scratch space.
-	ids      []keys.ID
 	assigned []window.Window
 	gathered []aggregate.Slot
 	context  window.TriggerContext
-	touched  int64
 }
 
 // Past cachedKeys, keys are fetched lookahead at a time, so that their cache misses overlap.
-const cachedKeys, lookahead = 1 << 14, 32
+const (
+	cachedKeys = 1 << 14
+	lookahead  = 32
+)
 
 // none is the absence of a slot.
 const none = ^aggregate.Slot(0)
@@ -82,16 +74,14 @@ const none = ^aggregate.Slot(0)
 // A group is one window, pane or summary of one key.
 type group struct {
 	window.Window
-	// queued is the due time of the group's entry among the timers, if isQueued.
-	// For a pane it is the last millisecond of its last window.
-	queued int64
+	// neededUntil is the last millisecond of a pane's last window.
+	neededUntil int64
 	// order ranks groups by their first rows.
 	order       uint64
-	key         keys.ID
 	left, right aggregate.Slot
 	// next guesses the slot of the window that Assign gives after this one.
-	next                                  aggregate.Slot
-	live, filled, fired, isQueued, isPane bool
+	next                        aggregate.Slot
+	live, filled, fired, isPane bool
 }
 
 type keyState struct {
@@ -100,27 +90,21 @@ type keyState struct {
 	recent aggregate.Slot
 	// earlier guesses the pane that was recent before.
 	earlier aggregate.Slot
-	// windows and panes are the roots of trees, once used is set.
+	// windows and panes are the roots of trees.
 	windows, panes aggregate.Slot
-	// slots counts the key's slots that are not yet recycled.
-	slots int32
-	used  bool
 	// rows counts the key's rows, for count windows.
 	rows int64
 }
 
 // New returns a scheduler with no windows.
 func New(config Config) *Scheduler {
-	s := &Scheduler{
-		Config: config, watermark: window.MinTime,
-		table: keys.NewTable(config.Keys), slots: keys.NewSlots(config.Shards),
-	}
+	s := &Scheduler{Config: config, watermark: window.MinTime}
+	s.store = keyed.New(config.Config, keyed.Rules[keyState, group]{
+		Fresh:     keyState{recent: none, earlier: none, windows: none, panes: none},
+		Remembers: s.needsRows,
+		Window:    func(g *group) string { return s.kind.Describe(g.Window) },
+	})
 	s.summaries.slots = map[block]aggregate.Slot{}
-	s.out.interleaved = config.WindowFunction
-	s.out.resultBytes.Store(firstResultBytes)
-	if config.Durable {
-		s.table.Track()
-	}
 	if config.OrderFree && config.Trigger == nil && config.Lateness == 0 && !config.disjoint && config.kind == window.KindTime {
 		s.panes, _ = config.assigner.(window.Paned)
 		s.series, _ = config.assigner.(series)
@@ -147,22 +131,14 @@ type Outcome struct {
 func (s *Scheduler) Schedule(ctx context.Context, in Input, send func(Step) error) (outcome Outcome, err error) {
 	defer s.blame(&err)
 	defer context.AfterFunc(ctx, func() { s.cancelled.Store(true) })()
-	s.slots.Recycle(s.recycle)
-	for _, id := range s.idle {
-		s.forgetIfUnused(id)
-	}
-	s.idle = s.idle[:0]
-	s.out.begin(in.Args, send)
-	if s.ids = s.ids[:0]; in.Len() > 0 {
-		s.ids = s.table.Lookup(s.ids, in.Keys, in.Len())
-		s.keys = keys.Grow(s.keys, s.table.Span())
-	}
+	ids := s.store.Lookup(in.Keys, in.Len())
+	s.begin(in.Args, send)
 	if in.Times == nil {
 		in.Times = make([]int64, in.Len())
 	}
 	from := 0
 	for _, mark := range in.Marks {
-		if err := s.addRows(ctx, &in, from, mark.Row, &outcome); err != nil {
+		if err := s.addRows(ctx, &in, ids, from, mark.Row, &outcome); err != nil {
 			return outcome, err
 		}
 		if err := s.advance(ctx, mark.Time); err != nil {
@@ -170,20 +146,14 @@ func (s *Scheduler) Schedule(ctx context.Context, in Input, send func(Step) erro
 		}
 		from = mark.Row
 	}
-	if err := s.addRows(ctx, &in, from, in.Len(), &outcome); err != nil {
+	if err := s.addRows(ctx, &in, ids, from, in.Len(), &outcome); err != nil {
 		return outcome, err
 	}
-	if outcome.Between > 0 || outcome.Late != nil {
-		for _, id := range s.ids {
-			s.forgetIfUnused(id)
-		}
-	}
-	s.dropStaleTimers()
 	return outcome, s.flush()
 }
 
-// Acknowledge notes that the oldest step has succeeded. Another goroutine may call it.
-func (s *Scheduler) Acknowledge() { s.slots.Acknowledge() }
+// Ledger returns what must hear of the outcome of each step.
+func (s *Scheduler) Ledger() keyed.Ledger { return s.store }
 
 // Live returns the number of live windows and panes.
 func (s *Scheduler) Live() int { return s.live - len(s.summaries.slots) }
@@ -198,22 +168,16 @@ func (s *Scheduler) checkLive(more int) error {
 	return s.CheckLive(count)
 }
 
-// Describe returns the key and window of a slot that an unacknowledged step has used.
-func (s *Scheduler) Describe(slot aggregate.Slot) (key, window string) {
-	g := s.groups[slot]
-	return s.table.Describe(g.key), s.kind.Describe(g.Window)
-}
-
-func (s *Scheduler) addRows(ctx context.Context, in *Input, from, to int, outcome *Outcome) error {
+func (s *Scheduler) addRows(ctx context.Context, in *Input, ids []keyed.ID, from, to int, outcome *Outcome) error {
+	store := s.store
 	for row := from; row < to; row++ {
-		if len(s.keys) > cachedKeys && row%lookahead == 0 {
-			for _, id := range s.ids[row:min(row+lookahead, len(s.ids))] {
-				s.touched += s.keys[id].open.Start
-			}
+		if store.Span() > cachedKeys && row%lookahead == 0 {
+			store.Fetch(ids[row:min(row+lookahead, len(ids))])
 		}
-		id, time := s.ids[row], in.Times[row]
-		if key := &s.keys[id]; key.open.Start <= time && time < key.open.End {
-			s.out.ops.Append(aggregate.OpAdd, key.recent, uint32(row))
+		id := ids[row]
+		time := in.Times[row]
+		if key := store.Key(id); key.open.Start <= time && time < key.open.End {
+			store.Ops.Append(aggregate.OpAdd, key.recent, uint32(row))
 			continue
 		}
 		joined, err := s.place(ctx, arrival{id, uint32(row), time}, in.Gaps)
@@ -221,10 +185,11 @@ func (s *Scheduler) addRows(ctx context.Context, in *Input, from, to int, outcom
 		case err != nil:
 			return err
 		case joined:
-		case s.kind.Timed() && saturatingAdd(time, s.Lateness) <= s.watermark:
+		case s.kind.Timed() && timers.After(time, s.Lateness) <= s.watermark:
 			outcome.Late = append(outcome.Late, uint32(row))
 		default:
 			outcome.Between++
+			store.Review(id) // The row may have ended the need to remember its key's count.
 		}
 		if err := s.pace(ctx); err != nil {
 			return err
@@ -235,16 +200,13 @@ func (s *Scheduler) addRows(ctx context.Context, in *Input, from, to int, outcom
 
 // An arrival is a row on its way into its windows.
 type arrival struct {
-	key  keys.ID
+	key  keyed.ID
 	row  uint32
 	time int64
 }
 
 // place reports whether the row joined any window.
 func (s *Scheduler) place(ctx context.Context, a arrival, gaps []int64) (bool, error) {
-	if key := &s.keys[a.key]; !key.used {
-		*key = keyState{recent: none, earlier: none, windows: none, panes: none, used: true}
-	}
 	switch {
 	case s.panes != nil:
 		return s.placeInPane(a)
@@ -262,7 +224,8 @@ func (s *Scheduler) placeInEach(ctx context.Context, a arrival) (bool, error) {
 	if err := s.assign(a.key, a.time); err != nil {
 		return false, err
 	}
-	previous, bytes := none, s.out.repeatedBytes(a.row, len(s.assigned))
+	previous := none
+	bytes := s.repeatedBytes(a.row)
 	for _, w := range s.assigned {
 		if s.kind == window.KindTime && w.End <= w.Start {
 			return false, s.emptyWindow(w, a.time)
@@ -271,87 +234,82 @@ func (s *Scheduler) placeInEach(ctx context.Context, a arrival) (bool, error) {
 			continue
 		}
 		previous = s.follow(a.key, previous, w)
-		if s.Trigger == nil && s.groups[previous].isQueued && w.Last() > s.watermark {
-			s.out.ops.Append(aggregate.OpAdd, previous, a.row) // It is all that join would do.
+		if s.Trigger == nil && s.store.Slot(previous).filled && w.Last() > s.watermark {
+			s.store.Ops.Append(aggregate.OpAdd, previous, a.row) // It is all that join would do.
 		} else {
 			s.join(previous, a)
 		}
-		s.out.bytes += bytes
-		if s.out.bytes >= maxStepBytes {
+		if s.store.Charge(bytes) {
 			if err := s.pace(ctx); err != nil {
 				return false, err
 			}
 		}
 	}
-	if previous != none && s.Trigger == nil && s.disjoint && !s.groups[previous].fired {
-		s.keys[a.key].open = s.groups[previous].Window
+	if previous != none && s.Trigger == nil && s.disjoint && !s.store.Slot(previous).fired {
+		s.store.Key(a.key).open = s.store.Slot(previous).Window
 	}
 	return previous != none, nil
 }
 
 // follow finds or creates the group of a window, given the slot of the one assigned before it.
-func (s *Scheduler) follow(id keys.ID, previous aggregate.Slot, w window.Window) aggregate.Slot {
-	key := &s.keys[id]
+func (s *Scheduler) follow(id keyed.ID, previous aggregate.Slot, w window.Window) aggregate.Slot {
+	key := s.store.Key(id)
 	slot := key.recent
 	if previous != none {
-		slot = s.groups[previous].next
+		slot = s.store.Slot(previous).next
 	}
-	if slot != none && s.groups[slot].live && s.groups[slot].key == id && s.groups[slot].Window == w && !s.groups[slot].isPane {
+	if slot != none && s.isWindowOf(slot, id, w) {
 		return slot
 	}
-	if slot = s.find(key.windows, w); slot == none {
+	slot = s.find(key.windows, w)
+	if slot == none {
 		slot = s.create(id, w)
 		key.windows = s.insert(key.windows, slot)
 	}
 	if previous != none {
-		s.groups[previous].next = slot
+		s.store.Slot(previous).next = slot
 	} else {
-		key.recent, key.open = slot, window.Window{}
+		key.recent = slot
+		key.open = window.Window{}
 	}
 	return slot
 }
 
-func (s *Scheduler) create(id keys.ID, w window.Window) aggregate.Slot {
-	slot := s.slots.Take(s.table.Identity(id))
-	s.groups = keys.Grow(s.groups, int(slot)+1)
+func (s *Scheduler) isWindowOf(slot aggregate.Slot, id keyed.ID, w window.Window) bool {
+	g := s.store.Slot(slot)
+	return g.live && !g.isPane && g.Window == w && s.store.Owner(slot) == id
+}
+
+func (s *Scheduler) create(id keyed.ID, w window.Window) aggregate.Slot {
 	s.created++
 	s.live++
-	s.groups[slot] = group{Window: w, order: s.created, key: id, left: none, right: none, next: none, live: true}
+	slot := s.store.Take(id, group{Window: w, order: s.created, left: none, right: none, next: none, live: true})
 	if s.Trigger != nil {
 		s.triggers = keys.Grow(s.triggers, int(slot)+1)
 		s.triggers[slot] = window.TriggerState{}
 	}
-	s.keys[id].slots++
+	if s.kind == window.KindCount {
+		s.counted = keys.Grow(s.counted, int(slot)+1)
+		s.counted[slot] = 0
+	}
 	return slot
 }
+
+// keyOf returns the state of a group's key.
+func (s *Scheduler) keyOf(slot aggregate.Slot) *keyState { return s.store.Key(s.store.Owner(slot)) }
 
 // retire takes a group out of use. The caller has taken it out of its tree.
 func (s *Scheduler) retire(slot aggregate.Slot) {
 	s.close(slot)
-	s.groups[slot].live = false
+	s.store.Slot(slot).live = false
 	s.live--
-	s.slots.Free(slot)
+	s.store.Free(slot)
 }
 
 // close sends a group's further rows the long way.
 func (s *Scheduler) close(slot aggregate.Slot) {
-	if key := &s.keys[s.groups[slot].key]; key.recent == slot {
+	if key := s.keyOf(slot); key.recent == slot {
 		key.open = window.Window{}
-	}
-}
-
-func (s *Scheduler) recycle(slot aggregate.Slot) {
-	id := s.groups[slot].key
-	s.keys[id].slots--
-	if s.keys[id].slots == 0 {
-		s.idle = append(s.idle, id)
-	}
-}
-
-func (s *Scheduler) forgetIfUnused(id keys.ID) {
-	if key := &s.keys[id]; key.slots == 0 && !s.needsRows(key) {
-		*key = keyState{}
-		s.table.Remove(id)
 	}
 }
 
@@ -359,11 +317,4 @@ func (s *Scheduler) dropped(w window.Window) bool {
 	return s.kind.Timed() && s.dropTime(w) <= s.watermark
 }
 
-func (s *Scheduler) dropTime(w window.Window) int64 { return saturatingAdd(w.Last(), s.Lateness) }
-
-func saturatingAdd(time, span int64) int64 {
-	if time > window.MaxTime-span {
-		return window.MaxTime
-	}
-	return time + span
-}
+func (s *Scheduler) dropTime(w window.Window) int64 { return timers.After(w.Last(), s.Lateness) }

@@ -7,11 +7,11 @@ import (
 
 // placeInSession joins the row's own window with every session that it touches.
 func (s *Scheduler) placeInSession(a arrival, w window.Window) bool {
-	key := &s.keys[a.key]
+	key := s.store.Key(a.key)
 	slot := s.firstEndingFrom(key.windows, w.Start)
 	switch {
-	case slot != none && s.groups[slot].Touches(w):
-		if grown := w.Cover(s.groups[slot].Window); grown != s.groups[slot].Window {
+	case slot != none && s.store.Slot(slot).Touches(w):
+		if grown := w.Cover(s.store.Slot(slot).Window); grown != s.store.Slot(slot).Window {
 			s.grow(slot, grown)
 		}
 	case s.dropped(w):
@@ -26,23 +26,22 @@ func (s *Scheduler) placeInSession(a arrival, w window.Window) bool {
 
 // grow extends a session, and merges into it the later ones that it then touches, in start order.
 func (s *Scheduler) grow(slot aggregate.Slot, w window.Window) {
-	g := &s.groups[slot]
-	key := &s.keys[g.key]
+	g := s.store.Slot(slot)
+	key := s.keyOf(slot)
 	var states []window.TriggerState
 	if s.Trigger != nil {
 		states = append(states, s.triggers[slot])
 	}
 	for {
 		later := s.firstEndingFrom(key.windows, g.End+1)
-		if later == none || !s.groups[later].Touches(w) {
+		if later == none || !s.store.Slot(later).Touches(w) {
 			break
 		}
-		other := &s.groups[later]
-		s.out.ops.Append(aggregate.OpMerge, slot, later)
-		w, g.filled = w.Cover(other.Window), g.filled || other.filled
-		if other.order < g.order {
-			g.order, g.isQueued = other.order, false
-		}
+		other := s.store.Slot(later)
+		s.store.Ops.Append(aggregate.OpMerge, slot, later)
+		w = w.Cover(other.Window)
+		g.filled = g.filled || other.filled
+		g.order = min(g.order, other.order)
 		if s.Trigger != nil {
 			states = append(states, s.triggers[later])
 		}
@@ -54,7 +53,7 @@ func (s *Scheduler) grow(slot aggregate.Slot, w window.Window) {
 	if s.Trigger != nil {
 		s.triggers[slot] = window.TriggerState{}
 		context := s.contextOf(slot)
-		s.calling = call{method: methodOnMerge, key: g.key}
+		s.calling = call{method: methodOnMerge, key: s.store.Owner(slot)}
 		for _, earlier := range states {
 			s.Trigger.OnMerge(context, earlier)
 		}

@@ -4,7 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/transom/transom/engine/aggregate"
-	"github.com/transom/transom/internal/keys"
+	"github.com/transom/transom/internal/keyed"
 	"github.com/transom/transom/window"
 )
 
@@ -19,7 +19,7 @@ type summaries struct {
 
 // A block is 1<<level milliseconds of one key, from a multiple of that length.
 type block struct {
-	key   keys.ID
+	key   keyed.ID
 	level int
 	start int64
 }
@@ -31,23 +31,24 @@ func (b block) span() window.Window { return window.Window{Start: b.start, End: 
 
 // gatherSummaries is gatherPanes for a window of many.
 func (s *Scheduler) gatherSummaries(slot aggregate.Slot) {
-	w, id := s.groups[slot].Window, s.groups[slot].key
+	w := s.store.Slot(slot).Window
+	id := s.store.Owner(slot)
 	for from := w.Start; from < w.End; {
 		level := min(bits.TrailingZeros64(uint64(from)), bits.Len64(uint64(w.End-from))-1)
 		largest := block{key: id, level: level - level%levelStep, start: from}
 		if piece := s.summarise(largest); piece != none {
-			s.out.ops.Append(aggregate.OpMergeCopy, slot, piece)
+			s.store.Ops.Append(aggregate.OpMergeCopy, slot, piece)
 		}
 		from = largest.span().End
 	}
-	key := &s.keys[id]
+	key := s.store.Key(id)
 	key.open = window.Window{} // A row that joins a pane must now drop its summaries.
 	for {
 		first := s.panesWithin(key, w, 1)
-		if len(first) == 0 || s.groups[first[0]].queued > w.Last() {
+		if len(first) == 0 || s.store.Slot(first[0]).neededUntil > w.Last() {
 			return
 		}
-		s.out.ops.Append(aggregate.OpClear, first[0], 0)
+		s.store.Ops.Append(aggregate.OpClear, first[0], 0)
 		s.retirePane(first[0])
 	}
 }
@@ -57,7 +58,7 @@ func (s *Scheduler) summarise(b block) aggregate.Slot {
 	if slot, made := s.summaries.slots[b]; made {
 		return slot
 	}
-	switch panes := s.panesWithin(&s.keys[b.key], b.span(), 2); len(panes) {
+	switch panes := s.panesWithin(s.store.Key(b.key), b.span(), 2); len(panes) {
 	case 0:
 		return none
 	case 1:
@@ -75,7 +76,7 @@ func (s *Scheduler) summarise(b block) aggregate.Slot {
 	}
 	slot := s.create(b.key, b.span())
 	for _, piece := range pieces {
-		s.out.ops.Append(aggregate.OpMergeCopy, slot, piece)
+		s.store.Ops.Append(aggregate.OpMergeCopy, slot, piece)
 	}
 	s.summaries.slots[b] = slot
 	s.summaries.highest = max(s.summaries.highest, b.level)
@@ -84,15 +85,15 @@ func (s *Scheduler) summarise(b block) aggregate.Slot {
 
 // dropSummaries frees the summaries that hold a pane. Only a pane of a window that has fired is in any.
 func (s *Scheduler) dropSummaries(pane aggregate.Slot) {
-	g := &s.groups[pane]
+	g := s.store.Slot(pane)
 	if len(s.summaries.slots) == 0 || g.Last() > s.watermark {
 		return
 	}
 	for level := levelStep; level <= s.summaries.highest; level += levelStep {
-		b := block{key: g.key, level: level, start: g.Start >> level << level}
+		b := block{key: s.store.Owner(pane), level: level, start: g.Start >> level << level}
 		if slot, made := s.summaries.slots[b]; made {
 			delete(s.summaries.slots, b)
-			s.out.ops.Append(aggregate.OpClear, slot, 0)
+			s.store.Ops.Append(aggregate.OpClear, slot, 0)
 			s.retire(slot)
 		}
 	}

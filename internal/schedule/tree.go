@@ -20,7 +20,7 @@ func priority(slot aggregate.Slot) uint32 {
 
 func (s *Scheduler) find(node aggregate.Slot, w window.Window) aggregate.Slot {
 	for node != none {
-		switch g := &s.groups[node]; {
+		switch g := s.store.Slot(node); {
 		case g.Window == w:
 			return node
 		case before(w, g.Window):
@@ -36,8 +36,9 @@ func (s *Scheduler) find(node aggregate.Slot, w window.Window) aggregate.Slot {
 func (s *Scheduler) firstEndingFrom(node aggregate.Slot, time int64) aggregate.Slot {
 	found := none
 	for node != none {
-		if g := &s.groups[node]; g.End >= time {
-			found, node = node, g.left
+		if g := s.store.Slot(node); g.End >= time {
+			found = node
+			node = g.left
 		} else {
 			node = g.right
 		}
@@ -49,8 +50,9 @@ func (s *Scheduler) firstEndingFrom(node aggregate.Slot, time int64) aggregate.S
 func (s *Scheduler) lastStartingBefore(node aggregate.Slot, time int64) aggregate.Slot {
 	found := none
 	for node != none {
-		if g := &s.groups[node]; g.Start < time {
-			found, node = node, g.right
+		if g := s.store.Slot(node); g.Start < time {
+			found = node
+			node = g.right
 		} else {
 			node = g.left
 		}
@@ -60,12 +62,12 @@ func (s *Scheduler) lastStartingBefore(node aggregate.Slot, time int64) aggregat
 
 // insert returns the new root.
 func (s *Scheduler) insert(root, slot aggregate.Slot) aggregate.Slot {
-	g := &s.groups[slot]
+	g := s.store.Slot(slot)
 	if root == none || priority(slot) > priority(root) {
 		g.left, g.right = s.split(root, g.Window)
 		return slot
 	}
-	if r := &s.groups[root]; before(g.Window, r.Window) {
+	if r := s.store.Slot(root); before(g.Window, r.Window) {
 		r.left = s.insert(r.left, slot)
 	} else {
 		r.right = s.insert(r.right, slot)
@@ -75,10 +77,10 @@ func (s *Scheduler) insert(root, slot aggregate.Slot) aggregate.Slot {
 
 // remove returns the new root.
 func (s *Scheduler) remove(root, slot aggregate.Slot) aggregate.Slot {
-	switch r := &s.groups[root]; {
+	switch r := s.store.Slot(root); {
 	case root == slot:
 		return s.concatenate(r.left, r.right)
-	case before(s.groups[slot].Window, r.Window):
+	case before(s.store.Slot(slot).Window, r.Window):
 		r.left = s.remove(r.left, slot)
 	default:
 		r.right = s.remove(r.right, slot)
@@ -90,7 +92,7 @@ func (s *Scheduler) split(root aggregate.Slot, w window.Window) (earlier, later 
 	if root == none {
 		return none, none
 	}
-	r := &s.groups[root]
+	r := s.store.Slot(root)
 	if before(r.Window, w) {
 		r.right, later = s.split(r.right, w)
 		return root, later
@@ -106,10 +108,10 @@ func (s *Scheduler) concatenate(earlier, later aggregate.Slot) aggregate.Slot {
 	case later == none:
 		return earlier
 	case priority(earlier) > priority(later):
-		s.groups[earlier].right = s.concatenate(s.groups[earlier].right, later)
+		s.store.Slot(earlier).right = s.concatenate(s.store.Slot(earlier).right, later)
 		return earlier
 	default:
-		s.groups[later].left = s.concatenate(earlier, s.groups[later].left)
+		s.store.Slot(later).left = s.concatenate(earlier, s.store.Slot(later).left)
 		return later
 	}
 }
@@ -120,7 +122,7 @@ const all = math.MaxInt
 // appendWithin appends the groups that start within w, in order, until found has limit groups.
 func (s *Scheduler) appendWithin(found []aggregate.Slot, node aggregate.Slot, w window.Window, limit int) []aggregate.Slot {
 	for node != none && len(found) < limit {
-		g := &s.groups[node]
+		g := s.store.Slot(node)
 		if g.Start >= w.Start {
 			found = s.appendWithin(found, g.left, w, limit)
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/graph"
-	"github.com/transom/transom/internal/schedule"
+	"github.com/transom/transom/internal/keyed"
 	"github.com/transom/transom/window"
 )
 
@@ -27,7 +27,8 @@ func Assign(assigner window.Assigner, timeColumn string) graph.Operator {
 			return nil, err
 		}
 		s := &assignStage{assigner: assigner, fates: env.Fates}
-		s.Out, s.Passes = in, in.Schema.NumFields()
+		s.Out = in
+		s.Passes = in.Schema.NumFields()
 		fields := in.Schema.Fields()
 		for _, name := range []string{StartColumn, EndColumn, timeColumn} {
 			fields = append(fields, columns.Field(name, columns.Timestamp))
@@ -72,11 +73,13 @@ func (s *assignStage) repeat(ctx context.Context, batch flow.Batch, out flow.Out
 			s.fates.Filtered.Add(1)
 		} else if len(windows) > 1 {
 			s.fates.Added.Add(int64(len(windows) - 1))
-			bytes += schedule.RecordBytes(batch.Record, row, row+1)
+			bytes += keyed.RecordBytes(batch.Record, row, row+1)
 		}
 		for _, w := range slices.Backward(windows) {
 			r.parents = append(r.parents, uint32(row))
-			r.starts, r.ends, r.lasts = append(r.starts, w.Start), append(r.ends, w.End), append(r.lasts, w.Last())
+			r.starts = append(r.starts, w.Start)
+			r.ends = append(r.ends, w.End)
+			r.lasts = append(r.lasts, w.Last())
 			r.bytes += bytes
 			if r.bytes < mostRepeatedBytes {
 				continue

@@ -214,7 +214,7 @@ func (s *functionStage) collect(ctx context.Context, call functionCall) (flow.Ba
 		s.unanswered.Add(-1)
 	}
 	if failure, ok := errors.AsType[*aggregate.Error](err); ok && failure.Position >= 0 {
-		failure.Row = describeRow(call.args, batch.Origin, failure.Position)
+		failure.Row = batch.Origin.DescribeArgs(call.args, failure.Position)
 	}
 	if err == nil && len(results.Failures) > 0 {
 		batch, results, err = s.dropFailed(batch, results)
@@ -255,12 +255,4 @@ func withAbsent(args arrow.Record, batch flow.Batch, functions ...any) arrow.Rec
 		return args
 	}
 	return columns.NoteAbsent(args, batch.Absent)
-}
-
-func describeRow(args arrow.Record, origin flow.Origin, row int) string {
-	args, _ = columns.CutAbsent(args)
-	if args.NumCols() == 0 {
-		return origin.Describe(row)
-	}
-	return fmt.Sprintf("%s (%s)", columns.Describe(args, row), origin.Describe(row))
 }

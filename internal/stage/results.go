@@ -34,9 +34,9 @@ func (s *windowStage) describeOutputs(plan aggregate.Plan) error {
 	if s.Timing {
 		firing = append(firing, columns.Field(timingColumn, arrow.BinaryTypes.String))
 	}
-	results := map[string]*arrow.Schema{graph.Main: s.instance.Schema()}
+	results := map[string]*arrow.Schema{graph.Main: s.Instance.Schema()}
 	for _, name := range plan.SideOutputs {
-		results[SidePort+name] = s.instance.SideSchema(name)
+		results[SidePort+name] = s.Instance.SideSchema(name)
 	}
 	s.shapes = map[string]graph.Shape{LatePort: s.in}
 	for port, result := range results {
@@ -50,8 +50,8 @@ func (s *windowStage) describeOutputs(plan aggregate.Plan) error {
 }
 
 // deliver sends a step's results, each with its key and window, and the watermarks among them.
-func (s *windowStage) deliver(ctx context.Context, step schedule.Step, results aggregate.Results, out graph.Outputs) error {
-	for port, consumers := range out {
+func (s *windowStage) deliver(ctx context.Context, step schedule.Step, results aggregate.Results) error {
+	for port := range s.Out {
 		rows := results.Main
 		if name, side := strings.CutPrefix(port, SidePort); side {
 			rows = results.Side[name]
@@ -59,10 +59,10 @@ func (s *windowStage) deliver(ctx context.Context, step schedule.Step, results a
 			continue
 		}
 		batch, err := s.resultBatch(step, rows)
-		if err == nil && !batch.Empty() {
-			err = consumers.Send(ctx, batch)
-		}
 		if err != nil {
+			return err
+		}
+		if err := s.Send(ctx, port, batch); err != nil {
 			return err
 		}
 	}
@@ -70,7 +70,8 @@ func (s *windowStage) deliver(ctx context.Context, step schedule.Step, results a
 }
 
 func (s *windowStage) resultBatch(step schedule.Step, rows aggregate.Rows) (flow.Batch, error) {
-	batch, count := flow.Batch{Marks: flow.MoveMarks(step.Marks, rows.Firings)}, len(rows.Firings)
+	batch := flow.Batch{Marks: flow.MoveMarks(step.Marks, rows.Firings)}
+	count := len(rows.Firings)
 	if count == 0 {
 		return batch, nil
 	}
@@ -81,18 +82,23 @@ func (s *windowStage) resultBatch(step schedule.Step, rows aggregate.Rows) (flow
 	var names []string
 	var arrays []arrow.Array
 	if s.scheduler.Kind().Timed() {
-		starts, ends := make([]int64, count), make([]int64, count)
+		starts := make([]int64, count)
+		ends := make([]int64, count)
 		for row, firing := range rows.Firings {
-			starts[row], ends[row] = step.Firings()[firing].Window.Start, step.Firings()[firing].Window.End
+			w := step.Firings()[firing].Window
+			starts[row] = w.Start
+			ends[row] = w.End
 		}
-		names, arrays = []string{StartColumn, EndColumn}, []arrow.Array{columns.Times(starts), columns.Times(ends)}
+		names = []string{StartColumn, EndColumn}
+		arrays = []arrow.Array{columns.Times(starts), columns.Times(ends)}
 	}
 	if s.Timing {
 		timings := array.NewStringBuilder(memory.DefaultAllocator)
 		for _, firing := range rows.Firings {
 			timings.Append(step.Firings()[firing].Timing.String())
 		}
-		names, arrays = append(names, timingColumn), append(arrays, timings.NewArray())
+		names = append(names, timingColumn)
+		arrays = append(arrays, timings.NewArray())
 	}
 	batch.Record = columns.Join(count, keys, columns.Record(names, arrays, count), rows.Record)
 	if s.in.Timed {

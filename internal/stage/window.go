@@ -183,10 +183,8 @@ func gapColumn(assigner window.Assigner) string {
 
 type windowStage struct {
 	Window
-	env       graph.Env
+	KeyedStage
 	in        graph.Shape
-	instance  aggregate.Instance
-	args      columns.Refs
 	readers   []any
 	gap       columns.Refs
 	scheduler *schedule.Scheduler
@@ -206,18 +204,20 @@ func (w Window) open(ctx context.Context, env graph.Env, in graph.Shape) (_ grap
 	if err := CheckOverlap(w.Assigner, env.Limits); err != nil {
 		return nil, err
 	}
-	s := &windowStage{Window: w, env: env, in: in, readers: w.Readers()}
+	s := &windowStage{Window: w, KeyedStage: KeyedStage{Env: env}, in: in, readers: w.Readers()}
 	if column := gapColumn(w.Assigner); column != "" {
 		if s.gap, err = columns.FindAll(in.Schema, []string{column}); err != nil {
 			return nil, fmt.Errorf("the session gap: %w", err)
 		}
 	}
 	plan := aggregate.Plan{
-		Host: env.Host, Keys: arrow.NewSchema(nil, nil), Windows: windows.Kind(), Shards: 1,
-		Sole: len(w.Specs) == 1 && !w.SQL, Merges: w.SQL && windows.Kind() == window.KindSession, Chained: env.Chained, Lenient: env.Lenient, Durable: env.Durable,
+		Keys:    arrow.NewSchema(nil, nil),
+		Windows: windows.Kind(),
+		Sole:    len(w.Specs) == 1 && !w.SQL,
+		Merges:  w.SQL && windows.Kind() == window.KindSession,
 	}
 	if w.Keyed {
-		plan.Keys, plan.Shards = in.Keys, env.Shards(w.Runtimes()...)
+		plan.Keys = in.Keys
 	}
 	for _, port := range env.Ports {
 		if name, ok := strings.CutPrefix(port, SidePort); ok {
@@ -227,18 +227,25 @@ func (w Window) open(ctx context.Context, env graph.Env, in graph.Shape) (_ grap
 	if plan.SideOutputs != nil && w.WindowFunction == nil {
 		return nil, fmt.Errorf("only a window function has side outputs, so nothing can write to %q", plan.SideOutputs[0])
 	}
-	if s.instance, s.args, err = instances.Open(ctx, w.Work, in.Schema, plan); err != nil {
+	config, err := s.OpenFunctions(ctx, w.Work, in.Schema, plan)
+	if err != nil {
 		return nil, err
 	}
 	if err := s.describeOutputs(plan); err != nil {
-		return nil, errors.Join(err, s.instance.Close(ctx))
+		return nil, errors.Join(err, s.Instance.Close(ctx))
 	}
+	config.FormerKeys = true
 	s.scheduler = schedule.New(schedule.Config{
-		Windows: windows, Trigger: w.Trigger, Lateness: w.Lateness.Milliseconds(), Keys: plan.Keys,
-		OrderFree: s.instance.OrderFree(), WindowFunction: w.WindowFunction != nil, Shards: plan.Shards, Durable: env.Durable,
-		CheckLive:    func(count int) error { return s.env.CheckLive(count) },
-		CheckOverlap: func(count int64) error { return checkWindowsPerRow(count, env.Limits) },
+		Config:         config,
+		Windows:        windows,
+		Trigger:        w.Trigger,
+		Lateness:       w.Lateness.Milliseconds(),
+		OrderFree:      s.Instance.OrderFree(),
+		WindowFunction: w.WindowFunction != nil,
+		CheckLive:      env.CheckLive,
+		CheckOverlap:   func(count int64) error { return checkWindowsPerRow(count, env.Limits) },
 	})
+	s.Bind(s.scheduler.Ledger(), s)
 	return s, nil
 }
 
@@ -259,80 +266,71 @@ func (w Window) checkInput(in graph.Shape, kind window.Kind) error {
 func (s *windowStage) Shape(port string) graph.Shape { return s.shapes[port] }
 
 func (s *windowStage) Close(ctx context.Context) error {
-	s.env.Counters.LiveWindows.Add(-s.reported)
-	return s.instance.Close(ctx)
+	s.Env.Counters.LiveWindows.Add(-s.reported)
+	return s.KeyedStage.Close(ctx)
 }
 
 func (s *windowStage) Save(ctx context.Context, changes *checkpoint.Changes) error {
-	return s.scheduler.Save(ctx, s.instance, changes)
+	return s.scheduler.Save(ctx, s.Instance, changes)
 }
 
 func (s *windowStage) Load(ctx context.Context, state map[string][]byte) error {
-	return s.scheduler.Load(ctx, s.instance, state)
+	return s.scheduler.Load(ctx, s.Instance, state)
 }
 
 func (s *windowStage) Needs(in []bool, out map[string][]bool) {
 	Pass(in, out[LatePort])
-	slices.Concat(s.args, s.gap).Mark(in)
+	slices.Concat(s.Args, s.gap).Mark(in)
 }
 
-func (s *windowStage) Run(ctx context.Context, in flow.Input, out graph.Outputs) error {
-	return RunSteps(ctx, s.instance, s.scheduler, func(ctx context.Context, dispatch Dispatch) error {
-		return in.Each(ctx, func(batch flow.Batch) error { return s.schedule(ctx, batch, dispatch, out) })
-	})
-}
+func (s *windowStage) End() error { return nil }
 
-func (s *windowStage) schedule(ctx context.Context, batch flow.Batch, dispatch Dispatch, out graph.Outputs) error {
+func (s *windowStage) Add(ctx context.Context, batch flow.Batch) error {
 	input, err := s.input(batch)
 	if err != nil {
 		return batch.Origin.Locate(err)
 	}
-	stop := s.env.Timer("keys and windows")
+	stop := s.Env.Timer("keys and windows")
 	outcome, err := s.scheduler.Schedule(ctx, input, func(step schedule.Step) error {
 		stop()
-		defer func() { stop = s.env.Timer("keys and windows") }()
-		return dispatch(step.Step, batch.Origin, func(ctx context.Context, results aggregate.Results) error {
-			s.scheduler.Weigh(step, results)
-			if err := s.env.CheckLive(instances.StatefulKeys(s.instance)); err != nil {
+		defer func() { stop = s.Env.Timer("keys and windows") }()
+		return s.Dispatch(step.Step, batch.Origin, func(ctx context.Context, results aggregate.Results) error {
+			if err := s.Env.CheckLive(instances.StatefulKeys(s.Instance)); err != nil {
 				return err
 			}
-			return s.deliver(ctx, step, results, out)
+			return s.deliver(ctx, step, results)
 		})
 	})
 	if err != nil {
 		return err
 	}
 	live := int64(s.scheduler.Live())
-	s.env.Counters.LiveWindows.Add(live - s.reported)
+	s.Env.Counters.LiveWindows.Add(live - s.reported)
 	s.reported = live
-	s.env.Fates.Late.Add(int64(len(outcome.Late)))
-	s.env.Fates.Filtered.Add(int64(outcome.Between))
-	s.env.Fates.Used.Add(int64(batch.Len() - len(outcome.Late) - outcome.Between))
-	signals := batch.Signals()
-	if out[LatePort] == nil && signals.Empty() {
+	s.Env.Fates.Late.Add(int64(len(outcome.Late)))
+	s.Env.Fates.Filtered.Add(int64(outcome.Between))
+	s.Env.Fates.Used.Add(int64(batch.Len() - len(outcome.Late) - outcome.Between))
+	if s.Out[LatePort] == nil {
 		return nil
 	}
-	batch.Silence, batch.Rejected, batch.Barrier = 0, nil, nil
-	return dispatch(nil, flow.Origin{}, func(ctx context.Context, _ aggregate.Results) error {
+	return s.Then(func(ctx context.Context) error {
 		late, err := batch.Take(outcome.Late)
-		if err == nil && !late.Empty() {
-			err = out[LatePort].Send(ctx, late)
-		}
 		if err != nil {
 			return err
 		}
-		return out.Signal(ctx, signals)
+		return s.Send(ctx, LatePort, late)
 	})
 }
 
 func (s *windowStage) input(batch flow.Batch) (in schedule.Input, err error) {
-	if in.Batch = batch; batch.Len() == 0 {
+	in.Batch = batch
+	if batch.Len() == 0 {
 		return in, nil
 	}
 	if !s.Keyed {
 		in.Keys = nil
 	}
-	if in.Args, err = s.args.Get(batch.Record); err != nil {
+	if in.Args, err = s.Args.Get(batch.Record); err != nil {
 		return in, err
 	}
 	in.Args = withAbsent(in.Args, batch, s.readers...)

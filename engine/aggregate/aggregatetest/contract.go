@@ -77,7 +77,9 @@ func (c *contract) step() (check func()) {
 		values.Append(value)
 	}
 	for adds := c.random.IntN(contractRows); adds > 0 || ops.Len() < 2*contractRows; adds-- {
-		slot, other, choice := c.random.IntN(contractSlots), c.random.IntN(contractSlots), c.random.IntN(12)
+		slot := c.random.IntN(contractSlots)
+		other := c.random.IntN(contractSlots)
+		choice := c.random.IntN(12)
 		held := &c.held[slot]
 		switch {
 		case adds > 0 || choice < 4 || len(*held) == 0:
@@ -88,7 +90,8 @@ func (c *contract) step() (check func()) {
 			*held = (*held)[1:]
 		case choice == 5 && slot != other:
 			ops.Append(aggregate.OpMerge, aggregate.Slot(slot), aggregate.Slot(other))
-			*held, c.held[other] = slices.Concat(*held, c.held[other]), nil
+			*held = slices.Concat(*held, c.held[other])
+			c.held[other] = nil
 		case choice == 6 && slot != other && c.instance.OrderFree() && len(c.held[other]) < contractRows:
 			ops.Append(aggregate.OpMergeCopy, aggregate.Slot(slot), aggregate.Slot(other))
 			*held = slices.Concat(*held, c.held[other])
@@ -118,7 +121,9 @@ func (c *contract) move() {
 	var from, to []aggregate.Slot
 	var moved [contractSlots][]int64
 	for slot, target := range c.random.Perm(contractSlots) {
-		from, to, moved[target] = append(from, aggregate.Slot(slot)), append(to, aggregate.Slot(target)), c.held[slot]
+		from = append(from, aggregate.Slot(slot))
+		to = append(to, aggregate.Slot(target))
+		moved[target] = c.held[slot]
 	}
 	snapshot, err := c.instance.Snapshot(c.t.Context(), from)
 	require.NoError(c.t, err)

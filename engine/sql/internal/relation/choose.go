@@ -37,15 +37,18 @@ type chooser struct {
 func (c *chooser) Open(ctx context.Context, plan aggregate.Plan) (_ aggregate.Instance, err error) {
 	call := plan.Calls[0]
 	i := &choosingInstance{chooser: c, name: call.Name, args: call.Columns, seen: map[aggregate.Slot]*valueSet{}}
-	if last := len(i.args) - 1; c.filters {
-		i.args, i.filter = i.args[:last], i.args[last]
+	if c.filters {
+		last := len(i.args) - 1
+		i.filter = i.args[last]
+		i.args = i.args[:last]
 	}
 	call.Columns = nil
 	for position := range i.args {
 		call.Columns = append(call.Columns, position)
 	}
 	i.schema = columns.SelectSchema(plan.Args, i.args)
-	plan.Args, plan.Calls = i.schema, []aggregate.Call{call}
+	plan.Args = i.schema
+	plan.Calls = []aggregate.Call{call}
 	i.Instance, err = c.inner.Open(ctx, plan)
 	return i, err
 }
@@ -82,7 +85,8 @@ func (s *valueSet) change(identity []byte, spell func() string, by int) (first s
 		value = distinctValue{cells: spell(), order: s.added}
 		s.added++
 	}
-	if value.count += by; value.count == 0 {
+	value.count += by
+	if value.count == 0 {
 		delete(s.values, string(identity))
 	} else {
 		s.values[string(identity)] = value
@@ -124,15 +128,19 @@ func (i *choosingInstance) setOf(slot aggregate.Slot) *valueSet {
 }
 
 func (i *choosingInstance) Apply(ctx context.Context, step *aggregate.Step) aggregate.Pending {
-	args, holds := columns.Select(step.Args(), i.args), func(int) scalar.Value { return scalar.OfBool(true) }
+	args := columns.Select(step.Args(), i.args)
+	holds := func(int) scalar.Value { return scalar.OfBool(true) }
 	var identify, spell cells.Encoder
 	if args != nil {
-		i.schema, identify, spell = args.Schema(), cells.Identity(args), cells.Row(args)
+		i.schema = args.Schema()
+		identify = cells.Identity(args)
+		spell = cells.Row(args)
 		if i.filters {
 			holds = scalar.Reader(step.Args().Column(i.filter))
 		}
 	}
-	next, passed := instances.NewRewrite(step), cells.NewBuilder(i.schema)
+	next := instances.NewRewrite(step)
+	passed := cells.NewBuilder(i.schema)
 	pass := func(at int, op aggregate.Op, slot aggregate.Slot, value string) {
 		next.Append(at, op, slot, uint32(passed.Len()))
 		passed.Append(value)
@@ -141,13 +149,16 @@ func (i *choosingInstance) Apply(ctx context.Context, step *aggregate.Step) aggr
 	for run := range step.Runs() {
 		takesRow := run.Op == aggregate.OpAdd || run.Op == aggregate.OpRetract
 		for n, slot := range run.Slots {
-			switch at, operand := run.First+n, run.Operands[n]; {
+			at := run.First + n
+			operand := run.Operands[n]
+			switch {
 			case takesRow && !holds(int(operand)).IsTrue():
 			case !i.distinct || run.Op == aggregate.OpEmit:
 				next.Append(at, run.Op, slot, operand)
 			case takesRow:
 				identity = identify(identity[:0], int(operand))
-				value, by := func() string { return string(spell(nil, int(operand))) }, 1
+				value := func() string { return string(spell(nil, int(operand))) }
+				by := 1
 				if run.Op == aggregate.OpRetract {
 					by = -1
 				}

@@ -11,13 +11,11 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/engine/aggregate"
-	"github.com/transom/transom/internal/cells"
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/graph"
-	"github.com/transom/transom/internal/instances"
-	"github.com/transom/transom/internal/keys"
-	"github.com/transom/transom/internal/stage"
+	"github.com/transom/transom/internal/keyed"
+	"github.com/transom/transom/internal/keyed/timers"
 )
 
 // A Group is a GROUP BY with no window. It gives the keys, then the aggregates.
@@ -34,10 +32,11 @@ type Group struct {
 
 // Operator returns the group as a node of a graph.
 func (g *Group) Operator() graph.Operator {
-	return graph.Operator{
-		Name: identify("group", g.Keys, g.Specs), Functions: instances.Work{Specs: g.Specs}.Functions(), Open: g.open,
-		Keyed: g.Keys == nil || len(g.Keys) > 0, OwnKey: true, KeyColumns: g.Keys,
+	operator := keyedOperator("group", g.Keys, g.Specs, g.open)
+	if g.Keys == nil {
+		operator.Keyed = true
 	}
+	return operator
 }
 
 type groupState struct {
@@ -48,216 +47,163 @@ type groupState struct {
 
 type groupStage struct {
 	*Group
-	keyed[groupState]
-	created   uint64
-	lastSweep int64
-	// These belong to the goroutine that delivers. previous holds each slot's last result, or "".
-	previous []string
-	results  *arrow.Schema
+	byColumns[groupState]
+	created uint64
+	// lastExpiry is when all the groups whose TTL was over were last retired.
+	lastExpiry int64
+	last       lastResults
 }
 
-func (g *Group) open(ctx context.Context, env graph.Env, in graph.Shape) (graph.Stage, error) {
-	keyRefs, err := columns.FindAll(in.Schema, g.Keys)
+func (g *Group) open(ctx context.Context, env graph.Env, in graph.Shape) (_ graph.Stage, err error) {
+	s := &groupStage{Group: g}
+	s.Env = env
+	s.Env.Lenient = env.Lenient && g.Final // A changelog keeps each last result, in its column's type.
+	if s.keyRefs, err = columns.FindAll(in.Schema, g.Keys); err != nil {
+		return nil, err
+	}
+	specs := g.Specs
+	if specs == nil { // Its results are not passed on.
+		specs = []aggregate.Spec{aggregate.Count()}
+	}
+	err = s.start(ctx, s, specs, in.Schema, in.Updating)
+	if errors.Is(err, aggregate.ErrNoRetract) {
+		return nil, fmt.Errorf("this query aggregates the changing results of another GROUP BY, which needs retract, but %w", err)
+	}
 	if err != nil {
 		return nil, err
 	}
-	env.Lenient = env.Lenient && g.Final // A changelog keeps each last result, in its column's type.
-	s, work := &groupStage{Group: g, keyed: keyed[groupState]{env: env}}, instances.Work{Specs: g.Specs}
-	if g.Specs == nil { // Its results are not passed on.
-		work.Specs = []aggregate.Spec{aggregate.Count()}
-	}
-	if err := s.keyed.open(ctx, work, keyRefs, in.Schema, in.Updating); errors.Is(err, aggregate.ErrNoRetract) {
-		return nil, fmt.Errorf("this query aggregates the changing results of another GROUP BY, which needs retract, but %w", err)
-	} else if err != nil {
-		return nil, err
-	}
-	s.results = arrow.NewSchema(s.instance.Schema().Fields()[:len(g.Specs)], nil)
-	s.out = graph.Shape{Schema: arrow.NewSchema(slices.Concat(keyRefs.Schema().Fields(), s.results.Fields()), nil), Updating: !g.Final}
+	results := s.Instance.Schema().Fields()[:len(g.Specs)]
+	s.last.schema = arrow.NewSchema(results, nil)
+	s.shape = graph.Shape{Schema: arrow.NewSchema(slices.Concat(s.keyRefs.Schema().Fields(), results), nil), Updating: !g.Final}
 	return s, nil
 }
 
-func (s *groupStage) Needs(in []bool, _ map[string][]bool) { slices.Concat(s.args, s.keyRefs).Mark(in) }
-
-func (s *groupStage) Run(ctx context.Context, in flow.Input, out graph.Outputs) error {
-	return stage.RunSteps(ctx, s.instance, s, func(ctx context.Context, dispatch stage.Dispatch) error {
-		if err := in.Each(ctx, func(batch flow.Batch) error {
-			s.env.Fates.Used.Add(int64(batch.Len()))
-			return cmp.Or(s.add(batch, dispatch, out[graph.Main]), forward(batch, dispatch, out))
-		}); err != nil {
-			return err
-		}
-		return s.finish(dispatch, out[graph.Main])
-	})
-}
-
-// An event is a change to a group, in the order of the step's operations.
-type event struct {
-	what eventKind
-	slot aggregate.Slot
-	// row is that of the group's key.
-	row uint32
-}
-
-type eventKind uint8
-
-const (
-	updated eventKind = iota // The step has a result for it.
-	emptied
-	expired
-)
-
-func (s *groupStage) add(batch flow.Batch, dispatch stage.Dispatch, out flow.Output) error {
+func (s *groupStage) Add(_ context.Context, batch flow.Batch) error {
 	if batch.Len() == 0 {
 		return nil
 	}
-	now := s.env.Host.Now().UnixNano()
-	if s.TTL > 0 && now-s.lastSweep > int64(s.TTL/4) {
-		if err := s.retire(s.idle(s.liveKeys(), now), dispatch, out); err != nil {
-			return err
-		}
-		s.lastSweep = now
+	s.Env.Fates.Used.Add(int64(batch.Len()))
+	now := s.Env.Host.Now().UnixNano()
+	if err := s.expireAll(now); err != nil {
+		return err
 	}
-	keyColumns, args, err := s.lookUp(batch)
-	if err == nil && s.TTL > 0 {
-		err = s.retire(s.idle(slices.Compact(slices.Sorted(slices.Values(s.ids))), now), dispatch, out)
-	}
+	rows, err := s.lookUp(batch)
 	if err != nil {
 		return err
 	}
+	if err := s.expireAmong(rows.ids, now); err != nil {
+		return err
+	}
 	var events []event
-	for row, id := range s.ids {
+	for row, id := range rows.ids {
 		retracts := batch.Changes != nil && batch.Changes[row].Retracts()
-		if retracts && !s.states[id].live { // Its group has expired.
+		if retracts && !s.store.Key(id).IsOpen { // Its group has expired.
 			continue
 		}
 		events = s.apply(events, id, uint32(row), retracts, now)
 	}
-	for _, id := range s.ids {
-		s.forgetIfUnused(id)
-	}
-	return s.dispatch(s.endStep(args), batch.Origin, keyColumns, events, dispatch, out)
+	return s.flush(rows.args, batch.Origin, rows.keys, events)
 }
 
-func (s *groupStage) apply(events []event, id keys.ID, row uint32, retracts bool, now int64) []event {
-	key := s.enliven(id)
-	if key.state.lastUsed = now; key.state.order == 0 {
+func (s *groupStage) apply(events []event, id keyed.ID, row uint32, retracts bool, now int64) []event {
+	key := s.store.Open(id)
+	if key.State.order == 0 {
 		s.created++
-		key.state.order = s.created
+		key.State.order = s.created
 	}
-	op, change := aggregate.OpAdd, int64(1)
+	key.State.lastUsed = now
+	s.setTimer(key)
 	if retracts {
-		op, change = aggregate.OpRetract, -1
+		s.store.Ops.Append(aggregate.OpRetract, key.Slot, row)
+		key.State.rows--
+	} else {
+		s.store.Ops.Append(aggregate.OpAdd, key.Slot, row)
+		key.State.rows++
 	}
-	s.ops.Append(op, key.slot, row)
-	switch key.state.rows += change; {
-	case key.state.rows == 0:
-		events = append(events, event{emptied, key.slot, row})
-		s.free(key)
+	switch {
+	case key.State.rows == 0:
+		events = append(events, event{emptied, key.Slot, row})
+		s.store.Drop(id)
 	case !s.Final:
-		s.emit(key.slot)
-		events = append(events, event{updated, key.slot, row})
+		s.store.Emit(key.Slot)
+		events = append(events, event{updated, key.Slot, row})
 	}
 	return events
 }
 
-func (s *groupStage) liveKeys() (ids []keys.ID) {
-	for id, key := range s.states {
-		if key.live {
-			ids = append(ids, keys.ID(id))
+func (s *groupStage) setTimer(key *keyed.Entry[groupState]) {
+	if s.TTL > 0 {
+		s.store.Timers.Set(key.Slot, timers.After(key.State.lastUsed, int64(s.TTL)), key.State.order)
+	}
+}
+
+// expireAll retires the groups whose TTL is over, at most four times in each TTL.
+func (s *groupStage) expireAll(now int64) error {
+	if s.TTL <= 0 || now-s.lastExpiry <= int64(s.TTL/4) {
+		return nil
+	}
+	s.lastExpiry = now
+	return s.retire(s.store.Due(now))
+}
+
+// expireAmong keeps rows from joining groups whose TTL has ended since expireAll.
+func (s *groupStage) expireAmong(ids []keyed.ID, now int64) error {
+	if s.TTL <= 0 {
+		return nil
+	}
+	var due []keyed.ID
+	for _, id := range ids {
+		if s.store.IsDue(id, now) {
+			due = append(due, id)
 		}
 	}
-	return ids
+	slices.Sort(due)
+	return s.retire(slices.Compact(due))
 }
 
-func (s *groupStage) idle(ids []keys.ID, now int64) []keys.ID {
-	return slices.DeleteFunc(ids, func(id keys.ID) bool { return !s.states[id].live || now-s.states[id].state.lastUsed < int64(s.TTL) })
-}
-
-// retire frees groups. Their last results stand, and are given now if they have not been.
-func (s *groupStage) retire(ids []keys.ID, dispatch stage.Dispatch, out flow.Output) error {
-	slices.SortFunc(ids, func(a, b keys.ID) int { return cmp.Compare(s.states[a].state.order, s.states[b].state.order) })
-	for part := range slices.Chunk(ids, maxFirings) {
+// retire frees groups, in the order of their first rows. Their last results stand, and are given now if they have not been.
+func (s *groupStage) retire(ids []keyed.ID) error {
+	slices.SortFunc(ids, func(a, b keyed.ID) int { return cmp.Compare(s.store.Key(a).State.order, s.store.Key(b).State.order) })
+	for len(ids) > 0 {
 		var events []event
-		for row, id := range part {
-			key := &s.states[id]
-			if s.Final || key.state.rows == 0 {
-				s.emit(key.slot)
-				events = append(events, event{updated, key.slot, uint32(row)})
+		var row uint32
+		for ; int(row) < len(ids) && !s.store.Full(0); row++ {
+			key := s.store.Key(ids[row])
+			if s.Final || key.State.rows == 0 {
+				s.store.Emit(key.Slot)
+				events = append(events, event{updated, key.Slot, row})
 			}
-			events = append(events, event{expired, key.slot, uint32(row)})
-			s.free(key)
+			events = append(events, event{expired, key.Slot, row})
+			s.store.Drop(ids[row])
 		}
-		if err := s.dispatch(s.endStep(nil), flow.Origin{}, s.table.Record(part...), events, dispatch, out); err != nil {
+		if err := s.flush(nil, flow.Origin{}, s.store.Record(ids[:row]...), events); err != nil {
 			return err
 		}
+		ids = ids[row:]
 	}
 	return nil
 }
 
-func (s *groupStage) finish(dispatch stage.Dispatch, out flow.Output) error {
-	live := s.liveKeys()
-	if len(s.keyRefs) == 0 && live == nil { // An aggregate of the whole table has a row even if the table has none.
-		live = s.table.Lookup(nil, nil, 1)
-		s.enliven(live[0])
-	} else if !s.Final {
+func (s *groupStage) End() error {
+	open := s.store.Opened()
+	if len(s.keyRefs) == 0 && open == nil { // An aggregate of the whole table has a row even if the table has none.
+		whole := s.store.Lookup(nil, 1)
+		s.store.Open(whole[0])
+		return s.retire(whole)
+	}
+	if !s.Final {
 		return nil
 	}
-	return s.retire(live, dispatch, out)
+	return s.retire(open)
 }
 
-func (s *groupStage) dispatch(step *aggregate.Step, origin flow.Origin, keyColumns arrow.Record, events []event, dispatch stage.Dispatch, out flow.Output) error {
-	return dispatch(step, origin, func(ctx context.Context, results aggregate.Results) error {
-		batch, err := s.changes(keyColumns, events, results.Main.Record)
-		if err != nil || batch.Len() == 0 {
+// flush dispatches the step. The rows of events are those of keyColumns.
+func (s *groupStage) flush(args arrow.Record, origin flow.Origin, keyColumns arrow.Record, events []event) error {
+	return s.Dispatch(s.store.Build(args), origin, func(ctx context.Context, results aggregate.Results) error {
+		batch, err := s.last.changes(keyColumns, events, results.Main.Record)
+		if err != nil {
 			return err
 		}
-		return out.Send(ctx, batch)
+		return s.Send(ctx, graph.Main, batch)
 	})
-}
-
-// present starts every remembered result, so that one of no columns is not empty.
-const present = "!"
-
-// changes compares each result with the group's last. results is nil if no event has one.
-func (s *groupStage) changes(keyColumns arrow.Record, events []event, results arrow.Record) (batch flow.Batch, err error) {
-	var encode cells.Encoder
-	if results != nil {
-		results = columns.Record(columns.Names(s.results), results.Columns()[:len(s.Specs)], int(results.NumRows()))
-		s.results, encode = results.Schema(), cells.Row(results)
-	}
-	var rows []uint32
-	var encoded []byte
-	values, next := cells.NewBuilder(s.results), 0
-	give := func(change flow.Change, e event) {
-		values.Append(s.previous[e.slot][len(present):])
-		batch.Changes, rows = append(batch.Changes, change), append(rows, e.row)
-	}
-	for _, e := range events {
-		s.previous = keys.Grow(s.previous, int(e.slot)+1)
-		previous := &s.previous[e.slot]
-		if e.what != updated {
-			if e.what == emptied && *previous != "" {
-				give(flow.Delete, e)
-			}
-			*previous = ""
-			continue
-		}
-		encoded, next = encode(append(encoded[:0], present...), next), next+1
-		switch *previous {
-		case string(encoded):
-		case "":
-			*previous = string(encoded)
-			give(flow.Insert, e)
-		default:
-			give(flow.UpdateBefore, e)
-			*previous = string(encoded)
-			give(flow.UpdateAfter, e)
-		}
-	}
-	if rows == nil {
-		return flow.Batch{}, nil
-	}
-	keyColumns, err = columns.TakeRecord(keyColumns, rows)
-	batch.Record = columns.Join(len(rows), keyColumns, values.NewRecord())
-	return batch, err
 }

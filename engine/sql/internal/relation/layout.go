@@ -22,9 +22,9 @@ func (s *projectStage) Derive(in graph.Lineage, out *graph.Lineage) {
 	}
 }
 
-func (k *keyed[State]) layout(in graph.Lineage, specs []aggregate.Spec) graph.Layout {
+func (b *byColumns[State]) layout(in graph.Lineage, specs []aggregate.Spec) graph.Layout {
 	layout := stage.ArgumentLayout(in, specs)
-	layout[stage.KeyPart] = graph.Part{Columns: in.Kept(k.keyRefs), Encoded: true}
+	layout[stage.KeyPart] = graph.Part{Columns: in.Kept(b.keyRefs), Encoded: true}
 	// The operator's name does not tell COUNT(v) from COUNT(DISTINCT v).
 	calls := make([]string, len(specs))
 	for i, spec := range specs {
@@ -38,7 +38,7 @@ func (s *groupStage) Layout(in graph.Lineage, _ []bool) graph.Layout {
 	layout := s.layout(in, s.Specs)
 	if !s.Final {
 		results := graph.Part{Encoded: true}
-		for _, field := range s.out.Schema.Fields()[len(s.keyRefs):] {
+		for _, field := range s.shape.Schema.Fields()[len(s.keyRefs):] {
 			results.Columns = append(results.Columns, graph.Keep("", field.Name, field.Type))
 		}
 		layout["the last results"] = results
@@ -55,7 +55,7 @@ func (s *groupStage) Derive(in graph.Lineage, out *graph.Lineage) {
 // Layout leaves out the columns that nothing reads, which are stored as nulls.
 func (s *overStage) Layout(in graph.Lineage, read []bool) graph.Layout {
 	layout := s.layout(in, s.Specs)
-	layout["the frames"] = graph.Part{Columns: in.Kept(s.args), Encoded: true}
+	layout["the frames"] = graph.Part{Columns: in.Kept(s.Args), Encoded: true}
 	layout[stage.RowsPart] = rowsPart(in, func(column int) bool { return read[column] })
 	return layout
 }

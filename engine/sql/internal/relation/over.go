@@ -1,7 +1,6 @@
 package relation
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,9 +16,8 @@ import (
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/graph"
-	"github.com/transom/transom/internal/instances"
-	"github.com/transom/transom/internal/keys"
-	"github.com/transom/transom/internal/minheap"
+	"github.com/transom/transom/internal/keyed"
+	"github.com/transom/transom/internal/keyed/timers"
 	"github.com/transom/transom/internal/stage"
 	"github.com/transom/transom/window"
 )
@@ -35,10 +33,9 @@ type Over struct {
 
 // Operator returns the frame as a node of a graph.
 func (o Over) Operator() graph.Operator {
-	return graph.Operator{
-		Name: identify("over ("+o.Frame.String()+")", o.Keys, o.Specs), Functions: instances.Work{Specs: o.Specs}.Functions(), Open: o.open,
-		Keyed: len(o.Keys) > 0, OwnKey: true, KeyColumns: o.Keys, AwaitsTime: true,
-	}
+	operator := keyedOperator("over ("+o.Frame.String()+")", o.Keys, o.Specs, o.open)
+	operator.AwaitsTime = true
+	return operator
 }
 
 type partition struct {
@@ -51,8 +48,9 @@ type partition struct {
 	waiting int
 	// stale is set if the accumulator holds rows that the frame no longer does.
 	stale bool
-	// firing is one more than the number of the result that rows of the current time share, or 0.
-	firing uint32
+	// result numbers the result that rows of the current time share, once hasResult is set.
+	hasResult bool
+	result    uint32
 }
 
 type framedRow struct {
@@ -60,27 +58,20 @@ type framedRow struct {
 	argBytes int
 }
 
-type waitingRow struct {
-	key keys.ID
-	// cells holds the arguments, in argBytes, and then the whole row.
-	argBytes int32
-	cells    string
-}
-
 type overStage struct {
 	Over
-	keyed[partition]
+	byColumns[partition]
 	retracts  bool
 	watermark int64
 	arrived   uint64
-	waiting   minheap.Heap[waitingRow]
-	// sinceSweep counts the rows since idle partitions were last freed.
-	sinceSweep int
+	// waiting holds each row's arguments, and then the whole row.
+	waiting keyed.Waiting
+	// sinceExpiry counts the rows since idle partitions were last freed.
+	sinceExpiry int
 
 	rowSchema, argSchema *arrow.Schema
 	step                 overStep
-	tied                 []waitingRow
-	send                 func(*aggregate.Step, overStep) error
+	tied                 []keyed.Row
 }
 
 // An overStep is the rows that leave with one step.
@@ -92,97 +83,103 @@ type overStep struct {
 	marks   []flow.Mark
 }
 
-func (o Over) open(ctx context.Context, env graph.Env, in graph.Shape) (graph.Stage, error) {
-	keyRefs, err := columns.FindAll(in.Schema, append([]string{}, o.Keys...))
-	if err != nil {
+func (o Over) open(ctx context.Context, env graph.Env, in graph.Shape) (_ graph.Stage, err error) {
+	s := &overStage{Over: o, retracts: o.Frame.Preceding != nil, watermark: window.MinTime}
+	s.Env = env
+	if s.keyRefs, err = columns.FindAll(in.Schema, append([]string{}, o.Keys...)); err != nil {
 		return nil, err
 	}
-	s := &overStage{Over: o, keyed: keyed[partition]{env: env}, retracts: o.Frame.Preceding != nil, watermark: window.MinTime}
-	err = s.keyed.open(ctx, instances.Work{Specs: o.Specs}, keyRefs, in.Schema, s.retracts)
+	err = s.start(ctx, s, o.Specs, in.Schema, s.retracts)
 	if errors.Is(err, aggregate.ErrNoRetract) {
 		env.Host.Logger.Warn(fmt.Sprintf("OVER recomputes each frame, which is slower, because of %s", err))
 		s.retracts = false
-		err = s.keyed.open(ctx, instances.Work{Specs: o.Specs}, keyRefs, in.Schema, false)
+		err = s.start(ctx, s, o.Specs, in.Schema, false)
 	}
 	if err != nil {
 		return nil, err
 	}
-	s.rowSchema, s.argSchema, s.out = in.Schema, s.args.Schema(), in
-	s.out.Schema = arrow.NewSchema(slices.Concat(in.Schema.Fields(), s.instance.Schema().Fields()), nil)
+	s.rowSchema = in.Schema
+	s.argSchema = s.Args.Schema()
+	s.shape = in
+	s.shape.Schema = arrow.NewSchema(slices.Concat(in.Schema.Fields(), s.Instance.Schema().Fields()), nil)
 	return s, nil
 }
 
 func (s *overStage) Needs(in []bool, out map[string][]bool) {
-	slices.Concat(s.args, s.keyRefs).Mark(in)
+	s.byColumns.Needs(in, out)
 	stage.Pass(in, out[graph.Main][:len(in)])
 }
 
-func (s *overStage) Run(ctx context.Context, in flow.Input, out graph.Outputs) error {
-	return stage.RunSteps(ctx, s.instance, s, func(ctx context.Context, dispatch stage.Dispatch) error {
-		s.send = func(step *aggregate.Step, leaving overStep) error {
-			return dispatch(step, flow.Origin{}, func(ctx context.Context, results aggregate.Results) error {
-				batch, err := leaving.batch(results.Main.Record)
-				if err != nil || batch.Empty() {
-					return err
-				}
-				return out[graph.Main].Send(ctx, batch)
-			})
-		}
-		return in.Each(ctx, func(batch flow.Batch) error { return cmp.Or(s.add(batch), forward(batch, dispatch, out)) })
-	})
+func (s *overStage) End() error { return nil }
+
+// arrivals are the rows of a batch, on their way to wait.
+type arrivals struct {
+	ids                   []keyed.ID
+	times                 []int64
+	encodeArgs, encodeRow cells.Encoder
+	// buffer is scratch space.
+	buffer []byte
+	late   int
 }
 
-func (o overStep) batch(results arrow.Record) (batch flow.Batch, err error) {
-	if batch.Marks = o.marks; o.times != nil {
-		results, err = columns.TakeRecord(results, o.results)
-		batch.Record, batch.Times = columns.Join(len(o.times), o.rows.NewRecord(), results), o.times
-	}
-	return batch, err
-}
-
-func (s *overStage) add(batch flow.Batch) error {
-	var encodeArgs, encodeRow cells.Encoder
-	if s.ids = s.ids[:0]; batch.Len() > 0 {
-		_, args, err := s.lookUp(batch)
-		if err != nil {
-			return err
-		}
-		s.rowSchema, s.argSchema, encodeArgs, encodeRow = batch.Record.Schema(), args.Schema(), cells.Row(args), cells.Row(batch.Record)
+func (s *overStage) Add(_ context.Context, batch flow.Batch) error {
+	in, err := s.receive(batch)
+	if err != nil {
+		return err
 	}
 	s.startStep()
-	var encoded []byte
-	late, marks := 0, batch.Marks
-	for row := 0; row <= batch.Len(); row++ {
-		for ; len(marks) > 0 && marks[0].Row == row; marks = marks[1:] {
-			if err := s.advance(marks[0].Time); err != nil {
-				return err
-			}
+	from := 0
+	for _, mark := range batch.Marks {
+		s.hold(&in, from, mark.Row)
+		if err := s.advance(mark.Time); err != nil {
+			return err
 		}
-		if row == batch.Len() {
-			break
-		}
-		if s.isLate(s.ids[row], batch.Times[row]) {
-			late++
-			continue
-		}
-		s.enliven(s.ids[row]).state.waiting++
-		encoded = encodeArgs(encoded[:0], row)
-		argBytes := int32(len(encoded))
-		encoded, s.arrived = encodeRow(encoded, row), s.arrived+1
-		s.waiting.Push(minheap.Entry[waitingRow]{Time: batch.Times[row], Order: s.arrived, Value: waitingRow{s.ids[row], argBytes, string(encoded)}})
+		from = mark.Row
 	}
-	for _, id := range s.ids {
-		s.forgetIfUnused(id)
+	s.hold(&in, from, batch.Len())
+	s.Env.Fates.Late.Add(int64(in.late))
+	s.Env.Fates.Used.Add(int64(batch.Len() - in.late))
+	s.expire(batch.Len())
+	if err := s.flush(); err != nil {
+		return err
 	}
-	s.env.Fates.Late.Add(int64(late))
-	s.env.Fates.Used.Add(int64(batch.Len() - late))
-	s.sweep(batch.Len())
-	return cmp.Or(s.env.CheckLive(len(s.waiting)), s.flush())
+	return s.Env.CheckLive(s.waiting.Len())
 }
 
-func (s *overStage) isLate(id keys.ID, time int64) bool {
+func (s *overStage) receive(batch flow.Batch) (arrivals, error) {
+	if batch.Len() == 0 {
+		return arrivals{}, nil
+	}
+	rows, err := s.lookUp(batch)
+	if err != nil {
+		return arrivals{}, err
+	}
+	s.rowSchema = batch.Record.Schema()
+	s.argSchema = rows.args.Schema()
+	return arrivals{ids: rows.ids, times: batch.Times, encodeArgs: cells.Row(rows.args), encodeRow: cells.Row(batch.Record)}, nil
+}
+
+// hold has the rows [from, to) wait for the watermark, unless they are late.
+func (s *overStage) hold(in *arrivals, from, to int) {
+	for row := from; row < to; row++ {
+		id := in.ids[row]
+		if s.isLate(id, in.times[row]) {
+			in.late++
+			continue
+		}
+		s.store.Open(id).State.waiting++
+		in.buffer = in.encodeArgs(in.buffer[:0], row)
+		argBytes := int32(len(in.buffer))
+		in.buffer = in.encodeRow(in.buffer, row)
+		s.arrived++
+		held := keyed.Row{Key: id, ArgBytes: argBytes, Cells: string(in.buffer)}
+		s.waiting.Hold(keyed.WaitingRow{Time: in.times[row], Order: s.arrived, Value: held})
+	}
+}
+
+func (s *overStage) isLate(id keyed.ID, time int64) bool {
 	if s.Frame.Rows && s.Frame.Preceding != nil { // Flink's rule, down to the 0 that a new key starts from.
-		return time <= s.states[id].state.last
+		return time <= s.store.Key(id).State.last
 	}
 	return time <= s.watermark
 }
@@ -194,18 +191,36 @@ func (s *overStage) startStep() {
 func (s *overStage) flush() error {
 	leaving := s.step
 	s.startStep()
-	return s.send(s.endStep(leaving.args.NewRecord()), leaving)
+	return s.Dispatch(s.store.Build(leaving.args.NewRecord()), flow.Origin{}, func(ctx context.Context, results aggregate.Results) error {
+		batch, err := leaving.batch(results.Main.Record)
+		if err != nil {
+			return err
+		}
+		return s.Send(ctx, graph.Main, batch)
+	})
+}
+
+func (o overStep) batch(results arrow.Record) (flow.Batch, error) {
+	if o.times == nil {
+		return flow.Batch{Marks: o.marks}, nil
+	}
+	results, err := columns.TakeRecord(results, o.results)
+	if err != nil {
+		return flow.Batch{}, err
+	}
+	return flow.Batch{Record: columns.Join(len(o.times), o.rows.NewRecord(), results), Times: o.times, Marks: o.marks}, nil
 }
 
 func (s *overStage) advance(watermark int64) error {
-	for s.watermark = watermark; len(s.waiting) > 0 && s.waiting[0].Time <= watermark; {
-		time := s.waiting[0].Time
-		s.tied = append(s.tied[:0], s.waiting.Pop().Value)
-		for !s.Frame.Rows && len(s.waiting) > 0 && s.waiting[0].Time == time {
-			s.tied = append(s.tied, s.waiting.Pop().Value)
+	s.watermark = watermark
+	for s.waiting.HasDue(watermark) {
+		first := s.waiting.Next()
+		s.tied = append(s.tied[:0], first.Value)
+		for !s.Frame.Rows && s.waiting.HasDue(first.Time) {
+			s.tied = append(s.tied, s.waiting.Next().Value)
 		}
-		s.release(time)
-		if s.ops.Len() >= 8*maxFirings {
+		s.release(first.Time)
+		if s.store.Full(0) {
 			if err := s.flush(); err != nil {
 				return err
 			}
@@ -218,33 +233,49 @@ func (s *overStage) advance(watermark int64) error {
 // release lets the tied rows go. Those of one key get one result.
 func (s *overStage) release(time int64) {
 	for _, row := range s.tied {
-		key := &s.states[row.key]
-		s.table.Touch(row.key)
-		key.state.firing, key.state.last, key.state.waiting = 0, time, key.state.waiting-1
-		if s.Frame.Preceding != nil {
-			s.evict(key, time)
-			key.state.frame = append(key.state.frame, framedRow{time, int(row.argBytes)})
-			key.state.args = append(key.state.args, row.cells[:row.argBytes]...)
-		}
-		if !key.state.stale {
-			s.pass(aggregate.OpAdd, key.slot, row.cells[:row.argBytes])
-		}
+		s.enter(row, time)
 	}
 	for _, row := range s.tied {
-		key := &s.states[row.key]
-		if key.state.stale {
-			key.state.stale = false
-			s.ops.Append(aggregate.OpReset, key.slot, 0)
-			rest := key.state.framedArgs()
-			for range key.state.frame {
-				rest = s.pass(aggregate.OpAdd, key.slot, rest)
-			}
+		key := s.store.Key(row.Key)
+		if key.State.stale {
+			s.recompute(key)
 		}
-		if key.state.firing == 0 {
-			key.state.firing = s.emit(key.slot) + 1
+		if !key.State.hasResult {
+			key.State.result = s.store.Emit(key.Slot)
+			key.State.hasResult = true
 		}
-		s.step.rows.Append(row.cells[row.argBytes:])
-		s.step.times, s.step.results = append(s.step.times, time), append(s.step.results, key.state.firing-1)
+		s.step.rows.Append(row.Rest())
+		s.step.times = append(s.step.times, time)
+		s.step.results = append(s.step.results, key.State.result)
+	}
+}
+
+// enter puts a row in its key's frame.
+func (s *overStage) enter(row keyed.Row, time int64) {
+	s.store.Touch(row.Key)
+	key := s.store.Key(row.Key)
+	p := &key.State
+	p.hasResult = false
+	p.last = time
+	p.waiting--
+	s.setTimer(key)
+	if s.Frame.Preceding != nil {
+		s.evict(key, time)
+		p.frame = append(p.frame, framedRow{time, int(row.ArgBytes)})
+		p.args = append(p.args, row.Args()...)
+	}
+	if !p.stale {
+		s.pass(aggregate.OpAdd, key.Slot, row.Args())
+	}
+}
+
+// recompute makes a stale accumulator anew from the frame.
+func (s *overStage) recompute(key *keyed.Entry[partition]) {
+	key.State.stale = false
+	s.store.Ops.Append(aggregate.OpReset, key.Slot, 0)
+	rest := key.State.framedArgs()
+	for range key.State.frame {
+		rest = s.pass(aggregate.OpAdd, key.Slot, rest)
 	}
 }
 
@@ -252,33 +283,51 @@ func (p *partition) framedArgs() string { return unsafe.String(unsafe.SliceData(
 
 // pass takes one row's arguments from the start of args, and returns the rest.
 func (s *overStage) pass(op aggregate.Op, slot aggregate.Slot, args string) string {
-	s.ops.Append(op, slot, uint32(s.step.args.Len()))
+	s.store.Ops.Append(op, slot, uint32(s.step.args.Len()))
 	return s.step.args.Append(args)
 }
 
 // evict makes room in a frame for a row of the given time.
-func (s *overStage) evict(key *keyState[partition], time int64) {
-	for p := &key.state; len(p.frame) > 0; p.frame, p.args = p.frame[1:], p.args[p.frame[0].argBytes:] {
-		if s.Frame.Rows && int64(len(p.frame)) <= s.Frame.Preceding.Value.Int || !s.Frame.Rows && time-p.frame[0].time <= s.span() {
-			return
+func (s *overStage) evict(key *keyed.Entry[partition], time int64) {
+	p := &key.State
+	for len(p.frame) > 0 && !s.hasRoom(p, time) {
+		if s.retracts {
+			s.pass(aggregate.OpRetract, key.Slot, p.framedArgs())
+		} else {
+			p.stale = true
 		}
-		if p.stale = !s.retracts; s.retracts {
-			s.pass(aggregate.OpRetract, key.slot, p.framedArgs())
-		}
+		p.args = p.args[p.frame[0].argBytes:]
+		p.frame = p.frame[1:]
 	}
+}
+
+func (s *overStage) hasRoom(p *partition, time int64) bool {
+	if s.Frame.Rows {
+		return int64(len(p.frame)) <= s.Frame.Preceding.Value.Int
+	}
+	return time-p.frame[0].time <= s.span()
 }
 
 func (s *overStage) span() int64 { return int64(s.Frame.Preceding.Span / time.Millisecond) }
 
-// sweep frees the partitions whose ranges no later row can reach, seldom enough that its cost follows the rows.
-func (s *overStage) sweep(rows int) {
-	if s.sinceSweep += rows; s.Frame.Rows || s.Frame.Preceding == nil || s.sinceSweep < len(s.states)/2 {
+// setTimer has a partition expire once no later row's range can reach it. Other frames never do.
+func (s *overStage) setTimer(key *keyed.Entry[partition]) {
+	if key.State.waiting == 0 && !s.Frame.Rows && s.Frame.Preceding != nil {
+		s.store.Timers.Set(key.Slot, timers.After(key.State.last, s.span()), 0)
+	}
+}
+
+// expire frees idle partitions, once in as many rows as half the keys. The pace shows in results, since
+// a user's accumulator from which every row was retracted may differ from a new one.
+func (s *overStage) expire(rows int) {
+	s.sinceExpiry += rows
+	if s.sinceExpiry < s.store.Span()/2 {
 		return
 	}
-	s.sinceSweep = 0
-	for id := range s.states {
-		if key := &s.states[id]; key.live && key.state.waiting == 0 && key.state.last+s.span() <= s.watermark {
-			s.free(key)
+	s.sinceExpiry = 0
+	for _, id := range s.store.Due(s.watermark) {
+		if s.store.Key(id).State.waiting == 0 { // Otherwise its last row to leave sets the timer again.
+			s.store.Drop(id)
 		}
 	}
 }

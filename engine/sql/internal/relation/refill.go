@@ -41,18 +41,20 @@ func builtinsOf(specs []aggregate.Spec) []aggregate.Spec {
 // fill aggregates the frames of some slots in an instance of its own.
 func (r refiller) fill(ctx context.Context, builtins []aggregate.Spec, slots []aggregate.Slot) (aggregate.Snapshot, error) {
 	s := r.stage
-	plan := aggregate.Plan{Host: s.env.Host, Keys: s.keyRefs.Schema(), Windows: window.KindGlobal, Retracts: true, Durable: true, Shards: 1}
+	plan := aggregate.Plan{Host: s.Env.Host, Keys: s.keyRefs.Schema(), Windows: window.KindGlobal, Retracts: true, Durable: true, Shards: 1}
 	instance, refs, err := instances.Open(ctx, instances.Work{Specs: builtins}, s.argSchema, plan)
 	if err != nil {
 		return aggregate.Snapshot{}, err
 	}
 	defer instance.Close(ctx) //nolint:errcheck // Built-ins have nothing to close.
 	var ops aggregate.StepBuilder
-	rows, own := cells.NewBuilder(s.argSchema), make([]aggregate.Slot, len(slots))
+	rows := cells.NewBuilder(s.argSchema)
+	own := make([]aggregate.Slot, len(slots))
 	for i, slot := range slots {
 		own[i] = aggregate.Slot(i)
-		s.table.Touch(s.owners[slot])
-		frame := &s.states[s.owners[slot]].state
+		id := s.store.Owner(slot)
+		s.store.Touch(id)
+		frame := &s.store.Key(id).State
 		rest := frame.framedArgs()
 		for range frame.frame {
 			ops.Append(aggregate.OpAdd, own[i], uint32(rows.Len()))

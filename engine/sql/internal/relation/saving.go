@@ -15,8 +15,7 @@ import (
 	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/gocodec"
-	"github.com/transom/transom/internal/keys"
-	"github.com/transom/transom/internal/minheap"
+	"github.com/transom/transom/internal/keyed"
 )
 
 // The field names of these types are part of the stored format.
@@ -50,7 +49,6 @@ type (
 )
 
 const (
-	operatorKey = "operator"
 	// columnsKey holds the names of the columns in an OVER's waiting rows. Older checkpoints lack it.
 	columnsKey = "columns"
 	// exactKey is set if the built-ins of an OVER hold no trace of what has left their frames. Older checkpoints lack it.
@@ -60,108 +58,99 @@ const (
 var errMalformed = errors.New("the saved rows of an OVER are malformed")
 
 func (s *groupStage) Save(ctx context.Context, changes *checkpoint.Changes) error {
-	if err := gocodec.Put(changes, operatorKey, savedOperator{counter: s.created}); err != nil {
+	if err := gocodec.Put(changes, keyed.OperatorKey, savedOperator{counter: s.created}); err != nil {
 		return err
 	}
-	return keys.Save(ctx, s.table, s.instance, changes, func(id keys.ID) (savedGroup, []aggregate.Slot, bool) {
-		key := s.states[id]
-		s.previous = keys.Grow(s.previous, int(key.slot)+1)
-		return savedGroup{key.state.rows, key.state.lastUsed, key.state.order, s.previous[key.slot]}, []aggregate.Slot{key.slot}, key.live
+	return keyed.Save(ctx, s.store.Store, s.Instance, changes, func(id keyed.ID) (savedGroup, []aggregate.Slot, bool) {
+		key := s.store.Key(id)
+		saved := savedGroup{key.State.rows, key.State.lastUsed, key.State.order, *s.last.of(key.Slot)}
+		return saved, []aggregate.Slot{key.Slot}, key.IsOpen
 	})
 }
 
 func (s *groupStage) Load(ctx context.Context, state map[string][]byte) error {
-	operator, err := gocodec.Get[savedOperator](state[operatorKey])
-	if s.created = operator.counter; err != nil {
+	operator, err := gocodec.Get[savedOperator](state[keyed.OperatorKey])
+	if err != nil {
 		return err
 	}
-	results, fields := cells.NewChecker(s.results), s.results.Fields()
-	err = keys.Load(ctx, s.table, s.instance, state, func(id keys.ID, saved savedGroup) ([]aggregate.Slot, error) {
+	s.created = operator.counter
+	results := cells.NewChecker(s.last.schema)
+	fields := s.last.schema.Fields()
+	err = keyed.Load(ctx, s.store.Store, s.Instance, state, func(id keyed.ID, saved savedGroup) ([]aggregate.Slot, error) {
 		if saved.previous != "" {
 			saved.previous = present + cells.Respell(fields, saved.previous[len(present):])
 			if err := results.Row(saved.previous[len(present):]); err != nil {
 				return nil, err
 			}
 		}
-		key := s.enliven(id)
-		s.previous = keys.Grow(s.previous, int(key.slot)+1)
-		key.state, s.previous[key.slot] = groupState{saved.rows, saved.lastUsed, saved.order}, saved.previous
-		return []aggregate.Slot{key.slot}, nil
+		key := s.store.Open(id)
+		key.State = groupState{saved.rows, saved.lastUsed, saved.order}
+		*s.last.of(key.Slot) = saved.previous
+		s.setTimer(key)
+		return []aggregate.Slot{key.Slot}, nil
 	})
 	if err == nil {
-		s.renewPrevious()
+		s.last.renew()
 	}
 	return err
 }
 
-// renewPrevious writes the last results as new ones are written, so that one that stays is not seen to change.
-func (s *groupStage) renewPrevious() {
-	for part := range slices.Chunk(s.previous, maxFirings) {
-		var places []int
-		var rows []string
-		for i, previous := range part {
-			if previous != "" {
-				places, rows = append(places, i), append(rows, previous[len(present):])
-			}
-		}
-		_, rows = cells.Renew(s.results, rows)
-		for n, i := range places {
-			part[i] = present + rows[n]
-		}
-	}
-}
-
 func (s *overStage) Save(ctx context.Context, changes *checkpoint.Changes) error {
-	if err := gocodec.Put(changes, operatorKey, savedOperator{s.watermark, s.arrived}); err != nil {
+	if err := gocodec.Put(changes, keyed.OperatorKey, savedOperator{s.watermark, s.arrived}); err != nil {
 		return err
 	}
 	if err := gocodec.Put(changes, columnsKey, columns.Names(s.rowSchema)); err != nil {
 		return err
 	}
 	changes.Put(exactKey, []byte{1})
-	waiting := map[keys.ID][]savedRow{}
-	for _, entry := range s.waiting {
-		waiting[entry.Value.key] = append(waiting[entry.Value.key], savedRow{entry.Time, entry.Order, entry.Value.argBytes, entry.Value.cells})
-	}
-	return keys.Save(ctx, s.table, s.instance, changes, func(id keys.ID) (savedPartition, []aggregate.Slot, bool) {
-		key := s.states[id]
-		saved := savedPartition{last: key.state.last, args: key.state.args, waiting: waiting[id]}
-		for _, row := range key.state.frame {
-			saved.times, saved.argBytes = append(saved.times, row.time), append(saved.argBytes, row.argBytes)
+	waiting := s.waiting.ByKey()
+	return keyed.Save(ctx, s.store.Store, s.Instance, changes, func(id keyed.ID) (savedPartition, []aggregate.Slot, bool) {
+		key := s.store.Key(id)
+		saved := savedPartition{last: key.State.last, args: key.State.args}
+		for _, row := range key.State.frame {
+			saved.times = append(saved.times, row.time)
+			saved.argBytes = append(saved.argBytes, row.argBytes)
 		}
-		return saved, []aggregate.Slot{key.slot}, key.live
+		for _, row := range waiting[id] {
+			saved.waiting = append(saved.waiting, savedRow{row.Time, row.Order, row.Value.ArgBytes, row.Value.Cells})
+		}
+		return saved, []aggregate.Slot{key.Slot}, key.IsOpen
 	})
 }
 
 func (s *overStage) Load(ctx context.Context, state map[string][]byte) error {
-	operator, err := gocodec.Get[savedOperator](state[operatorKey])
-	if s.watermark, s.arrived = operator.watermark, operator.counter; err != nil {
+	operator, err := gocodec.Get[savedOperator](state[keyed.OperatorKey])
+	if err != nil {
 		return err
 	}
+	s.watermark = operator.watermark
+	s.arrived = operator.counter
 	stored, err := s.storedRows(state[columnsKey])
 	if err != nil {
 		return err
 	}
-	instance := s.instance
+	instance := s.Instance
 	if s.retracts && state[exactKey] == nil {
 		instance = refiller{instance, s}
 	}
-	return keys.Load(ctx, s.table, instance, state, func(id keys.ID, saved savedPartition) ([]aggregate.Slot, error) {
+	return keyed.Load(ctx, s.store.Store, instance, state, func(id keyed.ID, saved savedPartition) ([]aggregate.Slot, error) {
 		if err := stored.adopt(&saved); err != nil {
 			return nil, err
 		}
 		if stored.places != nil { // The next checkpoint names the new columns, so it must have every row anew.
-			s.table.Touch(id)
+			s.store.Touch(id)
 		}
-		key := s.enliven(id)
-		key.state = partition{last: saved.last, args: slices.Clone(saved.args), waiting: len(saved.waiting)}
+		key := s.store.Open(id)
+		key.State = partition{last: saved.last, args: slices.Clone(saved.args), waiting: len(saved.waiting)}
 		for i, time := range saved.times {
-			key.state.frame = append(key.state.frame, framedRow{time, saved.argBytes[i]})
+			key.State.frame = append(key.State.frame, framedRow{time, saved.argBytes[i]})
 		}
 		for _, row := range saved.waiting {
-			s.waiting.Push(minheap.Entry[waitingRow]{Time: row.time, Order: row.order, Value: waitingRow{id, row.argBytes, row.cells}})
+			held := keyed.Row{Key: id, ArgBytes: row.argBytes, Cells: row.cells}
+			s.waiting.Hold(keyed.WaitingRow{Time: row.time, Order: row.order, Value: held})
 		}
-		return []aggregate.Slot{key.slot}, nil
+		s.setTimer(key)
+		return []aggregate.Slot{key.Slot}, nil
 	})
 }
 
@@ -177,7 +166,8 @@ type storedRows struct {
 
 func (s *overStage) storedRows(savedNames []byte) (storedRows, error) {
 	stored := storedRows{args: cells.NewChecker(s.argSchema), rows: cells.NewChecker(s.rowSchema)}
-	stored.argFields, stored.rowFields = s.argSchema.Fields(), s.rowSchema.Fields()
+	stored.argFields = s.argSchema.Fields()
+	stored.rowFields = s.rowSchema.Fields()
 	if savedNames == nil {
 		return stored, nil
 	}
@@ -209,7 +199,8 @@ func (r storedRows) adopt(saved *savedPartition) error {
 		if err != nil {
 			return err
 		}
-		args, values = cells.Respell(r.argFields, args), cells.Respell(r.rowFields, values)
+		args = cells.Respell(r.argFields, args)
+		values = cells.Respell(r.rowFields, values)
 		if err := cmp.Or(r.args.Row(args), r.rows.Row(values)); err != nil {
 			return err
 		}
@@ -265,19 +256,26 @@ func (s *sortStage) Save(_ context.Context, changes *checkpoint.Changes) error {
 	for i := s.unchanged; i < max(len(s.held), s.stored); i++ {
 		var rows []byte
 		if i < len(s.held) {
-			for row, encode := 0, cells.Row(s.held[i]); row < int(s.held[i].NumRows()); row++ {
+			encode := cells.Row(s.held[i])
+			for row := range int(s.held[i].NumRows()) {
 				rows = encode(rows, row)
 			}
 		}
 		changes.Put(sortKey(i), rows)
 	}
-	s.unchanged, s.stored = len(s.held), len(s.held)
-	return gocodec.Put(changes, operatorKey, savedSort{s.passed, len(s.held)})
+	s.unchanged = len(s.held)
+	s.stored = len(s.held)
+	return gocodec.Put(changes, keyed.OperatorKey, savedSort{s.passed, len(s.held)})
 }
 
 func (s *sortStage) Load(_ context.Context, state map[string][]byte) error {
-	saved, err := gocodec.Get[savedSort](state[operatorKey])
-	s.passed, s.unchanged, s.stored, s.held = saved.passed, saved.records, saved.records, []arrow.Record(nil)
+	saved, err := gocodec.Get[savedSort](state[keyed.OperatorKey])
+	if err != nil {
+		return err
+	}
+	s.passed = saved.passed
+	s.unchanged = saved.records
+	s.stored = saved.records
 	checker := cells.NewChecker(s.out.Schema)
 	for i := range saved.records {
 		rows := cells.NewBuilder(s.out.Schema)
@@ -290,5 +288,5 @@ func (s *sortStage) Load(_ context.Context, state map[string][]byte) error {
 		s.heldRows += int64(rows.Len())
 		s.held = append(s.held, rows.NewRecord())
 	}
-	return err
+	return nil
 }

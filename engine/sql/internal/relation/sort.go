@@ -1,7 +1,6 @@
 package relation
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -69,13 +68,20 @@ func (s *sortStage) Needs(in []bool, out map[string][]bool) {
 func (s *sortStage) Run(ctx context.Context, in flow.Input, out graph.Outputs) error {
 	err := in.Each(ctx, func(batch flow.Batch) error {
 		s.env.Fates.Used.Add(int64(batch.Len()))
-		if err := cmp.Or(s.env.CheckLive(int(s.heldRows)), out.Signal(ctx, batch.Signals())); err != nil || batch.Len() == 0 {
+		if err := s.env.CheckLive(int(s.heldRows)); err != nil {
 			return err
+		}
+		if err := out.Signal(ctx, batch.Signals()); err != nil {
+			return err
+		}
+		if batch.Len() == 0 {
+			return nil
 		}
 		if s.By == nil {
 			return s.pass(ctx, batch.Record, out[graph.Main])
 		}
-		s.held, s.heldRows = append(s.held, batch.Record), s.heldRows+int64(batch.Len())
+		s.held = append(s.held, batch.Record)
+		s.heldRows += int64(batch.Len())
 		if s.Limit >= 0 && s.heldRows > 2*(s.Limit+s.Offset)+sortedRows {
 			return s.sort()
 		}
@@ -95,11 +101,13 @@ func (s *sortStage) Run(ctx context.Context, in flow.Input, out graph.Outputs) e
 
 // pass sends the rows that lie between the offset and the limit.
 func (s *sortStage) pass(ctx context.Context, record arrow.Record, out flow.Output) error {
-	from, to := max(0, s.Offset-s.passed), record.NumRows()
+	from := max(0, s.Offset-s.passed)
+	to := record.NumRows()
 	if s.Limit >= 0 {
 		to = min(to, s.Offset+s.Limit-s.passed)
 	}
-	if s.passed += record.NumRows(); from >= to {
+	s.passed += record.NumRows()
+	if from >= to {
 		return nil
 	}
 	return out.Send(ctx, flow.Batch{Record: record.NewSlice(from, to)})
@@ -111,10 +119,11 @@ func (s *sortStage) sort() error {
 	if err != nil {
 		return err
 	}
-	rows, readers := make([]uint32, s.heldRows), make([]func(int) scalar.Value, len(s.By))
+	rows := make([]uint32, s.heldRows)
 	for row := range rows {
 		rows[row] = uint32(row)
 	}
+	readers := make([]func(int) scalar.Value, len(s.By))
 	for i, column := range s.columns {
 		readers[i] = scalar.Reader(all.Column(column))
 	}
@@ -138,6 +147,7 @@ func (s *sortStage) sort() error {
 		s.heldRows = min(s.heldRows, s.Offset+s.Limit)
 	}
 	all, err = columns.TakeRecord(all, rows[:s.heldRows])
-	s.held, s.unchanged = []arrow.Record{all}, 0
+	s.held = []arrow.Record{all}
+	s.unchanged = 0
 	return err
 }

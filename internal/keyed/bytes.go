@@ -1,4 +1,4 @@
-package schedule
+package keyed
 
 import (
 	"github.com/apache/arrow/go/v17/arrow"

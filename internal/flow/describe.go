@@ -1,0 +1,18 @@
+package flow
+
+import (
+	"fmt"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/internal/columns"
+)
+
+// DescribeArgs returns the arguments that a function got from a row, and the row's place.
+func (o Origin) DescribeArgs(args arrow.Record, row int) string {
+	args, _ = columns.CutAbsent(args)
+	if args.NumCols() == 0 {
+		return o.Describe(row)
+	}
+	return fmt.Sprintf("%s (%s)", columns.Describe(args, row), o.Describe(row))
+}

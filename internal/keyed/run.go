@@ -1,0 +1,76 @@
+package keyed
+
+import (
+	"context"
+	"errors"
+
+	"github.com/transom/transom/engine/aggregate"
+	"github.com/transom/transom/internal/flow"
+)
+
+// A Deliver takes the results of a step. It runs beside the operator, and so must not use its Store.
+type Deliver func(context.Context, aggregate.Results) error
+
+// A Dispatch starts a step, and has deliver called with its results once all that was dispatched
+// before has been delivered. The step may be nil. origin says where its argument rows came from.
+type Dispatch func(step *aggregate.Step, origin flow.Origin, deliver Deliver) error
+
+// A Ledger is a Store of any states, as Run sees it.
+type Ledger interface {
+	Acknowledge(step *aggregate.Step, results aggregate.Results)
+	Describe(slot aggregate.Slot) (key, window string)
+}
+
+type dispatched struct {
+	step    *aggregate.Step
+	origin  flow.Origin
+	wait    aggregate.Pending
+	deliver Deliver
+}
+
+// Run applies the steps that produce dispatches, with several in flight. It fills in the key, window and
+// row of a function's failure.
+func Run(ctx context.Context, instance aggregate.Instance, store Ledger, produce func(context.Context, Dispatch) error) error {
+	start := func(ctx context.Context, handOn func(dispatched) error) error {
+		return produce(ctx, func(step *aggregate.Step, origin flow.Origin, deliver Deliver) error {
+			wait := aggregate.Done(aggregate.Results{}, nil)
+			if step != nil && step.Len() > 0 {
+				wait = instance.Apply(ctx, step)
+			}
+			return handOn(dispatched{step, origin, wait, deliver})
+		})
+	}
+	var failed dispatched
+	collect := func(ctx context.Context, work dispatched) error {
+		results, err := work.wait(ctx)
+		if err != nil {
+			failed = work
+			return err
+		}
+		if work.step != nil {
+			store.Acknowledge(work.step, results)
+		}
+		return work.deliver(ctx, results)
+	}
+	err := flow.Overlap(ctx, start, collect)
+	// Both goroutines have ended, so the store can be read.
+	failure, ok := errors.AsType[*aggregate.Error](err)
+	if ok && failure.Position >= 0 && failed.step != nil {
+		failed.locate(failure, store)
+	}
+	return err
+}
+
+func (d dispatched) locate(failure *aggregate.Error, store Ledger) {
+	op, slot, operand := d.step.At(failure.Position)
+	failure.Key, failure.Window = store.Describe(slot)
+	if op != aggregate.OpAdd && op != aggregate.OpRetract {
+		return
+	}
+	failure.Row = d.origin.DescribeArgs(d.step.Args(), int(operand))
+	if d.origin.Split != "" {
+		failure.Source = d.origin.Split
+		failure.SourcePosition = d.origin.Position(int(operand))
+		failure.SourceIsSpent = d.origin.Once
+	}
+}

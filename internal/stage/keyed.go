@@ -1,0 +1,102 @@
+package stage
+
+import (
+	"context"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/engine/aggregate"
+	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/instances"
+	"github.com/transom/transom/internal/keyed"
+)
+
+// A KeyedLogic is what one keyed operator does with its input.
+type KeyedLogic interface {
+	// Add takes a batch's rows and watermarks. It may have neither.
+	Add(ctx context.Context, batch flow.Batch) error
+	// End follows the last batch, if the input has ended well.
+	End() error
+}
+
+// A KeyedStage is embedded in the stage of every keyed operator. It opens and closes the functions, takes
+// the input, and keeps signals in their place among the results.
+type KeyedStage struct {
+	Env graph.Env
+	// OpenFunctions sets Instance, and Args to the input columns that are the arguments of its steps.
+	Instance aggregate.Instance
+	Args     columns.Refs
+	// Out and Dispatch are set while the stage runs. Only a keyed.Deliver may send to Out.
+	Out      graph.Outputs
+	Dispatch keyed.Dispatch
+
+	store keyed.Ledger
+	logic KeyedLogic
+}
+
+// OpenFunctions opens work on its shards, and returns the configuration for a store to go with it. plan has
+// what the operator decides, and gains what the run does.
+func (k *KeyedStage) OpenFunctions(ctx context.Context, work instances.Work, in *arrow.Schema, plan aggregate.Plan) (keyed.Config, error) {
+	plan.Host = k.Env.Host
+	plan.Chained = k.Env.Chained
+	plan.Lenient = k.Env.Lenient
+	plan.Durable = k.Env.Durable
+	plan.Shards = 1
+	if plan.Keys.NumFields() > 0 {
+		plan.Shards = k.Env.Shards(work.Runtimes()...)
+	}
+	var err error
+	k.Instance, k.Args, err = instances.Open(ctx, work, in, plan)
+	return keyed.Config{Keys: plan.Keys, Shards: plan.Shards, Durable: plan.Durable}, err
+}
+
+// Bind says what Run drives.
+func (k *KeyedStage) Bind(store keyed.Ledger, logic KeyedLogic) {
+	k.store = store
+	k.logic = logic
+}
+
+// Run implements graph.Stage.
+func (k *KeyedStage) Run(ctx context.Context, in flow.Input, out graph.Outputs) error {
+	k.Out = out
+	return keyed.Run(ctx, k.Instance, k.store, func(ctx context.Context, dispatch keyed.Dispatch) error {
+		k.Dispatch = dispatch
+		if err := in.Each(ctx, func(batch flow.Batch) error { return k.take(ctx, batch) }); err != nil {
+			return err
+		}
+		return k.logic.End()
+	})
+}
+
+// take gives the logic a batch without its signals, and sends those on behind the batch's results.
+func (k *KeyedStage) take(ctx context.Context, batch flow.Batch) error {
+	signals := batch.Signals()
+	batch.Silence = 0
+	batch.Rejected = nil
+	batch.Barrier = nil
+	if err := k.logic.Add(ctx, batch); err != nil {
+		return err
+	}
+	if signals.Empty() {
+		return nil
+	}
+	return k.Then(func(ctx context.Context) error { return k.Out.Signal(ctx, signals) })
+}
+
+// Then has send called once all that was dispatched before has been delivered.
+func (k *KeyedStage) Then(send func(context.Context) error) error {
+	return k.Dispatch(nil, flow.Origin{}, func(ctx context.Context, _ aggregate.Results) error { return send(ctx) })
+}
+
+// Send gives a batch to the consumers of a port, unless it has nothing to tell. It is for a keyed.Deliver.
+func (k *KeyedStage) Send(ctx context.Context, port string, batch flow.Batch) error {
+	if batch.Empty() {
+		return nil
+	}
+	return k.Out[port].Send(ctx, batch)
+}
+
+// Close implements graph.Stage.
+func (k *KeyedStage) Close(ctx context.Context) error { return k.Instance.Close(ctx) }

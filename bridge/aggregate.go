@@ -36,11 +36,15 @@ func (r aggregateRuntime) Open(ctx context.Context, plan aggregate.Plan) (aggreg
 	if err != nil {
 		return nil, err
 	}
-	names, producers := []string{resultColumn}, []any{plan.WindowFunction}
-	if plan.WindowFunction == nil {
-		names, producers = nil, nil
+	var names []string
+	var producers []any
+	if plan.WindowFunction != nil {
+		names = []string{resultColumn}
+		producers = []any{plan.WindowFunction}
+	} else {
 		for _, call := range plan.Calls {
-			names, producers = append(names, call.Name), append(producers, call.Function)
+			names = append(names, call.Name)
+			producers = append(producers, call.Function)
 		}
 	}
 	opened, err := w.open(ctx, &workerpb.Request{Kind: &workerpb.Request_OpenAggregate{OpenAggregate: open}}, producers)
@@ -52,8 +56,12 @@ func (r aggregateRuntime) Open(ctx context.Context, plan aggregate.Plan) (aggreg
 		fields[i] = arrow.Field{Name: name, Type: opened.types[i], Nullable: true}
 	}
 	return &aggregateInstance{
-		session: opened.session.WithState(plan.Durable), orderFree: opened.orderFree, schema: arrow.NewSchema(fields, nil), now: plan.Host.Now, windowed: plan.WindowFunction != nil,
-		times: newTimeFields(ctx, opened.timeFields, plan.Args),
+		session:   opened.session.WithState(plan.Durable),
+		orderFree: opened.orderFree,
+		schema:    arrow.NewSchema(fields, nil),
+		now:       plan.Host.Now,
+		windowed:  plan.WindowFunction != nil,
+		times:     newTimeFields(ctx, opened.timeFields, plan.Args),
 	}, nil
 }
 

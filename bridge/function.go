@@ -63,7 +63,8 @@ func OutputType(t arrow.DataType) FunctionOption {
 func Returns[T any]() FunctionOption {
 	return func(f *function) {
 		t, err := gomap.TypeOf[T]()
-		f.outputType, f.err = t, errors.Join(f.err, err)
+		f.outputType = t
+		f.err = errors.Join(f.err, err)
 	}
 }
 

@@ -10,6 +10,23 @@
 // Each run starts a worker process for each [Python] and shard, and ends them before it returns. What the
 // user's code prints goes to the run's logger. A worker that dies is replaced, and repeats its recent
 // calls. Workers need a Unix system.
+//
+// # Functions
+//
+// [New] gives a [Python]. Its [Python.Aggregate], [Python.Reduce], [Python.WindowFunction] and [Python.Func] describe
+// functions. [Args] and [Kwargs] go to a constructor, [Value] says what a function gets for a row, and [Returns] or
+// [OutputType] what it gives.
+//
+// # The interpreter and its code
+//
+// [Interpreter] chooses the Python, and [ManagedEnv], [Requirements] and [RequirementsFile] supply its packages.
+// [Python.Prepare] sets them up ahead of a run, and [Python.Inspect] describes the [Environment].
+// [FS], [ImportPath], [Load] and [Env] say where code comes from and how it is run.
+// [CallTimeout] and [NoRecovery] say what happens to a worker that hangs or dies.
+//
+// # For authors of tools
+//
+// [Python.IsAggregate] tells what kind of function a target is, for a program that takes targets from its users.
 package bridge
 
 import (
@@ -66,7 +83,10 @@ func Requirements(packages ...string) Option {
 
 // RequirementsFile is [Requirements] from a file in pip's format, in the [FS] or on disk.
 func RequirementsFile(path string) Option {
-	return func(p *Python) { p.managed, p.requirementsFile = true, path }
+	return func(p *Python) {
+		p.managed = true
+		p.requirementsFile = path
+	}
 }
 
 // A LoadMode says how much of a Python file is run to get a function from it.

@@ -35,7 +35,8 @@ func encodeStep(step *aggregate.Step, times timeFields) (*workerpb.Step, error) 
 			return nil, fmt.Errorf("the Python worker does not know operation %d", run.Op)
 		}
 		if run.Op == aggregate.OpAdd && len(run.Slots) >= longRun {
-			encoded.Stretches, mixed = append(encoded.Stretches, &workerpb.Stretch{Slots: packed(run.Slots)}), nil
+			encoded.Stretches = append(encoded.Stretches, &workerpb.Stretch{Slots: packed(run.Slots)})
+			mixed = nil
 			continue
 		}
 		// The worker has loops of their own for a stretch that only emits, or only frees.

@@ -41,7 +41,8 @@ func (fields timeFields) note(args arrow.Record) arrow.Record {
 	if fields == nil || args == nil {
 		return args
 	}
-	names, arrays := columns.Names(args.Schema()), slices.Clone(args.Columns())
+	names := columns.Names(args.Schema())
+	arrays := slices.Clone(args.Columns())
 	for _, field := range fields {
 		names = append(names, field.Note)
 		arrays = append(arrays, field.read(args.Column(int(field.Column))))
@@ -55,7 +56,8 @@ func (f timeField) read(column arrow.Array) arrow.Array {
 		timeType = arrow.FixedWidthTypes.Date32
 	}
 	note := array.NewStructBuilder(memory.DefaultAllocator, arrow.StructOf(columns.Field("time", timeType), columns.Field("fault", arrow.BinaryTypes.String)))
-	times, reasons := note.FieldBuilder(0), note.FieldBuilder(1).(*array.StringBuilder)
+	times := note.FieldBuilder(0)
+	reasons := note.FieldBuilder(1).(*array.StringBuilder)
 	millis, faults := f.reader.Read(column)
 	values := scalar.Reader(column)
 	for row := range millis {

@@ -43,7 +43,10 @@ func (r transformRuntime) Open(ctx context.Context, plan transform.Plan) (transf
 	}
 	return &transformInstance{
 		hint:    hint,
-		session: opened.session, role: plan.Role, schema: arrow.NewSchema([]arrow.Field{result}, nil), times: newTimeFields(ctx, opened.timeFields, plan.Args),
+		session: opened.session,
+		role:    plan.Role,
+		schema:  arrow.NewSchema([]arrow.Field{result}, nil),
+		times:   newTimeFields(ctx, opened.timeFields, plan.Args),
 	}, nil
 }
 

@@ -133,7 +133,8 @@ func (c cumulate) String() string {
 }
 
 func (c cumulate) Assign(windows []Window, t int64) []Window {
-	start, step := c.floor(t), c.step.Milliseconds()
+	start := c.floor(t)
+	step := c.step.Milliseconds()
 	for size := (t-start)/step*step + step; size <= c.spacing.Milliseconds(); size += step {
 		windows = append(windows, Window{start, start + size})
 	}

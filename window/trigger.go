@@ -41,7 +41,10 @@ type TriggerState struct {
 
 // SetTimer asks for OnTimer at an event time, in place of any earlier request. Within OnTimer,
 // the time must be later than the one that has just come.
-func (s *TriggerState) SetTimer(time int64) { s.Timer, s.TimerSet = time, true }
+func (s *TriggerState) SetTimer(time int64) {
+	s.Timer = time
+	s.TimerSet = true
+}
 
 // An Action is a trigger's decision.
 type Action uint8
@@ -124,7 +127,8 @@ func (t continuousTrigger) OnTimer(c *TriggerContext, time int64) Action {
 
 func (continuousTrigger) OnMerge(c *TriggerContext, earlier TriggerState) {
 	if earlier.Count != 0 && (c.Count == 0 || earlier.Value < c.Value) {
-		c.Count, c.Value = 1, earlier.Value
+		c.Count = 1
+		c.Value = earlier.Value
 		c.SetTimer(c.Value)
 	}
 }
@@ -134,7 +138,8 @@ func (t continuousTrigger) scheduleAfter(c *TriggerContext, rowTime int64) {
 }
 
 func (t continuousTrigger) schedule(c *TriggerContext, previous int64) {
-	c.Count, c.Value = 1, t.next(previous, c.Window.Last())
+	c.Count = 1
+	c.Value = t.next(previous, c.Window.Last())
 	c.SetTimer(c.Value)
 }
 

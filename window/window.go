@@ -1,5 +1,22 @@
 // Package window decides which windows a row belongs to and when they fire. It is arithmetic on
 // time alone. Times are milliseconds since the Unix epoch.
+//
+// # Windows
+//
+// By time: [Tumbling], [Sliding] and [Cumulate], which an [Offset] shifts. By the calendar: [Days], [Weeks] and
+// [Months]. By gaps: [Session] and [DynamicSession]. By rows: [Count] and [SlidingCount]. [Global] never ends.
+// A window function is told its [Window], and the [Timing] of the firing.
+//
+// # Triggers
+//
+// [WatermarkTrigger], [CountTrigger] or [ContinuousTrigger] replaces a window's own rule for firing, and [Purging]
+// empties the window each time.
+//
+// # For authors of windows and triggers
+//
+// A new window is an [Assigner] of some [Kind], and is also [Paned] if its windows overlap. A new [Trigger] keeps a
+// [TriggerState] in its [TriggerContext], and returns an [Action]. [Watermark] is the arithmetic of event time's
+// progress, from [MinTime] to [MaxTime].
 package window
 
 import (

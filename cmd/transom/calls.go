@@ -33,7 +33,8 @@ func parseCall(flag, text string) (call, error) {
 	if parts == nil {
 		return call{}, usage("%s: cannot read %q; write a function as file.py:Class, file.py:Class(COL,...) or package.module:Class", flag, text)
 	}
-	c, list := call{name: parts[1], function: parts[2]}, parts[3]
+	c := call{name: parts[1], function: parts[2]}
+	list := parts[3]
 	if c.isPython() {
 		var arguments string
 		var err error
@@ -48,7 +49,8 @@ func parseCall(flag, text string) (call, error) {
 
 // cutColumns divides what is in a call's brackets before its first argument.
 func cutColumns(list string) (columns, arguments string) {
-	for at := 0; ; {
+	at := 0
+	for {
 		if argumentPattern.MatchString(list[at:]) {
 			return list[:max(at-1, 0)], list[at:]
 		}
@@ -87,7 +89,8 @@ func parseArguments(list string) (map[string]any, error) {
 
 // cutLiteral cuts at the first comma that is outside Python's brackets and quotes.
 func cutLiteral(list string) (literal, rest string, err error) {
-	depth, quote := 0, ""
+	depth := 0
+	quote := ""
 	for at := 0; at < len(list); at++ {
 		switch char := list[at]; {
 		case quote != "" && char == '\\':

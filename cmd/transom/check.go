@@ -52,7 +52,8 @@ func (c *checkCommand) Run(ctx context.Context, given givenFlags) error {
 	}
 	fmt.Printf("%s on %d rows\n", terminal.Escape(c.Function), rows.NumRows())
 	for _, finding := range findings {
-		if fmt.Println(terminal.EscapeLines(finding.String())); finding.Broken {
+		fmt.Println(terminal.EscapeLines(finding.String()))
+		if finding.Broken {
 			err = errReported
 		}
 	}
@@ -68,14 +69,16 @@ func (c *checkCommand) sample(ctx context.Context, logger *slog.Logger, wholeRow
 		return nil, usage("--rows must be at least 1")
 	}
 	var records []arrow.Record
-	left, enough := int64(c.Rows), errors.New("enough rows")
+	left := int64(c.Rows)
+	enough := errors.New("enough rows")
 	rows := engine.From(sourceOf(c.Inputs, options))
 	if wholeRow {
 		rows = rows.Select() // The columns of folders are no part of it.
 	}
 	err = rows.To(engine.EachRecord(func(record arrow.Record) error {
 		records = append(records, record.NewSlice(0, min(left, record.NumRows())))
-		if left -= record.NumRows(); left <= 0 {
+		left -= record.NumRows()
+		if left <= 0 {
 			return enough
 		}
 		return nil

@@ -39,7 +39,8 @@ func (c *completionCommand) Run(parsed *kong.Context) error {
 		for _, flag := range command.Flags {
 			flags = append(flags, flag.Name)
 		}
-		flags, names = append(flags, "help"), append(names, command.Name)
+		flags = append(flags, "help")
+		names = append(names, command.Name)
 		fmt.Fprintf(&cases, "      %s) words='--%s' ;;\n", command.Name, strings.Join(flags, " --"))
 		if c.Shell == "fish" {
 			fmt.Printf("complete -c transom -n __fish_use_subcommand -f -a %s\n", command.Name)

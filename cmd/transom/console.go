@@ -45,7 +45,8 @@ func (c *console) WithGroup(string) slog.Handler                  { return c }
 
 // Handle shows what Python printed as it is, and anything else as a message of the command's.
 func (c *console) Handle(_ context.Context, record slog.Record) error {
-	prefix, text := "transom: ", record.Message
+	prefix := "transom: "
+	text := record.Message
 	if record.Level >= slog.LevelWarn {
 		prefix += "warning: "
 	}
@@ -95,8 +96,10 @@ func (c *console) meter() func(read, total int64) {
 	return func(read, total int64) {
 		c.mutex.Lock()
 		defer c.mutex.Unlock()
-		c.read, c.total = c.read+read-lastRead, c.total+total-lastTotal
-		lastRead, lastTotal = read, total
+		c.read += read - lastRead
+		c.total += total - lastTotal
+		lastRead = read
+		lastTotal = total
 	}
 }
 
@@ -107,7 +110,8 @@ func (c *console) showProgress(monitor *engine.Monitor) (hide func()) {
 	stop := make(chan struct{})
 	var drawing sync.WaitGroup
 	drawing.Go(func() {
-		for began := time.Now(); ; {
+		began := time.Now()
+		for {
 			select {
 			case <-stop:
 				_, _ = c.above(io.Discard).Write(nil)
@@ -117,7 +121,10 @@ func (c *console) showProgress(monitor *engine.Monitor) (hide func()) {
 			}
 		}
 	})
-	return func() { close(stop); drawing.Wait() }
+	return func() {
+		close(stop)
+		drawing.Wait()
+	}
 }
 
 func (c *console) draw(rows int64, elapsed time.Duration) {

@@ -60,7 +60,8 @@ func main() {
 		durationFlags(), kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 120}))
 	if len(os.Args) == 1 {
 		os.Args = append(os.Args, "--help")
-		parser.Stdout, parser.Exit = os.Stderr, func(int) { os.Exit(exitUsage) }
+		parser.Stdout = os.Stderr
+		parser.Exit = func(int) { os.Exit(exitUsage) }
 	}
 	parsed, err := parser.Parse(os.Args[1:])
 	if err != nil {

@@ -43,7 +43,8 @@ func (p *plot) add(record arrow.Record) {
 	for row := range int(record.NumRows()) {
 		var key []string
 		for i, read := range readers {
-			value, name := read(row), record.ColumnName(i)
+			value := read(row)
+			name := record.ColumnName(i)
 			if i < p.keyColumns || p.keyColumns < 0 && value.Kind == scalar.Text {
 				key = append(key, value.String())
 			} else if x := value.Float(); value.IsNumber() && !math.IsNaN(x-x) && (p.column == "" || p.column == name) {
@@ -62,14 +63,16 @@ func (p *plot) note(key string, value float64) {
 		return
 	}
 	if at < 0 {
-		at, p.lines = len(p.lines), append(p.lines, &series{key: strings.Clone(key), stride: 1})
+		at = len(p.lines)
+		p.lines = append(p.lines, &series{key: strings.Clone(key), stride: 1})
 	}
 	s := p.lines[at]
 	if s.count == plotWidth*s.stride {
 		for i := range plotWidth / 2 {
 			s.points[i] = s.points[2*i]/2 + s.points[2*i+1]/2
 		}
-		s.points, s.stride = s.points[:plotWidth/2], 2*s.stride
+		s.points = s.points[:plotWidth/2]
+		s.stride *= 2
 	}
 	if s.count%s.stride == 0 {
 		s.points = append(s.points, 0)
@@ -83,7 +86,8 @@ func (p *plot) draw(to io.Writer) {
 	if p.lines == nil {
 		return
 	}
-	bars, aligned := []rune("▁▂▃▄▅▆▇█"), tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
+	bars := []rune("▁▂▃▄▅▆▇█")
+	aligned := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(to, "\n%s over time\n", terminal.Escape(p.column))
 	for _, s := range p.lines {
 		low, high := slices.Min(s.points), slices.Max(s.points)

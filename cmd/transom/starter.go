@@ -21,7 +21,8 @@ type newCommand struct {
 
 func (c *newCommand) Run() error {
 	dir, name := filepath.Split(strings.TrimSuffix(filepath.Clean(c.Name), ".py"))
-	if name = strings.ReplaceAll(name, "-", "_"); !regexp.MustCompile(`^[A-Za-z]\w*$`).MatchString(name) {
+	name = strings.ReplaceAll(name, "-", "_")
+	if !regexp.MustCompile(`^[A-Za-z]\w*$`).MatchString(name) {
 		return usage("%q cannot name a Python module; use letters, digits and underscores", name)
 	}
 	class := ""

@@ -1,4 +1,6 @@
 // Package metrics gives a run's statistics to Prometheus.
+//
+// Give engine.Watch a monitor, and then serve it with [Handler], or add its [Collector] to a registry of your own.
 package metrics
 
 import (
@@ -31,7 +33,8 @@ func (collector) Describe(chan<- *prometheus.Desc) {}
 func (c collector) Collect(to chan<- prometheus.Metric) {
 	// labels holds names and values in turn.
 	give := func(name, help string, value float64, labels ...string) {
-		kind, named := prometheus.GaugeValue, prometheus.Labels{}
+		kind := prometheus.GaugeValue
+		named := prometheus.Labels{}
 		if strings.HasSuffix(name, "_total") {
 			kind = prometheus.CounterValue
 		}
@@ -45,7 +48,8 @@ func (c collector) Collect(to chan<- prometheus.Metric) {
 		give("rows_total", "Rows, by what became of them.", float64(rows), "fate", fate)
 	}
 	for name, split := range s.Splits {
-		if give("split_lag", "Offsets that a split has yet to read.", float64(split.Lag), "split", name); split.Watermark != window.MinTime {
+		give("split_lag", "Offsets that a split has yet to read.", float64(split.Lag), "split", name)
+		if split.Watermark != window.MinTime {
 			give("split_watermark_seconds", "A split's watermark, since the epoch.", float64(split.Watermark)/1000, "split", name)
 		}
 	}

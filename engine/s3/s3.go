@@ -1,4 +1,6 @@
 // Package s3 keeps checkpoints in Amazon S3, or in a compatible store that has conditional writes.
+//
+// [Open] gives a [Bucket] for engine.CheckpointTo or engine.InspectBucket. Its methods are for the engine to call.
 package s3
 
 import (

@@ -7,6 +7,16 @@
 //		RetractStream().To(file.Stdout()).Run(ctx)
 //
 // As in package engine, mistakes are reported by Run, before the first row flows.
+//
+// # Queries
+//
+// [NewCatalog] gives a [Catalog], which names streams and functions: [Catalog.Table], [Catalog.Aggregate] and
+// [Catalog.Function]. [Catalog.Query] reads SQL, and [Catalog.From] starts a chain of calls. Either gives a [Table].
+//
+// # Results
+//
+// [Table.Final] gives the rows once the input has ended. [Table.RetractStream] and [Table.UpsertStream] give each
+// change as it comes. [Table.Explain] shows the steps.
 package sql
 
 import (
@@ -40,13 +50,15 @@ func (c *Catalog) Table(name string, rows engine.Stream) *Catalog {
 
 // Aggregate registers an aggregate of either language and style. Each call gives it its arguments.
 func (c *Catalog) Aggregate(name string, function aggregate.Spec) *Catalog {
-	c.names.Aggregates[strings.ToUpper(name)], c.names.Names = function, append(c.names.Names, name)
+	c.names.Aggregates[strings.ToUpper(name)] = function
+	c.names.Names = append(c.names.Names, name)
 	return c
 }
 
 // Function registers a scalar function. A Go function takes several arguments as a struct.
 func (c *Catalog) Function(name string, function transform.Spec) *Catalog {
-	c.names.Functions[strings.ToUpper(name)], c.names.Names = function, append(c.names.Names, name)
+	c.names.Functions[strings.ToUpper(name)] = function
+	c.names.Names = append(c.names.Names, name)
 	return c
 }
 
@@ -77,6 +89,9 @@ func (c *Catalog) InputTimeZone(zone *time.Location) *Catalog {
 // snapshot keeps later registrations from changing a table.
 func (c *Catalog) snapshot() plan.Catalog {
 	names := c.names
-	names.Tables, names.Aggregates, names.Functions, names.Names = maps.Clone(names.Tables), maps.Clone(names.Aggregates), maps.Clone(names.Functions), slices.Clone(names.Names)
+	names.Tables = maps.Clone(names.Tables)
+	names.Aggregates = maps.Clone(names.Aggregates)
+	names.Functions = maps.Clone(names.Functions)
+	names.Names = slices.Clone(names.Names)
 	return names
 }

@@ -1,5 +1,14 @@
 // Package transform holds the contract for stateless functions of one row: map, flat-map, filter,
 // key and time functions. Programs get them from engine.Func and from package bridge.
+//
+// # For users
+//
+// A [Spec] is such a function, and [Spec.On] names the columns that it reads. A program needs nothing else here.
+//
+// # For authors of runtimes
+//
+// [NewSpec] describes a function of a [Runtime], which opens a [Plan] for one [Role] as an [Instance]. That answers
+// each batch with a [Pending] of [Results].
 package transform
 
 import (

@@ -78,9 +78,11 @@ func runTwoMembers() error {
 }
 
 func report(ctx context.Context) error {
-	results, readings := 0, 0
+	results := 0
+	readings := 0
 	err := engine.From(kafka.Source(*brokers, *name+"-out", kafka.StopAtEnd())).To(engine.Each(func(r struct{ Readings int }) error {
-		results, readings = results+1, readings+r.Readings
+		results++
+		readings += r.Readings
 		return nil
 	})).Run(ctx)
 	fmt.Printf("%d results, which count %d readings\n", results, readings)

@@ -17,7 +17,8 @@ import (
 func start(t *testing.T, checkpoints string) (url string, stop func()) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	stopping, ended := make(chan struct{}), make(chan error)
+	stopping := make(chan struct{})
+	ended := make(chan error)
 	go func() { ended <- serve(listener, checkpoints, stopping) }()
 	return "http://" + listener.Addr().String(), func() {
 		http.DefaultClient.CloseIdleConnections()

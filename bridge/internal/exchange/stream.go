@@ -178,7 +178,8 @@ func (s *Stream) receive() (*workerpb.Reply, error) {
 		if err != nil {
 			return nil, err
 		}
-		pieces, more = append(pieces, frame.Data), frame.More
+		pieces = append(pieces, frame.Data)
+		more = frame.More
 	}
 	reply := &workerpb.Reply{}
 	return reply, proto.Unmarshal(slices.Concat(pieces...), reply)

@@ -56,7 +56,8 @@ func ensureEnvironment(ctx context.Context, config Config, base greeting) (envir
 	if err != nil || env.ready() {
 		return env, err
 	}
-	dir, packages := env.dir, slices.Concat(base.Needs, config.Requirements)
+	dir := env.dir
+	packages := slices.Concat(base.Needs, config.Requirements)
 	lock, err := acquire(ctx, dir+".lock", func() {
 		config.Logger.Info("waiting for another process to set up the Python environment", "folder", dir)
 	})
@@ -89,7 +90,8 @@ func (e environment) build(ctx context.Context, config Config, base greeting, pa
 		create = append(create, "--without-pip")
 	}
 	install := []string{e.python(), "-m", "pip", "install", "--quiet", "--no-input", "--no-user", "--disable-pip-version-check", "--prefer-binary"}
-	if file := config.RequirementsPath; len(config.RequirementsText) > 0 {
+	if len(config.RequirementsText) > 0 {
+		file := config.RequirementsPath
 		if file == "" {
 			file = filepath.Join(e.dir, "requirements.txt")
 			if err := replaceFile(file, config.RequirementsText); err != nil {
@@ -99,7 +101,8 @@ func (e environment) build(ctx context.Context, config Config, base greeting, pa
 		install = append(install, "--requirement", file)
 	}
 	// pip would upgrade a package that the interpreter has to suit a new one, and break those that need it as it is.
-	if constraints := filepath.Join(e.dir, "constraints.txt"); !config.hasRequirements() {
+	if !config.hasRequirements() {
+		constraints := filepath.Join(e.dir, "constraints.txt")
 		if err := replaceFile(constraints, []byte(strings.Join(base.Pins, "\n"))); err != nil {
 			return err
 		}
@@ -148,9 +151,14 @@ func run(ctx context.Context, args, env []string, lock *os.File) (output string,
 	}
 	var written bytes.Buffer
 	command := exec.CommandContext(ctx, args[0], args[1:]...)
-	command.Stdout, command.Stderr, command.ExtraFiles = &written, &written, []*os.File{lock}
+	command.Stdout = &written
+	command.Stderr = &written
+	command.ExtraFiles = []*os.File{lock}
 	command.Env = slices.DeleteFunc(slices.Concat(os.Environ(), env, []string{"TMPDIR=" + group.Dir()}), redirectsPip)
-	command.Cancel = func() error { group.Kill(); return nil }
+	command.Cancel = func() error {
+		group.Kill()
+		return nil
+	}
 	command.WaitDelay = time.Second
 	if err = group.Start(command); err == nil {
 		err = command.Wait()

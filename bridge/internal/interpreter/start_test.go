@@ -43,7 +43,8 @@ func TestAStartEndsWithItsContext(t *testing.T) {
 }
 
 func TestTheSourceIsUnpackedWithNoUsableCache(t *testing.T) {
-	temporary, private := t.TempDir(), t.TempDir()
+	temporary := t.TempDir()
+	private := t.TempDir()
 	t.Setenv("XDG_CACHE_HOME", "")
 	t.Setenv("HOME", os.DevNull)
 	t.Setenv("TMPDIR", temporary)

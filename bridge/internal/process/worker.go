@@ -111,7 +111,8 @@ func (p *pipes) open(read func(io.Reader)) *os.File {
 		p.err = err
 		return nil
 	}
-	p.readers, p.writers = append(p.readers, reader), append(p.writers, writer)
+	p.readers = append(p.readers, reader)
+	p.writers = append(p.writers, writer)
 	p.reading.Go(func() {
 		read(reader)
 		_ = reader.Close()

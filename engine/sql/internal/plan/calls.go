@@ -67,7 +67,8 @@ func (p *planner) lift(e *syntax.Expr) *syntax.Expr {
 		if call.Kind != syntax.Call || call.Operator || !registered {
 			return nil
 		}
-		spec, name := spec.On(p.columnsFor(call.Args)...), p.hide(call)
+		spec = spec.On(p.columnsFor(call.Args)...)
+		name := p.hide(call)
 		p.then(locate(stage.Derive(name, spec), call.At), "Call %s in %s", call, language(spec.Runtime()))
 		return syntax.Ref(name, call.At)
 	})
@@ -81,7 +82,8 @@ func (p *planner) hide(e *syntax.Expr) string {
 
 // columnsFor returns the name of a column for each expression, and appends those that it must compute.
 func (p *planner) columnsFor(all []*syntax.Expr) []string {
-	names, appended := []string{}, relation.Projection{Appends: true, Aliases: p.aliased, Clock: p.clock}
+	names := []string{}
+	appended := relation.Projection{Appends: true, Aliases: p.aliased, Clock: p.clock}
 	p.aliased = nil
 	for _, e := range all {
 		p.refuseAggregates(e, "a key, or the argument of another function")
@@ -92,7 +94,8 @@ func (p *planner) columnsFor(all []*syntax.Expr) []string {
 	}
 	for _, e := range lifted {
 		if e.Kind == syntax.Column {
-			names, appended.Checks = append(names, e.Name), append(appended.Checks, e)
+			names = append(names, e.Name)
+			appended.Checks = append(appended.Checks, e)
 		} else {
 			names = append(names, p.hide(e))
 			appended.Items = append(appended.Items, syntax.Item{Expr: e, Alias: names[len(names)-1]})
@@ -134,8 +137,10 @@ func (p *planner) result(set *callSet, call *syntax.Expr) *syntax.Expr {
 	if _, isBuiltin, _ := p.findAggregate(call); !isBuiltin || !strings.EqualFold(call.Name, "AVG") || len(call.Args) != 1 {
 		return set.ref(call)
 	}
-	sum, count := *call, *call
-	sum.Name, count.Name = builtinMark+"SUM", builtinMark+"COUNT"
+	sum := *call
+	count := *call
+	sum.Name = builtinMark + "SUM"
+	count.Name = builtinMark + "COUNT"
 	mean := syntax.Operate("/", call.At, set.ref(&sum), set.ref(&count))
 	mean.IsMean = true
 	return mean
@@ -155,13 +160,15 @@ func (p *planner) specs(set callSet) (specs []aggregate.Spec, description string
 		if isBuiltin && len(call.Args) != 1 && (len(call.Args) > 1 || spec.Name() != "count" || call.Distinct) {
 			p.fail(call.At.Errorf("%s takes 1 argument, and is given %d", strings.ToUpper(call.Name), len(call.Args)))
 		}
-		args, filter := p.columnsFor(call.Args), ""
+		args := p.columnsFor(call.Args)
+		filter := ""
 		if call.Filter != nil {
 			filter = p.columnsFor([]*syntax.Expr{syntax.Operate("IS TRUE", call.At, call.Filter)})[0]
 		}
 		specs = append(specs, relation.Choose(spec.On(args...).As(set.names[call.Typed()]), filter, call.Distinct))
 		bare := *call
-		bare.Over, bare.Name = nil, strings.TrimPrefix(call.Name, builtinMark)
+		bare.Over = nil
+		bare.Name = strings.TrimPrefix(call.Name, builtinMark)
 		described = append(described, fmt.Sprintf("%s%s in %s", bare.Name, bare.String()[len(strings.ToUpper(bare.Name)):], language(spec.Runtime())))
 	}
 	return specs, strings.Join(described, ", ")

@@ -49,8 +49,10 @@ func (p *planner) group(q *syntax.Select, w *grouping) {
 		}
 		p.fail(ungrouped.At.Errorf("%s must be in GROUP BY, or inside an aggregate%s", ungrouped, spelling.Suggest(ungrouped.Name, names)))
 	}
-	if p.hidden = 0; w == nil {
-		p.changing, p.upsertKeys = &relation.Group{Specs: specs, Keys: names, TTL: p.TTL}, slices.Clone(names)
+	p.hidden = 0
+	if w == nil {
+		p.changing = &relation.Group{Specs: specs, Keys: names, TTL: p.TTL}
+		p.upsertKeys = slices.Clone(names)
 		p.then(p.locateAmong(p.changing.Operator(), set, q.At), "Group by [%s]: %s", syntax.List(keys.all), described)
 		return
 	}
@@ -77,7 +79,8 @@ func (p *planner) over(q *syntax.Select) {
 		}
 		frame := e.Over.String()
 		if sets[frame] == nil {
-			frames, sets[frame] = append(frames, frame), &callSet{}
+			frames = append(frames, frame)
+			sets[frame] = &callSet{}
 		}
 		return p.result(sets[frame], e)
 	})

@@ -16,9 +16,11 @@ import (
 func (p *planner) normalise(original *syntax.Select) *syntax.Select {
 	q := *original
 	plain := p.plain(original)
-	q.Items, q.OrderBy = slices.Clone(q.Items), slices.Clone(q.OrderBy)
+	q.Items = slices.Clone(q.Items)
+	q.OrderBy = slices.Clone(q.OrderBy)
 	rewriteOutputs(&q, plain)
-	q.Where, q.GroupBy = q.Where.Rewrite(plain), syntax.RewriteAll(q.GroupBy, plain)
+	q.Where = q.Where.Rewrite(plain)
+	q.GroupBy = syntax.RewriteAll(q.GroupBy, plain)
 	aliases := aliasesOf(q.Items)
 	p.resolveKeys(&q, aliases)
 	var keys keyList

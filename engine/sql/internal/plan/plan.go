@@ -88,7 +88,8 @@ func Build(catalog Catalog, query *syntax.Select, mode Mode) Plan {
 
 func (p *planner) then(operator graph.Operator, format string, args ...any) {
 	if p.Err == nil {
-		if p.Result = p.Result.Then(operator); format != "" {
+		p.Result = p.Result.Then(operator)
+		if format != "" {
 			p.Steps = append(p.Steps, fmt.Sprintf(format, args...))
 		}
 	}
@@ -96,14 +97,16 @@ func (p *planner) then(operator graph.Operator, format string, args ...any) {
 
 func (p *planner) fail(err error) {
 	if p.Err == nil {
-		p.Result, p.Err = p.Result.Then(graph.Fail(err)), err
+		p.Result = p.Result.Then(graph.Fail(err))
+		p.Err = err
 	}
 }
 
 // settle makes the rows at this point final, which puts them off until the input ends.
 func (p *planner) settle() {
 	if p.changing != nil {
-		p.changing.Final, p.changing = true, nil
+		p.changing.Final = true
+		p.changing = nil
 	}
 }
 
@@ -111,7 +114,8 @@ func (p *planner) settle() {
 func (p *planner) source(from syntax.Source, named []syntax.Source, required []string) {
 	for i, candidate := range slices.Backward(named) {
 		if from.Query == nil && strings.EqualFold(candidate.Alias, from.Table) {
-			from.Query, named = candidate.Query, named[:i]
+			from.Query = candidate.Query
+			named = named[:i]
 		}
 	}
 	if from.Query != nil {
@@ -157,7 +161,8 @@ func (p *planner) filter(condition *syntax.Expr, clause string) {
 
 // finish plans the select list, DISTINCT, ORDER BY and LIMIT.
 func (p *planner) finish(q *syntax.Select) {
-	items, sort := slices.Clone(q.Items), relation.Sort{By: slices.Clone(q.OrderBy), Limit: q.Limit, Offset: q.Offset}
+	items := slices.Clone(q.Items)
+	sort := relation.Sort{By: slices.Clone(q.OrderBy), Limit: q.Limit, Offset: q.Offset}
 	selected := map[string]int{}
 	for i, item := range slices.Backward(items) {
 		selected[item.Typed()] = i
@@ -187,7 +192,8 @@ func (p *planner) finish(q *syntax.Select) {
 	p.then(projection.Operator(), "Select %s", syntax.List(items))
 	p.followUpsertKeys(items)
 	if q.Distinct {
-		p.changing, p.upsertKeys = &relation.Group{TTL: p.TTL}, nil
+		p.changing = &relation.Group{TTL: p.TTL}
+		p.upsertKeys = nil
 		p.then(p.changing.Operator(), "Distinct")
 	}
 	if sort.By != nil || sort.Limit >= 0 || sort.Offset > 0 {

@@ -33,7 +33,8 @@ func (p *planner) window(q *syntax.Select) *grouping {
 				p.fail(key.At.Errorf("a query has one window, written as %s(time, INTERVAL ...)", name))
 				return nil
 			}
-			w.Window, w.legacy = &syntax.Window{At: key.At, Function: name, Time: key.Args[0], Spans: key.Args[1:]}, true
+			w.Window = &syntax.Window{At: key.At, Function: name, Time: key.Args[0], Spans: key.Args[1:]}
+			w.legacy = true
 		}
 	}
 	if w.Window == nil {
@@ -74,7 +75,8 @@ var windowForms = map[string]string{
 func (p *planner) assigner(w *syntax.Window) (assigner window.Assigner) {
 	spans := make([]time.Duration, len(w.Spans)+1)
 	for i, span := range w.Spans {
-		if spans[i] = span.Span; span.Kind != syntax.Interval {
+		spans[i] = span.Span
+		if span.Kind != syntax.Interval {
 			p.fail(span.At.Errorf("write this as an interval, such as INTERVAL '10' SECOND"))
 		}
 	}

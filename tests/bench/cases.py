@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import resuming
 from measuring import HERE, OUTPUT, STATE, WORK, Case
 from workload import readings
 
@@ -68,6 +69,10 @@ def embedded(job: str, target: str = "", runs: int = 0) -> Case:
     return Case(command, ROWS, answer, prints=bool(target), runs=runs)
 
 
+def resumed(rows: int) -> Case:
+    return Case([*resuming.job(TRANSOM, rows)], before=[sys.executable, "resuming.py", TRANSOM, rows])
+
+
 def apart(case: Case) -> Case:
     """The case, with no output to compare."""
     case.answer = ""
@@ -88,6 +93,8 @@ def own_cases(python: Path) -> dict[str, Case]:
         "tumbling, JSON Lines": transom("tumbling", path=derived("in.jsonl", "SELECT * FROM t")),
         "tumbling, Parquet": transom("tumbling", path=derived("in.parquet", "SELECT * FROM t")),
         "tumbling, ten times": apart(transom("tumbling", rows=ROWS * 10)),
+        "resume, ten times": resumed(ROWS * 10),
+        "cksum, ten times": Case(["cksum", readings(ROWS * 10)]),
         "plain script": Case([python, "peers/plain_script.py", readings(ROWS)], ROWS, tumbling),
         "bare loop": Case([python, "peers/bare_loop.py"], prints=True),
         "in memory": embedded("memory", AVERAGE),

@@ -35,7 +35,8 @@ Cases take turns, and each figure is a ratio of medians of whole processes. Outp
 the peak of the summed proportional set sizes of host and workers. Latency is at 100,000 rows a second on 1,000 keys,
 from when the row that closes a window is due until each of its results. The times with panes include writing five
 times the results of tumbling. The checkpoint pause and the two frames have rough limits, to show that their cost does
-not follow the size of the state.
+not follow the size of the state. The resume is of a built-in job that was stopped at the end of ten times the rows,
+which the system has cached.
 
 The slow peers run fewer rows and are net of start-up, which is the time of 1,000 rows; Transom's start-up counts.
 PyFlink 2.1.0 runs {FLINK_ROWS:,} rows once, or {FLINK_SESSION_ROWS:,} for sessions, at parallelism 1 with bundles of

@@ -62,6 +62,7 @@ def targets(cases: dict[str, Case], megabytes: dict[str, float]) -> Iterator[Tar
     yield longer("Time from Parquet, to CSV", "tumbling, Parquet", "tumbling", 1)
     yield longer("Time with worker recovery, to without", "tumbling", "tumbling, --no-recovery", 1.05)
     yield longer("Time with a checkpoint each second, to none", "tumbling, checkpoints", "tumbling", 1.1)
+    yield longer("Time to resume at the end of a file, to cksum", "resume, ten times", "cksum, ten times", 1.5)
     yield longer("Time of ten times the rows", "tumbling, ten times", "tumbling", 11)
     yield longer("Time of ten times the rows in a list accumulator", "list", "list, a tenth", 11)
     yield longer("Start-up, to importing the worker's packages", "start-up", "imports", 1.5)

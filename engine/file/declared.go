@@ -32,7 +32,8 @@ func (s *columnarSplit) declare() (*arrow.Schema, error) {
 		return s.schema, nil
 	}
 	fields := s.schema.Fields()
-	s.retyped, s.doubts = map[int]typed.Type{}, doubt.Unknown(len(fields))
+	s.retyped = map[int]typed.Type{}
+	s.doubts = doubt.Unknown(len(fields))
 	for _, declared := range s.declared {
 		at := columns.Index(s.schema, declared.Column)
 		switch {

@@ -13,8 +13,10 @@ import (
 )
 
 const (
-	// followInterval is how often a followed file is looked at, while there are few. longestInterval is for many.
-	followInterval, longestInterval = 25 * time.Millisecond, 2 * time.Second
+	// followInterval is how often a followed file is looked at, while there are few.
+	followInterval = 25 * time.Millisecond
+	// longestInterval is the same for very many.
+	longestInterval = 2 * time.Second
 	// fewFollowed is how many files can be looked at in each followInterval.
 	fewFollowed = 40
 	// comparedBytes is how much of each end of what was read is compared, to tell growth from a rewrite.
@@ -42,7 +44,8 @@ func (f *follower) read(ctx context.Context, to []byte) (int, error) {
 		n, err := f.ReadAt(to, f.offset)
 		if n > 0 {
 			// Comparing after the read catches a rewrite that came just before it.
-			if err = f.compare(); err == nil {
+			err = f.compare()
+			if err == nil {
 				f.remember(to[:n])
 				return n, nil
 			}

@@ -68,7 +68,8 @@ func (h holder) Held(last bool) []byte {
 func (s *textSplit) rejoin(decoded io.Reader, config *textrows.Config) io.Reader {
 	held := *s.restored
 	text := bufio.NewReaderSize(decoded, 2*len(held.Header)+64<<10)
-	config.Line, config.Earlier = held.Line, held.Meanings
+	config.Line = held.Line
+	config.Earlier = held.Meanings
 	if len(held.Header) > 0 && len(held.Rows) == 0 { // A new stream may then have any columns.
 		end, _ := held.FindHeader(firstLines(text))
 		if end > 0 || len(held.Partial) == 0 && textrows.IsJSONRow(firstLine(text)) {

@@ -25,10 +25,11 @@ type input struct {
 	engine.SourceOptions
 	name string
 	// stream is nil until a path has been opened.
-	stream        io.Reader
-	live, replays bool
-	compression   string
-	meter         *meter
+	stream      io.Reader
+	live        bool
+	replays     bool
+	compression string
+	meter       *meter
 	// keptBytes counts the memory of the verified streams of all the source's files.
 	keptBytes *atomic.Int64
 	// folder is nil for a stream, or for one file in no partition.
@@ -77,7 +78,10 @@ func (in *input) Replays() bool { return in.replays }
 // again returns the unopened input, to be read once more from its start.
 func (in input) again() input {
 	section, isSection := in.stream.(*io.SectionReader)
-	in.meter, in.stream, in.file, in.follower = new(meter), nil, nil, nil
+	in.meter = new(meter)
+	in.stream = nil
+	in.file = nil
+	in.follower = nil
 	if isSection {
 		in.stream = io.NewSectionReader(section.Outer())
 	}
@@ -93,7 +97,8 @@ func (in *input) openFile() error {
 	if err != nil {
 		return fmt.Errorf("cannot read %s: %w", in.name, cmp.Or(errors.Unwrap(err), err))
 	}
-	in.file, in.stream = file, file
+	in.file = file
+	in.stream = file
 	return nil
 }
 
@@ -110,7 +115,8 @@ func (in *input) Close() error {
 // bytes returns the open input, decompressed. Its first read may wait. A live one ends soon after ctx does.
 func (in *input) bytes(ctx context.Context) (_ io.Reader, err error) {
 	if in.stream == nil {
-		if in.pipe, err = openPipe(ctx, in.name); err != nil {
+		in.pipe, err = openPipe(ctx, in.name)
+		if err != nil {
 			return nil, err
 		}
 		in.stream = in.pipe

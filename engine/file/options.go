@@ -1,5 +1,3 @@
-// Package file reads and writes files: CSV, TSV, JSON Lines, JSON, Parquet, Arrow IPC and plain text,
-// each of them also with gzip or zstd. The extension, in any letter case, gives the format.
 package file
 
 import (
@@ -23,15 +21,17 @@ import (
 type Option struct{ apply func(*settings) error }
 
 type settings struct {
-	format             string
-	declared           []textrows.Declaration
-	encoding           encoding.Encoding
-	delimiter, decimal byte
-	times              timetext.Parser
-	unit               time.Duration
-	maxRow             int
-	follow, rawText    bool
-	progress           func(read, total int64)
+	format    string
+	declared  []textrows.Declaration
+	encoding  encoding.Encoding
+	delimiter byte
+	decimal   byte
+	times     timetext.Parser
+	unit      time.Duration
+	maxRow    int
+	follow    bool
+	rawText   bool
+	progress  func(read, total int64)
 }
 
 func apply(options []Option) (s settings, err error) {
@@ -59,7 +59,8 @@ var formatOfExtension = map[string]string{
 func describePath(path string) (format, compression string) {
 	path = strings.ToLower(path)
 	if extension := filepath.Ext(path); slices.Contains([]string{".gz", ".gzip", ".zst", ".zstd"}, extension) {
-		path, compression = strings.TrimSuffix(path, extension), extension[:3]
+		path = strings.TrimSuffix(path, extension)
+		compression = extension[:3]
 	}
 	return formatOfExtension[filepath.Ext(path)], compression
 }
@@ -68,7 +69,8 @@ func describePath(path string) (format, compression string) {
 // where each line is a row with the one column "value", and a sink may be a table for people.
 func Format(name string) Option {
 	return Option{func(s *settings) error {
-		if s.format = strings.Replace(strings.ToLower(name), "ndjson", "jsonl", 1); !slices.Contains(formats, s.format) {
+		s.format = strings.Replace(strings.ToLower(name), "ndjson", "jsonl", 1)
+		if !slices.Contains(formats, s.format) {
 			return fmt.Errorf("unknown format %q; use %s", name, strings.Join(formats, ", "))
 		}
 		return nil
@@ -92,8 +94,10 @@ func Column(name, typeName string) Option {
 func Encoding(name string) Option {
 	return Option{func(s *settings) (err error) {
 		// Python and iconv users write latin-1 and utf_16_le.
-		for _, spelling := range []string{name, strings.ReplaceAll(name, "_", "-"), strings.NewReplacer("latin-", "latin", "_16_", "-16", "-16-", "-16", "-sig", "").Replace(strings.ToLower(name))} {
-			if s.encoding, err = htmlindex.Get(spelling); err == nil {
+		respelt := strings.NewReplacer("latin-", "latin", "_16_", "-16", "-16-", "-16", "-sig", "").Replace(strings.ToLower(name))
+		for _, spelling := range []string{name, strings.ReplaceAll(name, "_", "-"), respelt} {
+			s.encoding, err = htmlindex.Get(spelling)
+			if err == nil {
 				return nil
 			}
 		}
@@ -104,7 +108,8 @@ func Encoding(name string) Option {
 // Delimiter gives the separator of fields, which is otherwise found among comma, semicolon, tab and bar.
 func Delimiter(separator rune) Option {
 	return Option{func(s *settings) error {
-		if s.delimiter = byte(separator); separator <= 0 || separator > '~' || strings.ContainsRune("\"\r\n", separator) {
+		s.delimiter = byte(separator)
+		if separator <= 0 || separator > '~' || strings.ContainsRune("\"\r\n", separator) {
 			return fmt.Errorf("%q cannot be a delimiter; use one ASCII character that is not a quote or a line break", separator)
 		}
 		return nil
@@ -114,7 +119,8 @@ func Delimiter(separator rune) Option {
 // Decimal gives the decimal mark, '.' or ',', which is otherwise found from the numbers.
 func Decimal(mark rune) Option {
 	return Option{func(s *settings) error {
-		if s.decimal = byte(mark); mark != '.' && mark != ',' {
+		s.decimal = byte(mark)
+		if mark != '.' && mark != ',' {
 			return fmt.Errorf("the decimal mark is %q; it must be '.' or ','", mark)
 		}
 		return nil
@@ -125,7 +131,8 @@ func Decimal(mark rune) Option {
 // as for engine.TimeFormat, and the unit of numbers. Zero values mean UTC, any format and milliseconds.
 func Times(zone *time.Location, format string, unit time.Duration) Option {
 	return Option{func(s *settings) error {
-		s.times.Zone, s.times.Layout = zone, format
+		s.times.Zone = zone
+		s.times.Layout = format
 		s.unit = unit
 		return s.times.Check()
 	}}
@@ -134,7 +141,8 @@ func Times(zone *time.Location, format string, unit time.Duration) Option {
 // MaxRowBytes sets the limit on one row of text. The default is 128 MiB.
 func MaxRowBytes(limit int) Option {
 	return Option{func(s *settings) error {
-		if s.maxRow = limit; limit < 1 || limit > 1<<30 {
+		s.maxRow = limit
+		if limit < 1 || limit > 1<<30 {
 			return fmt.Errorf("the limit on a row is %d bytes; it must be from 1 byte to 1 GiB", limit)
 		}
 		return nil
@@ -142,13 +150,26 @@ func MaxRowBytes(limit int) Option {
 }
 
 // Follow keeps reading text files as they grow, and the files that a folder or pattern gains, until the run ends.
-func Follow() Option { return Option{func(s *settings) error { s.follow = true; return nil }} }
+func Follow() Option {
+	return Option{func(s *settings) error {
+		s.follow = true
+		return nil
+	}}
+}
 
 // Progress has a source report the bytes that it has read of its files, from any goroutine.
 func Progress(report func(read, total int64)) Option {
-	return Option{func(s *settings) error { s.progress = report; return nil }}
+	return Option{func(s *settings) error {
+		s.progress = report
+		return nil
+	}}
 }
 
 // RawText makes a CSV or TSV sink write text as it is. By default, text that a spreadsheet would run
 // as a formula gets an apostrophe before it.
-func RawText() Option { return Option{func(s *settings) error { s.rawText = true; return nil }} }
+func RawText() Option {
+	return Option{func(s *settings) error {
+		s.rawText = true
+		return nil
+	}}
+}

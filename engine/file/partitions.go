@@ -115,7 +115,8 @@ func (p partition) inferred(others arrow.DataType) arrow.Array {
 		t = others
 	}
 	builder := array.NewBuilder(memory.DefaultAllocator, t)
-	switch texts, isText := builder.(*array.StringBuilder); {
+	texts, isText := builder.(*array.StringBuilder)
+	switch {
 	case p.isNull():
 		builder.AppendNull()
 	case isText:

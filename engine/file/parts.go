@@ -187,7 +187,8 @@ func (p *partWriter) openNext() error {
 
 // judgeChange warns of a column that changes its type. It refuses an input's first fraction, unless the job began without that rule.
 func (p *partWriter) judgeChange(c columnar.Change) error {
-	was, is := c.Was.Type.ID(), c.Is.Type.ID()
+	was := c.Was.Type.ID()
+	is := c.Is.Type.ID()
 	before := c.Was.Type.String()
 	if was == arrow.STRING && !c.Was.HasText {
 		before = "only nulls"

@@ -114,7 +114,8 @@ func (o *opening) resumeFile(saved sinkState) error {
 			last = partPath(o.path, saved.Parts)
 		}
 		var err error
-		if saved.Columns, err = o.state.columnsOf(last); err != nil {
+		saved.Columns, err = o.state.columnsOf(last)
+		if err != nil {
 			return fmt.Errorf("%s is not %s (%s); give the job the format that it had, %s", last, o.state.spelling(), err.Error(), orStartAgain)
 		}
 	}
@@ -152,7 +153,8 @@ func (o *opening) startsAnew(saved sinkState) bool {
 }
 
 func (o *opening) keepColumns(saved sinkState) error {
-	was, is := saved.Columns, o.state.Columns
+	was := saved.Columns
+	is := o.state.Columns
 	mayChange := o.output.AllowChanges || o.output.Late
 	switch {
 	case len(is) == 0: // An input with no columns gives no rows.

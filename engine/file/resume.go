@@ -11,12 +11,8 @@ import (
 	"github.com/transom/transom/engine/internal/textrows"
 )
 
-const (
-	// mostKeptBytes bounds the memory of a source's verified streams. Any more files are decoded a second time.
-	mostKeptBytes = 64 << 20
-	// decoderBytes is about what a decompressor may hold.
-	decoderBytes = 8 << 20
-)
+// mostKeptBytes bounds the memory of a source's verified streams. Any more files are decoded a second time.
+const mostKeptBytes = 64 << 20
 
 // A resumption is what a text split knows of the checkpoint that its run resumes from.
 type resumption struct {
@@ -74,7 +70,7 @@ func (s *textSplit) verify(ctx context.Context, other *input, mark []byte) error
 		return read.Verify(io.NewSectionReader(other.stream.(io.ReaderAt), start, math.MaxInt64))
 	}
 	again := read.Length - restart.Before.Length
-	if restart.Position == 0 || s.follow || s.keptBytes.Add(again+decoderBytes) > mostKeptBytes {
+	if restart.Position == 0 || s.follow || s.keptBytes.Add(again+s.decoderBytes()) > mostKeptBytes {
 		return read.Verify(text)
 	}
 	var tail bytes.Buffer
@@ -84,6 +80,14 @@ func (s *textSplit) verify(ctx context.Context, other *input, mark []byte) error
 	}
 	s.resumed.verified = &verifiedText{io.MultiReader(&tail, text), other}
 	return nil
+}
+
+// decoderBytes is about what the input's decoder holds.
+func (in *input) decoderBytes() int64 {
+	if in.compression == ".zs" {
+		return 8 << 20
+	}
+	return 256 << 10
 }
 
 // SkipTo lets the rows start at the mark's restart.

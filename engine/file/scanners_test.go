@@ -46,7 +46,8 @@ func requireCSVRoundTrip(t *testing.T, cells []string) {
 }
 
 func TestCSVEqualsTheStandardLibraryAcrossChunks(t *testing.T) {
-	random, pieces := rand.New(rand.NewPCG(1, 2)), []string{`"`, ",", "\n", "\r\n", " ", "é", "abc", ";", `\`}
+	random := rand.New(rand.NewPCG(1, 2))
+	pieces := []string{`"`, ",", "\n", "\r\n", " ", "é", "abc", ";", `\`}
 	cells := make([]string, 60_000)
 	for i := range cells {
 		for range random.IntN(8) {

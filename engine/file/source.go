@@ -73,9 +73,12 @@ func (s source) Open(_ context.Context, options engine.SourceOptions) ([]engine.
 	}
 	if s.path == "-" && s.stream == nil {
 		info, err := os.Stdin.Stat()
-		template.name, template.stream, template.live = standardInput, os.Stdin, err != nil || !info.Mode().IsRegular()
+		template.name = standardInput
+		template.stream = os.Stdin
+		template.live = err != nil || !info.Mode().IsRegular()
 		if start, err := os.Stdin.Seek(0, io.SeekCurrent); err == nil && !template.live {
-			template.stream, template.replays = io.NewSectionReader(os.Stdin, start, info.Size()-start), true
+			template.stream = io.NewSectionReader(os.Stdin, start, info.Size()-start)
+			template.replays = true
 		}
 	}
 	if template.stream != nil {
@@ -125,7 +128,8 @@ func closeAll(splits []engine.Split, err error) error {
 func expand(path string, anyExtension bool) (files []string, err error) {
 	matches := []string{path}
 	if _, err := os.Stat(path); err != nil && strings.ContainsAny(path, "*?[") {
-		if matches, err = filepath.Glob(path); len(matches) == 0 {
+		matches, err = filepath.Glob(path)
+		if len(matches) == 0 {
 			return nil, fmt.Errorf("no file matches %s: %w", path, cmp.Or(err, fs.ErrNotExist))
 		}
 	}
@@ -138,7 +142,8 @@ func expand(path string, anyExtension bool) (files []string, err error) {
 			continue
 		}
 		err = errors.Join(err, filepath.WalkDir(match+string(filepath.Separator), func(inner string, entry fs.DirEntry, err error) error {
-			switch format, _ := describePath(inner); {
+			format, _ := describePath(inner)
+			switch {
 			case err != nil || filepath.Clean(inner) == filepath.Clean(match):
 			case entry.IsDir() && isHiddenFolder(inner):
 				return fs.SkipDir

@@ -1,8 +1,6 @@
 package file
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,9 +10,6 @@ import (
 	"sync/atomic"
 
 	"github.com/apache/arrow/go/v17/arrow"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/internal/textrows"
@@ -180,68 +175,4 @@ func (s *textSplit) tellingCut(text io.Reader) io.Reader {
 		}
 		return n, err
 	})
-}
-
-func (in *input) transcoded() bool { return in.encoding != nil && in.encoding != unicode.UTF8 }
-
-func (in *input) openText(ctx context.Context) (io.Reader, textrows.Syntax, error) {
-	decoded, err := in.decode(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	return in.findSyntax(decoded)
-}
-
-// decode returns the input as UTF-8.
-func (in *input) decode(ctx context.Context) (io.Reader, error) {
-	raw, err := in.bytes(ctx)
-	if err != nil {
-		return nil, err
-	}
-	decoder := encoding.Nop.NewDecoder()
-	if in.transcoded() {
-		decoder = in.encoding.NewDecoder()
-	}
-	return transform.NewReader(bufio.NewReaderSize(raw, min(max(32*in.BatchSize, 8<<10), 64<<10)), unicode.BOMOverride(decoder)), nil
-}
-
-func (in *input) findSyntax(decoded io.Reader) (io.Reader, textrows.Syntax, error) {
-	text := bufio.NewReader(decoded)
-	delimited := &textrows.Delimited{Given: in.delimiter, Usual: ','}
-	switch in.format {
-	case "tsv":
-		delimited.Usual = '\t'
-		fallthrough
-	case "csv":
-		return text, delimited, nil
-	case "text":
-		return text, textrows.Lines{}, nil
-	}
-	switch first := firstLine(text); {
-	case bytes.HasPrefix(first, []byte("PAR1")), bytes.HasPrefix(first, []byte("ARROW1")), bytes.HasPrefix(first, []byte("PK\x03\x04")), bytes.HasPrefix(first, []byte("\x1F\x8B")):
-		return nil, nil, errors.New("it is not text; give it the extension of its format, or save a spreadsheet as CSV")
-	case opensDocument(first, in.format) && !in.wasCut:
-		return textrows.Elements(text), &textrows.JSONLines{FromDocument: true}, nil
-	case in.format != "" || bytes.HasPrefix(first, []byte("{")):
-		return text, &textrows.JSONLines{}, nil
-	}
-	return text, delimited, nil
-}
-
-// firstLine returns the first line that is not blank, or as much of it as fits the buffer.
-func firstLine(text *bufio.Reader) []byte {
-	for size := 1; ; size = text.Buffered() + 1 {
-		_, err := text.Peek(size)
-		head, _ := text.Peek(text.Buffered())
-		if line, _, whole := bytes.Cut(bytes.TrimLeft(head, " \t\r\n"), []byte("\n")); whole || err != nil {
-			return bytes.TrimSpace(line)
-		}
-	}
-}
-
-// opensDocument reports whether a first line starts an array of rows, or an object that spans lines.
-func opensDocument(line []byte, format string) bool {
-	rest, isArray := bytes.CutPrefix(line, []byte("["))
-	rest = bytes.TrimSpace(rest)
-	return string(line) == "{" || isArray && (format == "json" || len(rest) == 0 || rest[0] == '{' || string(rest) == "]")
 }

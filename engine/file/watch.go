@@ -62,7 +62,8 @@ func (w *watch) discover(ctx context.Context) (found []engine.Split, _ error) {
 		if err != nil { // It has gone again.
 			continue
 		}
-		switch old := w.byInode[inodeOf(info)]; {
+		old := w.byInode[inodeOf(info)]
+		switch {
 		case old != nil && old.movedTo(path):
 			continue
 		case isKnown: // Checkpoints know a split by its first name.

@@ -30,7 +30,8 @@ type writer struct {
 	compressor compressor
 	encoder    encode.Encoder
 
-	hasRows, ended bool
+	hasRows bool
+	ended   bool
 	// failure is that of a write, after which the file must not be completed.
 	failure error
 }

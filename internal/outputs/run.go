@@ -25,8 +25,9 @@ type Run struct {
 	// Stop, which may be nil, is closed to stop the run.
 	Stop <-chan struct{}
 
-	started, sound atomic.Bool
-	opened         sync.Map
+	started atomic.Bool
+	sound   atomic.Bool
+	opened  sync.Map
 
 	mutex   sync.Mutex
 	targets map[string]Target

@@ -8,8 +8,12 @@ import resuming
 from measuring import HERE, OUTPUT, STATE, WORK, Case
 from workload import readings
 
-ROWS, FLINK_ROWS, FLINK_SESSION_ROWS, BYTEWAX_ROWS = 5_000_000, 300_000, 20_000, 1_000_000
-TRANSOM, EMBEDDED = WORK / "transom", WORK / "embedded"
+ROWS = 5_000_000
+FLINK_ROWS = 300_000
+FLINK_SESSION_ROWS = 20_000
+BYTEWAX_ROWS = 1_000_000
+TRANSOM = WORK / "transom"
+EMBEDDED = WORK / "embedded"
 AVERAGE = "average.py:Average"
 WINDOWS = {"tumbling": "tumbling:5s", "session": "session:300ms", "hour": "tumbling:1h", "sliding": "sliding:10s/1s"}
 # The fastest mode that works: thread mode and the Table API fail where sessions join.
@@ -147,7 +151,8 @@ def peer_cases() -> dict[str, Case]:
     }
     cases["DuckDB"].answer = f"tumbling {ROWS}"
     for workload in ("tumbling", "session", "hour"):
-        mode, rows = FLINK_MODES[workload], FLINK_SESSION_ROWS if workload == "session" else FLINK_ROWS
+        mode = FLINK_MODES[workload]
+        rows = FLINK_SESSION_ROWS if workload == "session" else FLINK_ROWS
         cases[f"PyFlink {mode}, {workload}"] = on_flink(mode, workload, rows)
         full, least = (
             [bytewax, "peers/bytewax_job.py", workload, data(workload, n), OUTPUT] for n in (BYTEWAX_ROWS, 1000)

@@ -10,7 +10,8 @@ from measuring import OUTPUT, STATE, WORK, Case
 from workload import readings
 
 BROKER = WORK / "broker"
-SLOW_ROWS, QUIX_ROWS = ROWS // 5, 300_000
+SLOW_ROWS = ROWS // 5
+QUIX_ROWS = 300_000
 
 
 @contextmanager

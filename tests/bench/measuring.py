@@ -12,7 +12,8 @@ from statistics import median
 
 HERE = Path(__file__).resolve().parent
 WORK = HERE.parent.parent / "build" / "bench"
-OUTPUT, STATE = WORK / "out.jsonl", WORK / "state"
+OUTPUT = WORK / "out.jsonl"
+STATE = WORK / "state"
 
 
 @dataclass
@@ -70,7 +71,8 @@ class Case:
 
     def peak_megabytes(self) -> float:
         """The peak of the summed proportional set sizes, from a run of its own since sampling costs time."""
-        process, peak = _start(self._prepared(self.command)), 0
+        process = _start(self._prepared(self.command))
+        peak = 0
         while process.poll() is None:
             peak = max(peak, kilobytes(process.pid))
             time.sleep(0.02)
@@ -92,7 +94,8 @@ def _check(process: "subprocess.Popen[bytes]") -> None:
 
 
 def _time(command: list[object]) -> float:
-    process, began = _start(command), time.perf_counter()
+    process = _start(command)
+    began = time.perf_counter()
     _check(process)
     return time.perf_counter() - began
 

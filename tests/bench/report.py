@@ -76,7 +76,9 @@ def chart(cases: dict[str, Case]) -> str:
     rates = sorted(((cases[name].rate, label) for name, label in CHARTED.items()), reverse=True)
     parts = ['<text x="10" y="22" font-weight="bold">Tumbling mean, rows a second</text>']
     for i, (rate, label) in enumerate(rates):
-        y, width, colour = 40 + 28 * i, max(1, 420 * rate / rates[0][0]), "#1f6feb" if "Transom" in label else "#999"
+        y = 40 + 28 * i
+        width = max(1, 420 * rate / rates[0][0])
+        colour = "#1f6feb" if "Transom" in label else "#999"
         parts.append(f'<text x="180" y="{y + 15}" text-anchor="end">{label}</text>')
         parts.append(f'<rect x="190" y="{y}" width="{width:.0f}" height="20" fill="{colour}"/>')
         parts.append(f'<text x="{width + 196:.0f}" y="{y + 15}">{float(f"{rate:.2g}"):,.0f}</text>')

@@ -41,7 +41,8 @@ func (r *Reader) isUnsettled() bool {
 // audit precedes the parsing of a stream's next rows. It settles the types that are still open as a file's
 // would be, and warns where it is too late for that.
 func (r *Reader) audit(data []byte) {
-	syntax, l := r.Syntax.(auditor), r.layout
+	syntax := r.Syntax.(auditor)
+	l := r.layout
 	syntax.observe(data, r.line, l)
 	r.types = slices.Clone(r.types)
 	for i, verdict := range syntax.decide(l, &r.Config) {

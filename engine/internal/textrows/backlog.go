@@ -61,7 +61,8 @@ func (b *backlog) read(ctx context.Context, stream io.Reader, room int) error {
 func (b *backlog) add(data []byte, err error) int {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	b.data, b.err = append(b.data, data...), err
+	b.data = append(b.data, data...)
+	b.err = err
 	if len(data) > 0 || err != nil {
 		flow.Nudge(b.arrived)
 	}
@@ -87,7 +88,8 @@ func (b *backlog) handOn(to []byte) ([]byte, error) {
 func (b *backlog) forget(size int) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	b.data, b.given = b.data[size:], b.given-size
+	b.data = b.data[size:]
+	b.given -= size
 }
 
 // kept returns a copy of the bytes that it has not forgotten.

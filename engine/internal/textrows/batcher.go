@@ -45,8 +45,9 @@ type batcher struct {
 	// newField is the first that the columns lack, or nil.
 	newField *filemark.Field
 	// ends has where in data each batch ends, and last is the text of the latest row.
-	ends       []int
-	data, last []byte
+	ends []int
+	data []byte
+	last []byte
 	// suspect is set if some row of the chunk has bytes that are not text.
 	suspect bool
 	room    int
@@ -54,7 +55,8 @@ type batcher struct {
 
 func newBatcher(r *Reader, types []typed.Type, line int64, data []byte, rows int) *batcher {
 	b := &batcher{reader: r, columns: make([]*typed.Column, len(types)), initial: types, line: line, data: data}
-	b.suspect, b.room = !b.isText(data), min(r.BatchSize, rows)
+	b.suspect = !b.isText(data)
+	b.room = min(r.BatchSize, rows)
 	b.lines = make([]int64, 0, b.room)
 	for i, t := range types {
 		if r.needed[i] {
@@ -97,7 +99,9 @@ func (b *batcher) endRow(text []byte, fault error) (again bool, err error) {
 	if fault != nil {
 		return b.recover(text, fault)
 	}
-	if b.lines, b.last = append(b.lines, b.line), text; len(b.lines) == b.reader.BatchSize {
+	b.lines = append(b.lines, b.line)
+	b.last = text
+	if len(b.lines) == b.reader.BatchSize {
 		b.flush()
 	}
 	return false, nil
@@ -118,7 +122,8 @@ func (b *batcher) recover(text []byte, fault error) (again bool, err error) {
 			return true, nil
 		}
 		name := b.reader.layout.names[cell.column]
-		if fault = fmt.Errorf("column %q: %w", name, cell.err); errors.Is(fault, typed.ErrInferred) {
+		fault = fmt.Errorf("column %q: %w", name, cell.err)
+		if errors.Is(fault, typed.ErrInferred) {
 			fault = flow.Misfit(fmt.Errorf("%w; correct it, or give a type that fits, as in %s", fault, b.reader.ColumnSetting.With(name, "string")))
 		}
 	}
@@ -129,7 +134,8 @@ func (b *batcher) recover(text []byte, fault error) (again bool, err error) {
 		b.doubtType(cell)
 	}
 	row := string(bytes.ToValidUTF8(bytes.TrimRight(text, "\r\n"), []byte("\uFFFD")))
-	b.rejected, b.last = append(b.rejected, engine.Rejection{Line: b.line, Text: row, Reason: fault}), text
+	b.rejected = append(b.rejected, engine.Rejection{Line: b.line, Text: row, Reason: fault})
+	b.last = text
 	return false, nil
 }
 
@@ -152,7 +158,9 @@ func (b *batcher) flush() {
 	b.absent = nil
 	batch.Unit = b.reader.positionName()
 	b.ends = append(b.ends, cap(b.data)-cap(b.last)+len(b.last))
-	b.batches, b.lines, b.rejected = append(b.batches, batch), nil, nil
+	b.batches = append(b.batches, batch)
+	b.lines = nil
+	b.rejected = nil
 }
 
 // keepFindings takes what a column has noted of the batch that is being flushed.

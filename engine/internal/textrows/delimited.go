@@ -30,14 +30,20 @@ type splitter struct {
 	breaks int64
 }
 
-const ones, highs = 0x0101010101010101, 0x8080808080808080
+const (
+	ones  = 0x0101010101010101
+	highs = 0x8080808080808080
+)
 
 // fieldEnd returns the position of the next delimiter or line break, eight bytes at a time.
 func (s *splitter) fieldEnd(at int) int {
-	data, delimiters := s.data, ones*uint64(s.delimiter)
+	data := s.data
+	delimiters := ones * uint64(s.delimiter)
 	for ; at+8 <= len(data); at += 8 {
 		word := binary.LittleEndian.Uint64(data[at:])
-		a, b, c := word^delimiters, word^(ones*'\n'), word^(ones*'\r')
+		a := word ^ delimiters
+		b := word ^ (ones * '\n')
+		c := word ^ (ones * '\r')
 		if found := ((a-ones)&^a | (b-ones)&^b | (c-ones)&^c) & highs; found != 0 {
 			return at + bits.TrailingZeros64(found)/8
 		}
@@ -51,14 +57,17 @@ func (s *splitter) fieldEnd(at int) int {
 // split reads the row that starts at a position, and returns where the next starts.
 func (s *splitter) split(at int) (next int, err error) {
 	data := s.data
-	s.fields, s.breaks = s.fields[:0], 1
+	s.fields = s.fields[:0]
+	s.breaks = 1
 	for {
 		end := s.fieldEnd(at)
 		field := data[at:end]
 		if len(field) > 0 && (field[0] <= '"' || field[len(field)-1] <= ' ' || field[0] == 0xC2 || field[len(field)-1] == 0xA0) {
-			if field = trim(field); len(field) > 0 && field[0] == '"' {
+			field = trim(field)
+			if len(field) > 0 && field[0] == '"' {
 				var fault error
-				if field, end, fault = s.quoted(at + bytes.IndexByte(data[at:], '"') + 1); err == nil {
+				field, end, fault = s.quoted(at + bytes.IndexByte(data[at:], '"') + 1)
+				if err == nil {
 					err = fault
 				}
 			}
@@ -86,7 +95,8 @@ func closingQuote(data []byte, from int) int {
 		if offset < 0 {
 			return -1
 		}
-		if from += offset + 1; from == len(data) || data[from] != '"' {
+		from += offset + 1
+		if from == len(data) || data[from] != '"' {
 			return from - 1
 		}
 		from++
@@ -98,11 +108,13 @@ func (s *splitter) quoted(from int) (field []byte, end int, err error) {
 	if closing < 0 {
 		return nil, s.fieldEnd(from), errOpenQuote
 	}
-	if field = s.data[from:closing]; bytes.ContainsAny(field, "\"\r\n") {
+	field = s.data[from:closing]
+	if bytes.ContainsAny(field, "\"\r\n") {
 		s.breaks += int64(bytes.Count(field, []byte{'\n'}))
 		field = bytes.ReplaceAll(bytes.ReplaceAll(field, []byte(`""`), []byte(`"`)), []byte("\r\n"), []byte("\n"))
 	}
-	if end = s.fieldEnd(closing + 1); end > closing+1 && len(trim(s.data[closing+1:end])) > 0 {
+	end = s.fieldEnd(closing + 1)
+	if end > closing+1 && len(trim(s.data[closing+1:end])) > 0 {
 		err = errAfterQuote
 	}
 	return field, end, err
@@ -130,8 +142,10 @@ func (d *Delimited) boundary(data []byte) (end int) {
 		if offset < 0 {
 			return end
 		}
-		if from += offset + 1; d.startsField(data[:from-1]) {
-			if from = closingQuote(data, from) + 1; from == 0 {
+		from += offset + 1
+		if d.startsField(data[:from-1]) {
+			from = closingQuote(data, from) + 1
+			if from == 0 {
 				return end
 			}
 		}
@@ -141,7 +155,8 @@ func (d *Delimited) boundary(data []byte) (end int) {
 // startsField reports whether only spaces separate the end of data from the start of a field.
 func (d *Delimited) startsField(data []byte) bool {
 	for len(data) > 0 {
-		switch last := data[len(data)-1]; {
+		last := data[len(data)-1]
+		switch {
 		case last == d.delimiter, last == '\n', last == '\r':
 			return true
 		case last == ' ', last == '\t':
@@ -170,13 +185,16 @@ func (d *Delimited) parse(data []byte, to *batcher) error {
 					}
 				}
 			}
-			if again, err := to.endRow(data[at:next], fault); err != nil {
+			again, err := to.endRow(data[at:next], fault)
+			if err != nil {
 				return err
-			} else if again {
+			}
+			if again {
 				continue
 			}
 		}
-		at, to.line = next, to.line+s.breaks
+		at = next
+		to.line += s.breaks
 	}
 	return nil
 }

@@ -21,7 +21,9 @@ var delimiterLine = regexp.MustCompile(`^"?sep=(.)"?\r?\n`)
 type sampledRow struct {
 	fields [][]byte
 	// filled is the number of fields up to the last that is not empty.
-	filled, start, end int
+	filled int
+	start  int
+	end    int
 }
 
 // A dialect is a reading of the first rows under one delimiter.
@@ -33,9 +35,11 @@ type dialect struct {
 }
 
 func (d *Delimited) sample(head []byte, config *Config) (*layout, error) {
-	candidates, from := []byte{d.Usual, ',', ';', '\t', '|'}, 0
+	candidates := []byte{d.Usual, ',', ';', '\t', '|'}
+	from := 0
 	if stated := delimiterLine.FindSubmatch(head); stated != nil {
-		candidates, from = stated[1][:1], len(stated[0])
+		candidates = stated[1][:1]
+		from = len(stated[0])
 	}
 	if d.Given != 0 {
 		candidates = []byte{d.Given}
@@ -49,7 +53,8 @@ func (d *Delimited) sample(head []byte, config *Config) (*layout, error) {
 	if best.header.filled == 0 {
 		return nil, nil
 	}
-	d.delimiter, d.width = best.delimiter, best.header.filled
+	d.delimiter = best.delimiter
+	d.width = best.header.filled
 	line := countLines(head[:best.header.start]) + 1
 	if !utf8.Valid(head[best.header.start:best.header.end]) {
 		return nil, fmt.Errorf("line %d: %w", line, errEncoding)
@@ -103,12 +108,20 @@ func findHeader(rows []sampledRow) int {
 		switch {
 		case i > 0 && !row.looksLikeNames():
 			return 0
-		case i+2 < len(rows) && rows[i+1].filled >= row.filled && rows[i+1].looksLikeNames() && row.looksLikeTitle() && !slices.ContainsFunc(rows[i+2:], sampledRow.looksLikeNames):
+		case row.looksLikeTitle() && startsTable(rows[i+1:], row.filled):
 			return i + 1
 		}
 		return i
 	}
 	return 0
+}
+
+// startsTable reports whether some rows are a header of at least a width, and then values.
+func startsTable(rows []sampledRow, width int) bool {
+	if len(rows) < 2 || rows[0].filled < width {
+		return false
+	}
+	return rows[0].looksLikeNames() && !slices.ContainsFunc(rows[1:], sampledRow.looksLikeNames)
 }
 
 func (r sampledRow) looksLikeNames() bool {

@@ -28,7 +28,8 @@ func (r *Reader) Project(needed []bool) {
 // startDoubts follows the sample.
 func (r *Reader) startDoubts() {
 	l := r.layout
-	r.doubts, r.lacksValue = doubt.Unknown(len(l.names)), make([]bool, len(l.names))
+	r.doubts = doubt.Unknown(len(l.names))
+	r.lacksValue = make([]bool, len(l.names))
 	_, isDelimited := r.Syntax.(*Delimited)
 	for i, name := range l.names {
 		lacksValue := l.evidence[i].LacksValue()

@@ -46,7 +46,9 @@ func (l *ledger) start(header []byte, line int64) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	l.backlog.forget(len(header))
-	l.header, l.started, l.line = bytes.Clone(header), true, line
+	l.header = bytes.Clone(header)
+	l.started = true
+	l.line = line
 }
 
 func (l *ledger) remember(meanings map[string]typed.Meaning) {

@@ -42,12 +42,15 @@ func eachLine(data []byte, number *int64, visit func(line []byte) (stop bool)) {
 		if line := data[:end]; len(line) > 0 && (line[0] > ' ' || len(bytes.TrimSpace(line)) > 0) && visit(line) {
 			return
 		}
-		data, *number = data[min(end+1, len(data)):], *number+1
+		data = data[min(end+1, len(data)):]
+		*number++
 	}
 }
 
 func (j *JSONLines) sample(head []byte, config *Config) (_ *layout, err error) {
-	l, places, line := &layout{open: true}, map[string]int{}, cmp.Or(config.Line, 1)
+	l := &layout{open: true}
+	places := map[string]int{}
+	line := cmp.Or(config.Line, 1)
 	var s jsonScanner
 	eachLine(head, &line, func(text []byte) bool {
 		if l.rows == 0 {
@@ -63,8 +66,10 @@ func (j *JSONLines) sample(head []byte, config *Config) (_ *layout, err error) {
 		for _, member := range s.members {
 			place, known := places[string(member.name)]
 			if !known {
-				place, places[string(member.name)] = len(l.names), len(l.names)
-				l.names, l.evidence = append(l.names, string(member.name)), append(l.evidence, &typed.Evidence{})
+				place = len(l.names)
+				places[string(member.name)] = place
+				l.names = append(l.names, string(member.name))
+				l.evidence = append(l.evidence, &typed.Evidence{})
 			}
 			member.addTo(l.evidence[place], line)
 		}
@@ -125,9 +130,10 @@ func (j *JSONLines) parse(data []byte, to *batcher) (err error) {
 }
 
 func (j *JSONLines) parseOne(s *jsonScanner, text []byte, to *batcher) (err error) {
-	fault := s.scan(text, j.bare)
-	for again, syntax := true, fault; again; {
-		if syntax == nil {
+	invalid := s.scan(text, j.bare)
+	for again := true; again; {
+		fault := invalid
+		if invalid == nil {
 			fault = j.appendRow(s.members, to.reader.layout.names, to)
 		}
 		again, err = to.endRow(text, fault)
@@ -138,7 +144,8 @@ func (j *JSONLines) parseOne(s *jsonScanner, text []byte, to *batcher) (err erro
 func (j *JSONLines) appendRow(members []member, names []string, to *batcher) (err error) {
 	row := len(to.lines)
 	for place := range members {
-		member, known := &members[place], true
+		member := &members[place]
+		known := true
 		if place >= len(names) || names[place] != string(member.name) {
 			place, known = j.placeOf(member.name, names)
 		}

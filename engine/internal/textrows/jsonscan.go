@@ -36,16 +36,20 @@ var bareName = []byte(columns.Value)
 
 // scan reads a line into members. If bare is set, the whole line is the one member.
 func (s *jsonScanner) scan(line []byte, bare bool) error {
-	s.line, s.at, s.members = line, 0, s.members[:0]
+	s.line = line
+	s.at = 0
+	s.members = s.members[:0]
 	var ok bool
-	if bare {
+	switch {
+	case bare:
 		ok = s.value(bareName)
-	} else if ok = s.eat('{'); !ok && jsontext.Value(line).IsValid() {
+	case s.eat('{'):
+		ok = s.object()
+	case jsontext.Value(line).IsValid():
 		return errors.New("the line is not a JSON object, as the first is")
-	} else {
-		ok = ok && s.object()
 	}
-	if s.skipSpace(); ok && s.at == len(line) {
+	s.skipSpace()
+	if ok && s.at == len(line) {
 		return nil
 	}
 	return fmt.Errorf("invalid JSON at byte %d of the line, near %.30q", s.at+1, line[max(0, s.at-10):])
@@ -58,7 +62,8 @@ func (s *jsonScanner) skipSpace() {
 }
 
 func (s *jsonScanner) eat(c byte) bool {
-	if s.skipSpace(); s.at < len(s.line) && s.line[s.at] == c {
+	s.skipSpace()
+	if s.at < len(s.line) && s.line[s.at] == c {
 		s.at++
 		return true
 	}
@@ -100,7 +105,8 @@ func (s *jsonScanner) text() (text []byte, ok bool) {
 
 func (s *jsonScanner) value(name []byte) (ok bool) {
 	m := member{name: name}
-	switch m.isString = s.eat('"'); {
+	m.isString = s.eat('"')
+	switch {
 	case m.isString:
 		m.value, ok = s.text()
 	case s.at < len(s.line) && (s.line[s.at] == '{' || s.line[s.at] == '['):
@@ -145,15 +151,19 @@ func numberLength(text []byte) int {
 		return 0
 	}
 	if end < len(text) && text[end] == '.' {
-		if start, end = end+1, digitsEnd(text, end+1); end == start {
+		start = end + 1
+		end = digitsEnd(text, start)
+		if end == start {
 			return 0
 		}
 	}
 	if end < len(text) && text[end]|0x20 == 'e' {
-		if start = end + 1; start < len(text) && (text[start] == '+' || text[start] == '-') {
+		start = end + 1
+		if start < len(text) && (text[start] == '+' || text[start] == '-') {
 			start++
 		}
-		if end = digitsEnd(text, start); end == start {
+		end = digitsEnd(text, start)
+		if end == start {
 			return 0
 		}
 	}
@@ -179,24 +189,34 @@ type elements struct {
 
 func (e *elements) Read(to []byte) (int, error) {
 	for e.line.Len() == 0 {
-		var value jsontext.Value
-		var err error
-		if kind := e.decoder.PeekKind(); kind == ']' || kind == '[' && e.decoder.StackDepth() == 0 {
-			_, err = e.decoder.ReadToken()
-		} else if value, err = e.decoder.ReadValue(); err == nil {
-			e.line.Write(value)
-			for i, c := range e.line.Bytes() {
-				if c == '\n' || c == '\r' {
-					e.line.Bytes()[i] = ' '
-				}
-			}
-			e.line.WriteByte('\n')
-		}
+		err := e.advance()
 		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 			return 0, fmt.Errorf("invalid JSON at byte %d: %w", syntax.ByteOffset+1, syntax.Err)
-		} else if err != nil {
+		}
+		if err != nil {
 			return 0, err
 		}
 	}
 	return e.line.Read(to)
+}
+
+// advance passes a bracket of the outer array, or makes a line of the next value.
+func (e *elements) advance() error {
+	kind := e.decoder.PeekKind()
+	if kind == ']' || kind == '[' && e.decoder.StackDepth() == 0 {
+		_, err := e.decoder.ReadToken()
+		return err
+	}
+	value, err := e.decoder.ReadValue()
+	if err != nil {
+		return err
+	}
+	e.line.Write(value)
+	for i, c := range e.line.Bytes() {
+		if c == '\n' || c == '\r' {
+			e.line.Bytes()[i] = ' '
+		}
+	}
+	e.line.WriteByte('\n')
+	return nil
 }

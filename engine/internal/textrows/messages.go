@@ -23,10 +23,13 @@ func NewMessages(ctx context.Context, sample [][]byte, config Config) (*Messages
 		lines = append(append(lines, oneLine(value)...), '\n')
 	}
 	rejects := config.Rejects
-	config.Syntax, config.Rejects = &JSONLines{}, true // A bad value is reported when it is read.
+	config.Syntax = &JSONLines{}
+	config.Rejects = true // A bad value is reported when it is read.
 	reader := NewReader(ctx, bytes.NewReader(lines), config)
 	schema, err := reader.Schema(ctx)
-	reader.Rejects, reader.position, reader.in = rejects, "offset", nil
+	reader.Rejects = rejects
+	reader.position = "offset"
+	reader.in = nil
 	return &Messages{*reader, schema}, err
 }
 
@@ -46,7 +49,8 @@ func (m Messages) For(name string, needed []bool, doubts []*doubt.Column) *Messa
 
 // Decode gives the batches of count messages.
 func (m *Messages) Decode(count int, message func(i int) (value []byte, offset int64)) ([]engine.Batch, error) {
-	r, syntax := &m.reader, m.reader.Syntax.(*JSONLines)
+	r := &m.reader
+	syntax := m.reader.Syntax.(*JSONLines)
 	if r.err != nil {
 		return nil, r.err
 	}

@@ -28,7 +28,8 @@ const (
 	// DefaultMaxRow is the default limit on the bytes of one row.
 	DefaultMaxRow = 128 << 20
 
-	smallestChunk, largestChunk = 16 << 10, 2 << 20
+	smallestChunk = 16 << 10
+	largestChunk  = 2 << 20
 )
 
 // Config describes a stream of text.
@@ -143,7 +144,8 @@ func (r *Reader) Schema(ctx context.Context) (*arrow.Schema, error) {
 		if r.layout.evidence[i].Layout != "" {
 			fields[i] = timetext.WithLayout(fields[i], r.layout.evidence[i].Layout)
 		}
-		r.types[i].Times, r.types[i].Unit = r.Times.For(fields[i]), r.Unit
+		r.types[i].Times = r.Times.For(fields[i])
+		r.types[i].Unit = r.Unit
 	}
 	r.startDoubts()
 	r.auditing = r.needsAudit()
@@ -185,10 +187,14 @@ func (r *Reader) Next() (engine.Batch, error) {
 			if r.auditing {
 				r.endAudit()
 			}
-			r.in.reader, r.in.buffer, r.spares = nil, bytes.Clone(r.in.buffer), nil // A finished file holds no memory.
+			// A finished file holds no memory.
+			r.in.reader = nil
+			r.in.buffer = bytes.Clone(r.in.buffer)
+			r.spares = nil
 			return engine.Batch{}, r.err
 		}
-		if r.err = r.startChunks(); r.err == nil {
+		r.err = r.startChunks()
+		if r.err == nil {
 			r.finishChunk()
 		}
 	}
@@ -212,7 +218,8 @@ func (r *Reader) startChunks() error {
 			r.audit(data)
 		}
 		c := &chunk{data: data, line: r.line, types: r.types, done: make(chan struct{})}
-		r.line, r.parsing = r.line+countLines(data), append(r.parsing, c)
+		r.line += countLines(data)
+		r.parsing = append(r.parsing, c)
 		go func() {
 			defer close(c.done)
 			r.parseChunk(c)
@@ -231,13 +238,16 @@ func (r *Reader) finishChunk() {
 	if r.Marks {
 		r.markBatches(c)
 	}
-	r.ready, r.types, r.err = c.batches, c.batcher.types(), c.err
+	r.ready = c.batches
+	r.types = c.batcher.types()
+	r.err = c.err
 	r.report(c.batcher)
 	if r.Holds {
 		r.ledger.remember(r.meanings())
 		r.ledger.add(c)
 	}
-	r.parsing, r.spares = slices.Delete(r.parsing, 0, 1), append(r.spares, c.data)
+	r.parsing = slices.Delete(r.parsing, 0, 1)
+	r.spares = append(r.spares, c.data)
 }
 
 func (r *Reader) parseChunk(c *chunk) {
@@ -249,15 +259,18 @@ func (r *Reader) parseChunk(c *chunk) {
 func (r *Reader) nextRows() ([]byte, error) {
 	var spare []byte
 	if last := len(r.spares) - 1; last >= 0 {
-		spare, r.spares = r.spares[last], r.spares[:last]
+		spare = r.spares[last]
+		r.spares = r.spares[:last]
 	}
-	for size, first := r.chunkBytes, true; ; first = false {
+	size := r.chunkBytes
+	for first := true; ; first = false {
 		if !first || !r.Live {
 			r.in.fill(size, linger, nil)
 		}
 		data := r.in.buffer[:min(size, len(r.in.buffer))]
 		end := r.Syntax.boundary(data)
-		switch whole := len(data) == len(r.in.buffer); {
+		whole := len(data) == len(r.in.buffer)
+		switch {
 		case end > 0:
 			return r.in.take(end, spare), nil
 		case len(data) > r.MaxRow:

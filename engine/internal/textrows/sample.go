@@ -22,7 +22,8 @@ type layout struct {
 	evidence []*typed.Evidence
 	verdicts []typed.Verdict
 	// start is where the rows begin, and rows how many were sampled.
-	start, rows int
+	start int
+	rows  int
 	// lastLine is that of the last of them. live is set if more text may follow what has come.
 	lastLine int64
 	live     bool
@@ -81,7 +82,8 @@ func (r *Reader) findLayout(ctx context.Context) (err error) {
 		if err := r.checkText(head[:min(len(head), 1<<10)]); err != nil {
 			return err
 		}
-		switch r.layout, err = r.Syntax.sample(head, &r.Config); {
+		r.layout, err = r.Syntax.sample(head, &r.Config)
+		switch {
 		case err != nil:
 			return fmt.Errorf("%s, %w", r.Name, err)
 		case r.layout == nil && r.in.atEnd():
@@ -133,12 +135,14 @@ func (r *Reader) declare() error {
 				return err
 			}
 			ref.Column = len(l.names)
-			l.names, l.evidence = append(l.names, declared.Column), append(l.evidence, &typed.Evidence{})
+			l.names = append(l.names, declared.Column)
+			l.evidence = append(l.evidence, &typed.Evidence{})
 			l.verdicts = append(l.verdicts, typed.Verdict{Type: typed.Type{Mark: '.'}})
 			schema = arrow.NewSchema(append(schema.Fields(), columns.Field(declared.Column, arrow.Null)), nil)
 		}
 		v := &l.verdicts[ref.Column]
-		v.Shape, v.Declared = declared.Shape, true
+		v.Shape = declared.Shape
+		v.Declared = true
 		if declared.Kind == typed.Text {
 			v.Err = nil
 		}

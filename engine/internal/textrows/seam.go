@@ -46,7 +46,8 @@ func (h Held) FindHeader(head []byte) (end int, same bool) {
 func roughFields(line []byte) []string {
 	var fields []string
 	for field := range strings.FieldsFuncSeq(strings.ToLower(string(line)), func(r rune) bool { return strings.ContainsRune(",;\t|", r) }) {
-		if field = strings.Trim(field, " \"\r\n"); field != "" {
+		field = strings.Trim(field, " \"\r\n")
+		if field != "" {
 			fields = append(fields, field)
 		}
 	}

@@ -49,7 +49,8 @@ func fill(address, topic, path string) error {
 		return err
 	}
 	defer client.Close()
-	lines, sent := bufio.NewScanner(file), kgo.AbortingFirstErrPromise(client)
+	lines := bufio.NewScanner(file)
+	sent := kgo.AbortingFirstErrPromise(client)
 	for lines.Scan(); lines.Scan(); {
 		cells := strings.Split(lines.Text(), ",")
 		client.Produce(ctx, &kgo.Record{Key: []byte(cells[0]), Value: fmt.Appendf(nil, `{"sensor":%q,"temp":%s,"ts":%s}`, cells[0], cells[1], cells[2])}, sent.Promise())
@@ -98,7 +99,8 @@ func decode(address, topic string, rows int) error {
 
 func main() {
 	var err error
-	switch args := os.Args[2:]; os.Args[1] {
+	args := os.Args[2:]
+	switch os.Args[1] {
 	case "serve":
 		err = serve(args[0], args[1:])
 	case "create":

@@ -53,8 +53,11 @@ func inMemory(input, output, target string) {
 	var began, ended time.Time
 	var before int64
 	run(means(engine.Records(records...), 5*time.Second, time.Second, py.Aggregate(target)).To(engine.EachRecord(func(r arrow.Record) error {
-		if ended, results = time.Now(), append(results, r); began.IsZero() {
-			began, before = ended, monitor.Stats().Used
+		ended = time.Now()
+		results = append(results, r)
+		if began.IsZero() {
+			began = ended
+			before = monitor.Stats().Used
 		}
 		return nil
 	})), engine.Watch(&monitor))
@@ -114,7 +117,9 @@ func replacement(input, target string) {
 		if seen++; seen > 1 {
 			longest = max(longest, time.Since(last))
 		}
-		if pid, last = r.Pid, time.Now(); seen == 50_000 {
+		pid = r.Pid
+		last = time.Now()
+		if seen == 50_000 {
 			return syscall.Kill(pid, syscall.SIGKILL)
 		}
 		return nil
@@ -149,7 +154,11 @@ func pause(folder, target string) {
 }
 
 func main() {
-	switch job, input, output, target := os.Args[1], os.Args[2], os.Args[3], os.Args[len(os.Args)-1]; job {
+	job := os.Args[1]
+	input := os.Args[2]
+	output := os.Args[3]
+	target := os.Args[len(os.Args)-1]
+	switch job {
 	case "function":
 		run(means(file.Source(input), 5*time.Second, time.Second, aggregate.Of(average{})).To(file.Sink(output)))
 	case "built-in":

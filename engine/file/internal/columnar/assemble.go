@@ -57,9 +57,10 @@ func (n *node) firstLeaf() int {
 
 // A shape says which of a node's values are null and, if they are lists, where each starts.
 type shape struct {
-	length, nulls int
-	valid         []byte
-	offsets       []int32
+	length  int
+	nulls   int
+	valid   []byte
+	offsets []int32
 }
 
 // shapeOf reads the levels of any leaf under a node.
@@ -109,7 +110,8 @@ func (s *shape) fixedLists(t *arrow.FixedSizeListType, elements arrow.Array) (ar
 	var parts []arrow.Array
 	var taken int64
 	for row := range s.length {
-		switch start := s.offsets[row]; {
+		start := s.offsets[row]
+		switch {
 		case !bitutil.BitIsSet(s.valid, row):
 			parts = append(parts, array.NewSlice(elements, taken, int64(start)), columns.Nulls(t.Elem(), int(t.Len())))
 			taken = int64(start)

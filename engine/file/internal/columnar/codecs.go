@@ -50,7 +50,8 @@ func (c hadoopLZ4) Decode(dst, src []byte) []byte {
 func (c hadoopLZ4) decodeFramed(dst, src []byte) bool {
 	const sizesBytes = 8
 	for len(src) >= sizesBytes {
-		plain, packed := int(binary.BigEndian.Uint32(src)), int(binary.BigEndian.Uint32(src[4:]))
+		plain := int(binary.BigEndian.Uint32(src))
+		packed := int(binary.BigEndian.Uint32(src[4:]))
 		src = src[sizesBytes:]
 		if plain > len(dst) || packed > len(src) {
 			return false
@@ -59,7 +60,8 @@ func (c hadoopLZ4) decodeFramed(dst, src []byte) bool {
 		if err != nil || len(block) != plain {
 			return false
 		}
-		dst, src = dst[plain:], src[packed:]
+		dst = dst[plain:]
+		src = src[packed:]
 	}
 	return len(src) == 0 && len(dst) == 0
 }

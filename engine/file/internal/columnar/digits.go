@@ -24,7 +24,8 @@ func (d digits) fit(t arrow.DataType) bool {
 
 // storedType is text if no decimal is long enough. With room, it leaves some for the fractions of later parts.
 func (d digits) storedType(room bool) arrow.DataType {
-	switch usual := decimal.Type(decimal.MaxPrecision, usualScale); {
+	usual := decimal.Type(decimal.MaxPrecision, usualScale)
+	switch {
 	case room && d.fit(usual):
 		return usual
 	case d.whole+d.fraction <= decimal.MaxPrecision:

@@ -26,7 +26,8 @@ func readFooter(data *io.SectionReader) (*metadata.FileMetaData, error) {
 	_, _ = data.ReadAt(tail[:], data.Size()-int64(len(tail))) // What is not read matches nothing.
 	length := int64(binary.LittleEndian.Uint32(tail[:]))
 	start := data.Size() - int64(len(tail)) - length
-	switch magic := string(tail[4:]); {
+	magic := string(tail[4:])
+	switch {
 	case magic == "PARE":
 		return nil, errors.New("it is encrypted; " + decryptAdvice)
 	case magic != "PAR1" || start < 0:

@@ -56,7 +56,8 @@ func int96Times(values []parquet.Int96, valid *memory.Buffer, unit arrow.TimeUni
 func hasFarTimes(reader *file.Reader, leaf int) (found bool) {
 	const step = 4096
 	values := make([]parquet.Int96, step)
-	definitions, repetitions := make([]int16, step), make([]int16, step)
+	definitions := make([]int16, step)
+	repetitions := make([]int16, step)
 	_ = Guard(func() error {
 		for group := 0; group < reader.NumRowGroups() && !found; group++ {
 			column, err := reader.RowGroup(group).Column(leaf)

@@ -68,7 +68,8 @@ func (l *leafReader) load(rows int, last bool) error {
 
 // take returns the values that were loaded.
 func (l *leafReader) take() (arrow.ArrayData, error) {
-	count, nulls := l.ValuesWritten(), int(l.NullCount())
+	count := l.ValuesWritten()
+	nulls := int(l.NullCount())
 	var texts arrow18.Array
 	if reader, ok := l.RecordReader.(file.BinaryRecordReader); ok {
 		texts = reader.GetBuilderChunks()[0]
@@ -98,7 +99,8 @@ func (l *leafReader) take() (arrow.ArrayData, error) {
 }
 
 func (l *leafReader) fromNumbers(values *memory.Buffer) *memory.Buffer {
-	switch id := l.dataType.ID(); {
+	id := l.dataType.ID()
+	switch {
 	case arrow.IsDecimal(id) && l.Type() == parquet.Types.Int64:
 		return widenDecimals(arrow.Int64Traits.CastFromBytes(values.Bytes()), l.dataType)
 	case arrow.IsDecimal(id):
@@ -121,7 +123,8 @@ func narrow[T int8 | int16](values *memory.Buffer) *memory.Buffer {
 }
 
 func (l *leafReader) fromBytes(stored arrow18.Array) (arrow.ArrayData, error) {
-	switch id := l.dataType.ID(); {
+	id := l.dataType.ID()
+	switch {
 	case arrow.IsDecimal(id):
 		return decodeEach(stored, l.dataType, decodeDecimal)
 	case id == arrow.INTERVAL_MONTH_DAY_NANO:

@@ -149,7 +149,8 @@ func TestAnUnknownLogicalTypeIsReadAsThePhysicalOne(t *testing.T) {
 	content := handMade(t, binaryNode(schema.Float16LogicalType{}, parquet.Types.FixedLenByteArray, 2), oneValue("\x00\x3C"))
 	requireValues(t, "1.0", content, nil)
 	// In Thrift's compact form, these are an empty struct as the union's field 15, and as the unassigned 9.
-	const float16, unassigned = "\xFC\x00\x00", "\x9C\x00\x00"
+	const float16 = "\xFC\x00\x00"
+	const unassigned = "\x9C\x00\x00"
 	require.Equal(t, 1, bytes.Count(content, []byte(float16)))
 	requireValues(t, `"ADw="`, bytes.Replace(content, []byte(float16), []byte(unassigned), 1), nil)
 }
@@ -190,7 +191,8 @@ func TestOlderCodecs(t *testing.T) {
 
 func TestADamagedPageNeverLosesRows(t *testing.T) {
 	const rows = 40
-	definitions, repetitions := slices.Repeat([]int16{2, 2, 1}, rows/2), slices.Repeat([]int16{0, 1, 0}, rows/2)
+	definitions := slices.Repeat([]int16{2, 2, 1}, rows/2)
+	repetitions := slices.Repeat([]int16{0, 1, 0}, rows/2)
 	column := list(group("pair", many, nil, number("a", required), number("b", required)))
 	content := handMade(t, column, numbers(make([]int32, rows), definitions, repetitions),
 		parquet.WithDataPageSize(1), parquet.WithBatchSize(15), parquet.WithDictionaryDefault(false), parquet.WithStats(false))

@@ -35,7 +35,8 @@ func (s *survey) see(column arrow.Array) {
 	if s.kinds == nil {
 		s.kinds = map[scalar.Kind]bool{}
 	}
-	for row, read := 0, scalar.Reader(column); row < column.Len(); row++ {
+	read := scalar.Reader(column)
+	for row := range column.Len() {
 		if value := read(row); value.Kind != scalar.Null {
 			switch {
 			case value.Kind == scalar.Int, value.Kind == scalar.Decimal && dynamic.IsDecimal(values.Cell(row)):
@@ -87,7 +88,8 @@ var notInParquet = []arrow.Type{arrow.INTERVAL_MONTHS, arrow.INTERVAL_DAY_TIME}
 // follow gives a column the type that it has in an earlier part, where its values allow that, and otherwise reports false.
 // Other programs take a folder's types from its first file, and would round the fractions of a later one, or fail.
 func (s *survey) follow(earlier, column Stored, given arrow.DataType) (_ Stored, fits bool) {
-	was, is := earlier.Type.ID(), column.Type.ID()
+	was := earlier.Type.ID()
+	is := column.Type.ID()
 	isUntyped := given.ID() == arrow.NULL || dynamic.Is(given)
 	isExact := dynamic.Is(given) && (is == arrow.INT64 || arrow.IsDecimal(is))
 	switch {
@@ -124,7 +126,9 @@ func settle(record arrow.Record, to *arrow.Schema) (arrow.Record, error) {
 			arrays[i] = columns.Nulls(to.Field(i).Type, column.Len())
 			continue
 		}
-		builder, read, spell := scalar.NewBuilder(to.Field(i).Type), scalar.Reader(column), jsoncell.Encoder(column)
+		builder := scalar.NewBuilder(to.Field(i).Type)
+		read := scalar.Reader(column)
+		spell := jsoncell.Encoder(column)
 		for row := range column.Len() {
 			value := read(row)
 			if to.Field(i).Type.ID() == arrow.STRING && value.Kind != scalar.Text && !columns.IsNull(column, row) {

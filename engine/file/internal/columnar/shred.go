@@ -28,9 +28,10 @@ const (
 type shredder struct {
 	file *file.Writer
 	// group is nil between row groups. It holds so many rows and bytes.
-	group       file.BufferedRowGroupWriter
-	rows, bytes int64
-	nextLeaf    int
+	group    file.BufferedRowGroupWriter
+	rows     int64
+	bytes    int64
+	nextLeaf int
 }
 
 // newShredder takes columns of the types that parquetType gives.
@@ -57,7 +58,8 @@ func (s *shredder) Write(record arrow.Record) (err error) {
 			if err != nil {
 				return err
 			}
-			s.rows, s.bytes = 0, 0
+			s.rows = 0
+			s.bytes = 0
 		}
 		to := min(record.NumRows(), from+rowGroupRows-s.rows)
 		if err := s.addRows(record.NewSlice(from, to)); err != nil {
@@ -170,9 +172,11 @@ func addLeaf(leaf file.ColumnChunkWriter, column arrow.Array, places []place) er
 
 func addValues[T any](write func(values []T, definitions, repetitions []int16) (int64, error), places []place, value func(row int) T) error {
 	values := make([]T, 0, len(places))
-	definitions, repetitions := make([]int16, len(places)), make([]int16, len(places))
+	definitions := make([]int16, len(places))
+	repetitions := make([]int16, len(places))
 	for i, p := range places {
-		definitions[i], repetitions[i] = p.definition, p.repetition
+		definitions[i] = p.definition
+		repetitions[i] = p.repetition
 		if p.row != absent {
 			values = append(values, value(int(p.row)))
 		}

@@ -97,7 +97,8 @@ func (p *planter) elementHint(hint arrow.DataType) arrow.DataType {
 
 // list follows the format's rules for old writers, whose repeated field is the element itself.
 func (p *planter) list(group *schema.GroupNode, levels file.LevelInfo, hint arrow.DataType) *node {
-	inner, inside := group.Field(0), repeated(levels)
+	inner := group.Field(0)
+	inside := repeated(levels)
 	wrapper, isGroup := inner.(*schema.GroupNode)
 	switch {
 	case !isGroup, wrapper.NumFields() != 1:

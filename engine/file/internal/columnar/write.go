@@ -27,7 +27,8 @@ type Writer struct {
 	raw    []arrow.DataType
 	survey []survey
 	// earlier has the columns of the output's last part, if it has parts, and stored those of this file once it is written.
-	earlier, stored []Stored
+	earlier []Stored
+	stored  []Stored
 	// onChange is nil unless the file is a part.
 	onChange func(Change) error
 
@@ -71,7 +72,8 @@ type Change struct {
 
 // Follow makes the file a part that keeps the types of an earlier one where it can. Close fails if onChange does.
 func (w *Writer) Follow(earlier []Stored, onChange func(Change) error) {
-	w.earlier, w.onChange = earlier, onChange
+	w.earlier = earlier
+	w.onChange = onChange
 }
 
 // Stored describes the file after Close.
@@ -83,7 +85,8 @@ func (w *Writer) Write(record arrow.Record) (err error) {
 	if err != nil {
 		return err
 	}
-	if w.schema, err = columns.WiderSchema(w.schema, record.Schema()); err != nil {
+	w.schema, err = columns.WiderSchema(w.schema, record.Schema())
+	if err != nil {
 		return err
 	}
 	for i, column := range record.Columns() {
@@ -91,7 +94,8 @@ func (w *Writer) Write(record arrow.Record) (err error) {
 	}
 	encode := cells.Row(record)
 	for row := range int(record.NumRows()) {
-		if w.buffer = encode(w.buffer, row); len(w.buffer) >= 4<<20 {
+		w.buffer = encode(w.buffer, row)
+		if len(w.buffer) >= 4<<20 {
 			if err := w.spill(); err != nil {
 				return err
 			}
@@ -102,7 +106,8 @@ func (w *Writer) Write(record arrow.Record) (err error) {
 
 func (w *Writer) spill() error {
 	_, err := w.spool.Write(w.buffer)
-	w.parts, w.buffer = append(w.parts, len(w.buffer)), w.buffer[:0]
+	w.parts = append(w.parts, len(w.buffer))
+	w.buffer = w.buffer[:0]
 	return err
 }
 
@@ -129,7 +134,8 @@ func (w *Writer) Close() error {
 	}
 	spool := io.NewSectionReader(w.spool, 0, 1<<62)
 	for _, size := range w.parts {
-		part, rows := make([]byte, size), cells.NewBuilder(w.schema)
+		part := make([]byte, size)
+		rows := cells.NewBuilder(w.schema)
 		if _, err := io.ReadFull(spool, part); err != nil {
 			return err
 		}
@@ -152,14 +158,16 @@ func (w *Writer) Close() error {
 
 // chooseTypes returns the types that the spooled values settle in, and those that the file has for them.
 func (w *Writer) chooseTypes() (settled, stored *arrow.Schema, err error) {
-	settledFields, storedFields := w.schema.Fields(), w.schema.Fields()
+	settledFields := w.schema.Fields()
+	storedFields := w.schema.Fields()
 	for i, field := range w.schema.Fields() {
 		seen := &w.survey[i]
 		column := Stored{Name: field.Name, Type: seen.storedType(field.Type, w.parquet, w.onChange != nil)}
 		column.HasText = seen.hasValues && column.Type.ID() == arrow.STRING
 		if i < len(w.earlier) {
 			var fits bool
-			if column, fits = seen.follow(w.earlier[i], column, field.Type); !fits {
+			column, fits = seen.follow(w.earlier[i], column, field.Type)
+			if !fits {
 				err = w.onChange(Change{w.earlier[i], column, dynamic.Is(field.Type)})
 			}
 		}

@@ -33,7 +33,8 @@ type rowWriter struct {
 
 func (w *rowWriter) writeRows(rows int64, appendRow func(dst []byte, row int) []byte) error {
 	for row := range int(rows) {
-		if w.buffer = appendRow(w.buffer, row); len(w.buffer) >= flushBytes {
+		w.buffer = appendRow(w.buffer, row)
+		if len(w.buffer) >= flushBytes {
 			if err := w.Flush(); err != nil {
 				return err
 			}
@@ -73,7 +74,8 @@ func JSONArray(to io.Writer) Encoder { return &jsonArray{rowWriter{to, []byte("[
 func (j *jsonArray) Write(record arrow.Record) error {
 	object := jsoncell.Object(record.Schema().Fields(), record.Columns())
 	return j.writeRows(record.NumRows(), func(dst []byte, row int) []byte {
-		dst, j.separator = append(dst, j.separator...), ",\n"
+		dst = append(dst, j.separator...)
+		j.separator = ",\n"
 		return object(dst, row)
 	})
 }
@@ -92,7 +94,8 @@ func cellText(column arrow.Array) func(row int) (text []byte, isString bool) {
 		if columns.IsNull(column, row) {
 			return nil, false
 		}
-		if spelt = encode(spelt[:0], row); spelt[0] != '"' {
+		spelt = encode(spelt[:0], row)
+		if spelt[0] != '"' {
 			return spelt, false
 		}
 		unquoted, _ = jsontext.AppendUnquote(unquoted[:0], spelt) // It has just been quoted.

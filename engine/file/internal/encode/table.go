@@ -46,7 +46,8 @@ func (t *table) Write(record arrow.Record) error {
 		cell := cellText(column)
 		for row := range column.Len() {
 			text, isString := cell(row)
-			if t.held[first+row][i] = terminal.Escape(string(text)); text == nil && !isString {
+			t.held[first+row][i] = terminal.Escape(string(text))
+			if text == nil && !isString {
 				t.held[first+row][i] = "NULL"
 			} else if t.header != nil && !isString && text[0] <= '9' {
 				t.numeric[i] = true
@@ -80,11 +81,13 @@ func (t *table) Close() error {
 	for i := range t.header {
 		rows[1][i] = strings.Repeat("-", t.widths[i])
 	}
-	t.header, t.held = nil, nil
+	t.header = nil
+	t.held = nil
 	return t.writeRows(int64(len(rows)), func(dst []byte, row int) []byte {
 		cells := rows[row]
 		for i, cell := range cells {
-			if padding := strings.Repeat(" ", max(0, t.widths[i]-uniseg.StringWidth(cell))); t.numeric[i] {
+			padding := strings.Repeat(" ", max(0, t.widths[i]-uniseg.StringWidth(cell)))
+			if t.numeric[i] {
 				cells[i] = padding + cell
 			} else if i < len(cells)-1 {
 				cells[i] = cell + padding

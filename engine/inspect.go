@@ -42,6 +42,8 @@ type SplitInfo struct {
 
 // An OperatorInfo describes one step of a job, and its saved state.
 type OperatorInfo struct {
+	// ID is set if it keeps state: its name from [Stream.Named], or else one that follows from what it does.
+	ID string
 	// Description is for people, and its wording may change.
 	Description string
 	// Aggregates gives the function and columns of each aggregate, by its name.
@@ -91,18 +93,19 @@ func describeCheckpoints(found []*checkpoint.Checkpoint, err error) ([]Checkpoin
 func describeCheckpoint(saved *checkpoint.Checkpoint) CheckpointInfo {
 	info := CheckpointInfo{
 		Number:     saved.Number,
-		Version:    checkpoint.Version,
+		Version:    saved.Format,
 		Taken:      saved.Taken,
 		Bytes:      saved.Log.Bytes,
 		Finished:   saved.Finished,
 		PassedOver: saved.PassedOver,
 	}
-	for _, split := range saved.Splits {
-		info.Splits = append(info.Splits, describeSavedSplit(split))
-	}
-	for owner, operator := range saved.Job {
-		if isSource := owner == 0; !isSource {
-			info.Operators = append(info.Operators, describeSavedOperator(operator, saved.State[owner]))
+	for _, node := range saved.Job {
+		if node.Source == nil {
+			info.Operators = append(info.Operators, describeSavedOperator(node, saved.State[node.Owner]))
+			continue
+		}
+		for _, split := range node.Source.Splits {
+			info.Splits = append(info.Splits, describeSavedSplit(split))
 		}
 	}
 	return info
@@ -116,8 +119,8 @@ func describeSavedSplit(split checkpoint.Split) SplitInfo {
 	return info
 }
 
-func describeSavedOperator(operator checkpoint.Operator, state map[string][]byte) OperatorInfo {
-	info := OperatorInfo{Description: strings.TrimSpace(operator.Port + " " + operator.Name), Aggregates: operator.Aggregates}
+func describeSavedOperator(node checkpoint.Node, state map[string][]byte) OperatorInfo {
+	info := OperatorInfo{ID: node.ID, Description: strings.TrimSpace(node.Inputs[0].Port + " " + node.Name), Aggregates: node.Aggregates}
 	for key, value := range state {
 		info.Bytes += int64(len(key) + len(value))
 		if strings.HasPrefix(key, keys.RecordPrefix) {

@@ -10,26 +10,25 @@ import (
 	"time"
 
 	"github.com/transom/transom/engine/aggregate"
-	"github.com/transom/transom/internal/graph"
 	"github.com/transom/transom/internal/outputs"
-	"github.com/transom/transom/internal/stage"
+	"github.com/transom/transom/internal/plan"
+	"github.com/transom/transom/internal/run"
+	"github.com/transom/transom/internal/stats"
 )
 
 const (
-	defaultBatchSize = 32768
-	maxBatchSize     = 1 << 20
-	maxParallelism   = 256
+	defaultBatchSize     = 32768
+	maxBatchSize         = 1 << 20
+	maxParallelism       = 256
+	defaultWindowsPerRow = 100_000
+	defaultLiveState     = 100_000_000
 )
 
 // A Job is a pipeline with its outputs, ready to run.
 type Job struct{ outputs []output }
 
-type output struct {
-	stream graph.Handle
-	sink   Sink
-}
-
-// And adds the outputs of other jobs that start from the same call of [From].
+// And adds the outputs of other jobs. What they share runs once. They may also start from other calls of [From],
+// whose sources are then read side by side, and saved in the same checkpoints.
 func (j Job) And(others ...Job) Job {
 	for _, other := range others {
 		j.outputs = slices.Concat(j.outputs, other.outputs)
@@ -37,44 +36,66 @@ func (j Job) And(others ...Job) Job {
 	return j
 }
 
-// writesText reports whether a sink of Transom's own can write a value of any type in any column.
-func writesText(sink Sink) bool {
-	textual, ok := sink.(interface{ WritesText() bool })
-	return ok && textual.WritesText()
+// Explain describes the job's plan, with a line for each source, operator and sink, and the id of each that has
+// state in checkpoints. It opens nothing, so a column that does not exist shows only in Run. The wording may change.
+func (j Job) Explain() (string, error) {
+	job, err := j.build(run.Settings{})
+	if err != nil {
+		return "", err
+	}
+	return job.Explain()
 }
 
-// Run works until the source ends, and then fires the windows that are left. If ctx ends first,
+// Run works until the sources end, and then fires the windows that are left. If ctx ends first,
 // it fires nothing more and returns the cause. No goroutine or worker of the run outlives it.
 //
 // A failure in a user's function is an *aggregate.Error.
 func (j Job) Run(ctx context.Context, options ...RunOption) error {
-	settings := graph.Settings{Logger: slog.Default(), Now: time.Now, Counters: &graph.Counters{}, Host: &aggregate.Host{}}
+	settings := run.Settings{Logger: slog.Default(), Now: time.Now, Counters: &stats.Counters{}, Host: &aggregate.Host{}}
 	for _, option := range options {
 		option.apply(&settings)
 	}
-	given := settings
-	settings.Limits = graph.Limits{WindowsPerRow: cmp.Or(settings.Limits.WindowsPerRow, 100_000), LiveState: cmp.Or(settings.Limits.LiveState, 100_000_000)}
-	switch {
-	case settings.BatchSize < 0 || settings.BatchSize > maxBatchSize:
-		return errors.Join(fmt.Errorf("the batch size is %d; it must be from 1 to %d", settings.BatchSize, maxBatchSize), settings.Host.Close())
-	case settings.Parallelism < 0 || settings.Parallelism > maxParallelism:
-		return errors.Join(fmt.Errorf("the parallelism is %d; it must be from 1 to %d", settings.Parallelism, maxParallelism), settings.Host.Close())
+	if err := checkSettings(settings); err != nil {
+		return errors.Join(err, settings.Host.Close())
 	}
-	settings.BatchSize = cmp.Or(settings.BatchSize, defaultBatchSize)
-	ends := make([]graph.Handle, len(j.outputs))
-	for i, output := range j.outputs {
-		role := outputs.Role{Number: i + 1, Late: output.stream == output.stream.Port(stage.LatePort)}
-		open := opener(output.sink)
-		if i == 0 {
-			open = j.warningOfUnused(given, open)
-		}
-		ends[i] = output.stream.Then(stage.Sink(open, role, writesText(output.sink)))
-		settings.Sinks = append(settings.Sinks, output.sink)
+	job, err := j.build(settings)
+	if err != nil {
+		return errors.Join(err, settings.Host.Close())
 	}
-	shared := j.shareAmongOutputs(&settings)
-	err := graph.Job{Ends: ends, Settings: settings}.Start(outputs.With(ctx, shared))
+	shared := shareAmongOutputs(&job)
+	err = job.Start(outputs.With(ctx, shared))
 	if unfinished := shared.Err(); unfinished != nil {
 		return errors.Join(err, unfinished)
 	}
 	return err
+}
+
+func checkSettings(settings run.Settings) error {
+	switch {
+	case settings.BatchSize < 0 || settings.BatchSize > maxBatchSize:
+		return fmt.Errorf("the batch size is %d; it must be from 1 to %d", settings.BatchSize, maxBatchSize)
+	case settings.Parallelism < 0 || settings.Parallelism > maxParallelism:
+		return fmt.Errorf("the parallelism is %d; it must be from 1 to %d", settings.Parallelism, maxParallelism)
+	}
+	return nil
+}
+
+// build makes the plan, and fills in the defaults of the user's settings.
+func (j Job) build(given run.Settings) (job run.Job, err error) {
+	job.Settings = given
+	job.BatchSize = cmp.Or(given.BatchSize, defaultBatchSize)
+	job.Limits.WindowsPerRow = cmp.Or(given.Limits.WindowsPerRow, defaultWindowsPerRow)
+	job.Limits.LiveState = cmp.Or(given.Limits.LiveState, defaultLiveState)
+	ends := make([]plan.Handle, len(j.outputs))
+	for i, output := range j.outputs {
+		sink := output.describe()
+		if i == 0 {
+			sink.IsCounted = true
+			sink.Open = warningOfUnused(&job, given, sink.Open)
+		}
+		ends[i] = output.stream.Then(sink.Spec())
+		job.Sinks = append(job.Sinks, output.sink)
+	}
+	job.Plan, err = plan.Build(ends...)
+	return job, err
 }

@@ -3,11 +3,11 @@ package engine
 import (
 	"time"
 
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/stats"
 )
 
 // A Monitor follows one run. The zero value is ready to use.
-type Monitor struct{ counters graph.Counters }
+type Monitor struct{ counters stats.Counters }
 
 // Stats says what a run has done. Once it has ended well, In + Added = Used + Filtered + Late + Rejected,
 // counted on the way to its first window. After a stop, the left side also has the rows that were left in flight.
@@ -50,25 +50,26 @@ type Counter struct{ Function, Name string }
 // Stats may be called from any goroutine, during the run or after it.
 func (m *Monitor) Stats() Stats {
 	c, tallies := &m.counters, m.counters.Tallies()
-	stats := Stats{
+	now := Stats{
 		In: c.In.Load(), Added: c.Added.Load(), Used: c.Used.Load(), Filtered: c.Filtered.Load(), Late: c.Late.Load(),
 		Rejected: c.Rejected.Load(), Out: c.Out.Load(), Time: tallies.Spent, LiveWindows: c.LiveWindows.Load(), WorkerRestarts: c.Restarts.Load(),
 		Splits: map[string]SplitStats{}, Counters: map[Counter]int64{},
 		Disorder: time.Duration(min(c.Disorder.Load(), time.Duration(1<<63-1).Milliseconds())) * time.Millisecond,
 	}
 	for name, split := range tallies.Splits {
-		stats.Splits[name] = SplitStats(split)
+		now.Splits[name] = SplitStats(split)
 	}
 	for name, count := range tallies.Counted {
-		stats.Counters[Counter{name[0], name[1]}] = count
+		now.Counters[Counter{name[0], name[1]}] = count
 	}
 	for _, bytes := range tallies.Workers {
-		stats.WorkerBytes += bytes
+		now.WorkerBytes += bytes
 	}
 	for _, saved := range tallies.Saved {
-		if stats.CheckpointBytes += saved.Bytes; stats.Checkpointed.IsZero() || saved.Taken.Before(stats.Checkpointed) {
-			stats.Checkpointed = saved.Taken
+		now.CheckpointBytes += saved.Bytes
+		if now.Checkpointed.IsZero() || saved.Taken.Before(now.Checkpointed) {
+			now.Checkpointed = saved.Taken
 		}
 	}
-	return stats
+	return now
 }

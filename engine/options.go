@@ -6,57 +6,64 @@ import (
 	"time"
 
 	"github.com/transom/transom/engine/aggregate"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/input"
+	"github.com/transom/transom/internal/run"
 	"github.com/transom/transom/internal/stage"
 )
 
 // A RunOption adjusts one run.
-type RunOption struct{ apply func(*graph.Settings) }
+type RunOption struct{ apply func(*run.Settings) }
 
 // Parallelism spreads keys over n shards, each with its own Python worker. The results and their
 // order do not change. Go aggregates and window functions are then called from n goroutines at once,
 // for different keys. The default is one shard for Go functions, and for Python one for every two
 // CPUs, up to four.
 func Parallelism(n int) RunOption {
-	return RunOption{func(s *graph.Settings) { s.Parallelism = n }}
+	return RunOption{func(s *run.Settings) { s.Parallelism = n }}
 }
 
 // BatchSize sets the most rows that travel together. It changes speed and memory, not results.
 func BatchSize(rows int) RunOption {
-	return RunOption{func(s *graph.Settings) { s.BatchSize = rows }}
+	return RunOption{func(s *run.Settings) { s.BatchSize = rows }}
 }
 
 // Logger receives warnings and whatever Python code prints. The default is slog.Default().
 func Logger(logger *slog.Logger) RunOption {
-	return RunOption{func(s *graph.Settings) { s.Logger = logger }}
+	return RunOption{func(s *run.Settings) { s.Logger = logger }}
 }
 
 // Clock replaces time.Now for processing time, idleness and the expiry of state.
 func Clock(now func() time.Time) RunOption {
-	return RunOption{func(s *graph.Settings) { s.Now = now }}
+	return RunOption{func(s *run.Settings) { s.Now = now }}
 }
 
 // RejectTo passes over rows that cannot be read, or that fail in a map, filter, key or time function,
 // and writes them to sink with the columns source, position, reason and row. By default such a row
 // fails the run.
 func RejectTo(sink Sink) RunOption {
-	return RunOption{func(s *graph.Settings) { s.OpenRejects, s.Sinks = stage.Rejects(opener(sink)), append(s.Sinks, sink) }}
+	return RunOption{func(s *run.Settings) {
+		s.OpenRejects = stage.Rejects(opener(sink))
+		s.Sinks = append(s.Sinks, sink)
+	}}
 }
 
 // OnHost makes the run take over a host, with the workers that it has started, and close it.
 func OnHost(host *aggregate.Host) RunOption {
-	return RunOption{func(s *graph.Settings) { s.Host = host }}
+	return RunOption{func(s *run.Settings) { s.Host = host }}
 }
 
 // Watch makes the run report to a monitor.
 func Watch(monitor *Monitor) RunOption {
-	return RunOption{func(s *graph.Settings) { s.Counters = &monitor.counters }}
+	return RunOption{func(s *run.Settings) { s.Counters = &monitor.counters }}
 }
 
 // Checkpoint saves the job's state in a folder, and resumes from what it finds there. After a run
 // that reached the end of its source, another with the same folder does nothing.
 func Checkpoint(dir string) RunOption {
-	return RunOption{func(s *graph.Settings) { s.Checkpoints.Place, s.Checkpoints.Bucket = dir, nil }}
+	return RunOption{func(s *run.Settings) {
+		s.Checkpoints.Place = dir
+		s.Checkpoints.Bucket = nil
+	}}
 }
 
 // A Bucket is an object store, such as the one of package s3. Its methods may be called from several
@@ -75,19 +82,28 @@ type Bucket interface {
 
 // CheckpointTo is [Checkpoint] for an object store.
 func CheckpointTo(bucket Bucket) RunOption {
-	return RunOption{func(s *graph.Settings) { s.Checkpoints.Place, s.Checkpoints.Bucket = bucket.String(), bucket }}
+	return RunOption{func(s *run.Settings) {
+		s.Checkpoints.Place = bucket.String()
+		s.Checkpoints.Bucket = bucket
+	}}
 }
 
 // CheckpointEvery sets the time between checkpoints. The default is 10 seconds, or 1 second
 // where they commit Kafka transactions.
 func CheckpointEvery(interval time.Duration) RunOption {
-	return RunOption{func(s *graph.Settings) { s.Checkpoints.Every = interval }}
+	return RunOption{func(s *run.Settings) { s.Checkpoints.Every = interval }}
 }
 
 // AllowChangedAggregates resumes from a checkpoint even if a window has gained or lost an aggregate.
 // A new one misses the rows that open windows already have.
 func AllowChangedAggregates() RunOption {
-	return RunOption{func(s *graph.Settings) { s.Checkpoints.AllowAggregates = true }}
+	return RunOption{func(s *run.Settings) { s.Checkpoints.Leave.ChangedAggregates = true }}
+}
+
+// AllowDroppedState resumes from a checkpoint even if it has the state of an operator or a source that the job
+// no longer has. That state is deleted for good with the next checkpoint.
+func AllowDroppedState() RunOption {
+	return RunOption{func(s *run.Settings) { s.Checkpoints.Leave.DroppedState = true }}
 }
 
 // StopOn ends the run when stop is closed: it takes in the rows that a live source has accepted,
@@ -95,21 +111,21 @@ func AllowChangedAggregates() RunOption {
 // fires early. If the rows in flight take over 5 seconds, and a resume can do them again with no
 // result seen twice, it leaves the checkpoint before them as the last.
 func StopOn(stop <-chan struct{}) RunOption {
-	return RunOption{func(s *graph.Settings) { s.Stop = stop }}
+	return RunOption{func(s *run.Settings) { s.Stop = stop }}
 }
 
 // SkipRow sends one input row to the output of [RejectTo], so that a job can resume past a row that
 // an aggregate fails on. The aggregate.Error has both arguments.
 func SkipRow(source string, position int64) RunOption {
-	return RunOption{func(s *graph.Settings) { s.Skipped = append(s.Skipped, graph.Row{Split: source, Position: position}) }}
+	return RunOption{func(s *run.Settings) { s.Skipped = append(s.Skipped, input.Row{Split: source, Position: position}) }}
 }
 
 // MaxWindowsPerRow limits how many windows one row may belong to. The default is 100,000.
 func MaxWindowsPerRow(limit int64) RunOption {
-	return RunOption{func(s *graph.Settings) { s.Limits.WindowsPerRow = limit }}
+	return RunOption{func(s *run.Settings) { s.Limits.WindowsPerRow = limit }}
 }
 
 // MaxLiveState limits the live windows, groups or waiting rows of one operator. The default is 100 million.
 func MaxLiveState(limit int64) RunOption {
-	return RunOption{func(s *graph.Settings) { s.Limits.LiveState = limit }}
+	return RunOption{func(s *run.Settings) { s.Limits.LiveState = limit }}
 }

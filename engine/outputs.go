@@ -3,14 +3,18 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/transom/transom/internal/ability"
 	"github.com/transom/transom/internal/checkpoint"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/outputs"
+	"github.com/transom/transom/internal/plan"
+	"github.com/transom/transom/internal/run"
 	"github.com/transom/transom/internal/stage"
 )
 
@@ -19,61 +23,70 @@ const never = 100 * 365 * 24 * time.Hour
 
 type carrier = outputs.Carrier
 
-// A coverer is a Source that finds its files by a pattern or in a folder.
-type coverer interface{ Covers(path string) bool }
+type output struct {
+	stream plan.Handle
+	sink   Sink
+}
 
-// Covers reports whether any of the sources would read a file.
-func (m merged) Covers(path string) bool {
-	return slices.ContainsFunc(m, func(source Source) bool {
-		files, ok := source.(coverer)
-		return ok && files.Covers(path)
-	})
+func (o output) describe() stage.Sink {
+	sink := stage.Sink{Open: opener(o.sink), Detail: fmt.Sprintf("%T", o.sink), IsLate: o.stream == o.stream.Port(stage.LatePort)}
+	if writer, ok := o.sink.(ability.TextWriter); ok {
+		sink.Lenient = writer.WritesText()
+	}
+	if targeter, found := ability.Find[ability.Targeter](o.sink); found {
+		sink.Target, sink.IsOccupied = targeter.Target()
+	}
+	return sink
+}
+
+// covers reports whether a source would read a file.
+func covers(source any, path string) bool {
+	files, found := ability.Find[ability.Coverer](source)
+	return found && files.Covers(path)
 }
 
 // shareAmongOutputs also turns off the checkpoints that a sink could not deliver its rows for.
-func (j Job) shareAmongOutputs(settings *graph.Settings) *outputs.Run {
-	checkpoints := &settings.Checkpoints
-	run := &outputs.Run{AllowChanges: checkpoints.AllowAggregates, Stop: settings.Stop}
-	if len(j.outputs) > 0 {
-		if files, ok := j.outputs[0].stream.Origin().(coverer); ok {
-			run.Reads = files.Covers
-		}
+func shareAmongOutputs(job *run.Job) *outputs.Run {
+	checkpoints := &job.Checkpoints
+	shared := &outputs.Run{AllowChanges: checkpoints.Leave.ChangedAggregates, Stop: job.Stop}
+	shared.Reads = func(path string) bool {
+		return slices.ContainsFunc(job.Plan.Sources(), func(node *plan.Node) bool { return covers(node.Source.Origin, path) })
 	}
 	if !checkpoints.Taken() {
-		return run
+		return shared
 	}
 	if checkpoints.Bucket != nil {
-		run.Store = checkpoint.Guard(checkpoints.Bucket)
+		shared.Store = checkpoint.Guard(checkpoints.Bucket)
 	} else {
-		run.Store = checkpoint.FolderBucket(checkpoints.Place)
-		run.Folder = checkpoints.Place
+		shared.Store = checkpoint.FolderBucket(checkpoints.Place)
+		shared.Folder = checkpoints.Place
 	}
-	if slices.ContainsFunc(settings.Sinks, deliversOnlyAtEnd) && !slices.ContainsFunc(settings.Sinks, coordinates) {
-		settings.Logger.Warn("Parquet or Arrow on a stream can only be written whole, so a checkpoint is taken only when the run stops or ends; write to a file to have more")
+	if slices.ContainsFunc(job.Sinks, deliversOnlyAtEnd) && !slices.ContainsFunc(job.Sinks, drives) {
+		job.Logger.Warn("Parquet or Arrow on a stream can only be written whole, so a checkpoint is taken only when the run stops or ends; write to a file to have more")
 		checkpoints.Every = never
-		run.OnlyAtEnd = true
+		shared.OnlyAtEnd = true
 	}
-	return run
+	return shared
 }
 
 func deliversOnlyAtEnd(sink any) bool {
-	holder, ok := sink.(interface{ DeliversOnlyAtEnd() bool })
-	return ok && holder.DeliversOnlyAtEnd()
+	writer, ok := sink.(ability.WholeWriter)
+	return ok && writer.DeliversOnlyAtEnd()
 }
 
-func coordinates(sink any) bool {
-	_, ok := sink.(graph.Coordinator)
-	return ok
+func drives(sink any) bool {
+	_, found := ability.Find[run.Driver](sink)
+	return found
 }
 
 func opener(sink Sink) stage.Opener {
-	return func(ctx context.Context, env graph.Env, schema *arrow.Schema, output *outputs.Output) (stage.Writer, error) {
+	return func(ctx context.Context, env operator.Env, schema *arrow.Schema, output *outputs.Output) (stage.Writer, error) {
 		if sink == nil {
 			return nil, errors.New("the sink is nil")
 		}
 		return sink.Open(ctx, schema, SinkOptions{
 			Live:        env.Live,
-			Inputs:      env.Inputs,
+			Inputs:      env.Splits,
 			Checkpoints: env.Durable,
 			Resume:      env.State[stage.SinkKey],
 			Logger:      env.Host.Logger,

@@ -13,7 +13,7 @@ import (
 
 	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/flow"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/run"
 )
 
 // peekPatience is how long a store has to show its checkpoints once the context has ended.
@@ -26,7 +26,7 @@ const peekPatience = 5 * time.Second
 // the original, once, and with the same options: it may be open, and the run closes it. If ctx ends while a stream
 // is silent, Peek returns no schema and no error, so that a run can still save what was taken from the stream.
 func Peek(ctx context.Context, source Source, options ...RunOption) (*arrow.Schema, Source, error) {
-	settings := graph.Settings{Logger: slog.Default()}
+	settings := run.Settings{Logger: slog.Default()}
 	for _, option := range options {
 		option.apply(&settings)
 	}
@@ -71,7 +71,7 @@ func (p peeker) peek(ctx context.Context, source Source) (*arrow.Schema, Source,
 		return nil, nil, err
 	}
 	first := newPeekedSplit(splits[0])
-	saved := p.latestCheckpoint(ctx)
+	saved := p.savedSource(ctx, splits[0].Name())
 	if err := first.describe(ctx, saved); err != nil {
 		return nil, nil, errors.Join(err, closeSplits(splits))
 	}
@@ -114,6 +114,21 @@ func (p peeker) peekAtPreview(ctx context.Context, source previewer) (*arrow.Sch
 		err = nil
 	}
 	return schema, source, errors.Join(err, closeSplits(splits))
+}
+
+// savedSource returns the record of the only source in the latest checkpoint, or of the one that has a split, or nil.
+func (p peeker) savedSource(ctx context.Context, split string) *checkpoint.Source {
+	latest := p.latestCheckpoint(ctx)
+	if latest == nil {
+		return nil
+	}
+	sources := latest.Job.Sources()
+	for _, source := range sources {
+		if len(sources) == 1 || slices.ContainsFunc(source.Splits, func(place checkpoint.Split) bool { return place.Name == split }) {
+			return source
+		}
+	}
+	return nil
 }
 
 // latestCheckpoint returns nil if there is none, or if it cannot be read, which the run then reports.

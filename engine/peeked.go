@@ -10,7 +10,7 @@ import (
 
 	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/doubt"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/input"
 	"github.com/transom/transom/internal/setting"
 )
 
@@ -28,28 +28,26 @@ func (s *peekedSource) Open(context.Context, SourceOptions) ([]Split, error) {
 	return s.splits, nil
 }
 
-func (s *peekedSource) Covers(path string) bool {
-	files, ok := s.origin.(coverer)
-	return ok && files.Covers(path)
-}
+func (s *peekedSource) Covers(path string) bool { return covers(s.origin, path) }
+func (s *peekedSource) Origin() string          { return originOf(s.origin) }
 
 // A peekedSplit repeats the answer that its Schema gave, and passes on all that the split can do.
 type peekedSplit struct {
 	Split
 	// adapted has the defaults of the methods that a split may lack.
-	adapted   *graphSplit
-	able      graph.Abilities
+	adapted   *adaptedSplit
+	able      input.Abilities
 	schema    *arrow.Schema
 	schemaErr error
 }
 
 func newPeekedSplit(split Split) *peekedSplit {
-	adapted := &graphSplit{Split: split}
+	adapted := &adaptedSplit{Split: split}
 	return &peekedSplit{Split: split, adapted: adapted, able: adapted.Abilities()}
 }
 
 // describe asks for the columns as a run would, which resumes from saved unless that is nil.
-func (s *peekedSplit) describe(ctx context.Context, saved *checkpoint.Checkpoint) error {
+func (s *peekedSplit) describe(ctx context.Context, saved *checkpoint.Source) error {
 	if saved != nil {
 		if err := s.restore(saved); err != nil {
 			return err
@@ -64,7 +62,7 @@ func (s *peekedSplit) describe(ctx context.Context, saved *checkpoint.Checkpoint
 
 // restore does what a resumed run would before Schema. It tells the split the types that its columns had, and
 // gives a pipe what the last run held of it, which may be all that names its columns.
-func (s *peekedSplit) restore(saved *checkpoint.Checkpoint) error {
+func (s *peekedSplit) restore(saved *checkpoint.Source) error {
 	if s.able.Recall != nil && saved.Columns != nil {
 		s.able.Recall(checkpoint.TypesOf(saved.Columns))
 	}
@@ -85,7 +83,7 @@ func (s *peekedSplit) Live() bool                     { return s.adapted.Live() 
 func (s *peekedSplit) Lag() int64                     { return s.adapted.Lag() }
 func (s *peekedSplit) Replays() bool                  { return s.adapted.Replays() }
 func (s *peekedSplit) Project(needed []bool)          { s.adapted.Project(needed) }
-func (s *peekedSplit) Holder() graph.Holder           { return s.able.Holder }
+func (s *peekedSplit) Holder() input.Holder           { return s.able.Holder }
 func (s *peekedSplit) ColumnSetting() setting.Setting { return s.able.ColumnSetting }
 
 func (s *peekedSplit) Verify(ctx context.Context, mark []byte) error {
@@ -104,8 +102,8 @@ func (s *peekedSplit) limit(rows int) {
 	}
 }
 
-func (s *peekedSplit) Watcher() graph.Watcher[Split] {
-	if watching, ok := s.Split.(graph.Watching[Split]); ok {
+func (s *peekedSplit) Watcher() input.Watcher[Split] {
+	if watching, ok := s.Split.(input.Watching[Split]); ok {
 		return watching.Watcher()
 	}
 	return nil

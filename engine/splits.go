@@ -5,14 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/transom/transom/internal/ability"
 	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/doubt"
 	"github.com/transom/transom/internal/flow"
-	"github.com/transom/transom/internal/graph"
-	"github.com/transom/transom/internal/setting"
+	"github.com/transom/transom/internal/input"
 )
 
 // Merge reads several sources as one. Each keeps its own watermark, and columns are matched by name.
@@ -40,52 +42,82 @@ func (m merged) Open(ctx context.Context, options SourceOptions) (all []Split, e
 	return all, nil
 }
 
-func openSplits(source Source) graph.Source {
+// Covers reports whether any of the sources would read a file.
+func (m merged) Covers(path string) bool {
+	return slices.ContainsFunc(m, func(source Source) bool { return covers(source, path) })
+}
+
+// Origin names the sources in a plan.
+func (m merged) Origin() string {
+	var origins []string
+	for _, source := range m {
+		if origin := originOf(source); origin != "" {
+			origins = append(origins, origin)
+		}
+	}
+	return strings.Join(origins, ", ")
+}
+
+func originOf(source Source) string {
+	if named, found := ability.Find[ability.Origin](source); found {
+		return named.Origin()
+	}
+	return ""
+}
+
+func openSplits(source Source) input.Opener {
 	if source == nil {
 		return nil
 	}
-	return func(ctx context.Context, settings graph.Settings) ([]graph.Split, error) {
-		splits, err := source.Open(ctx, SourceOptions{BatchSize: settings.BatchSize, Rejects: settings.OpenRejects != nil, Checkpoints: settings.Checkpoints.Taken(), Logger: settings.Logger})
+	return func(ctx context.Context, options input.Options) ([]input.Split, error) {
+		splits, err := source.Open(ctx, SourceOptions(options))
 		return adaptSplits(splits), err
 	}
 }
 
-func adaptSplits(splits []Split) []graph.Split {
-	adapted := make([]graph.Split, len(splits))
+func adaptSplits(splits []Split) []input.Split {
+	adapted := make([]input.Split, len(splits))
 	for i, split := range splits {
-		adapted[i] = &graphSplit{Split: split}
+		adapted[i] = &adaptedSplit{Split: split}
 	}
 	return adapted
 }
 
-type graphSplit struct {
+// A liveSplit says whether it is live, and a limiter takes no more from its stream than the run wants.
+type (
+	liveSplit interface{ Live() bool }
+	limiter   interface{ limit(rows int) }
+)
+
+// An adaptedSplit gives a Split the defaults of the methods that it lacks.
+type adaptedSplit struct {
 	Split
 	rows int64
 }
 
 // Abilities are those of Transom's own splits. They name internal types, and are no part of the API.
-func (s *graphSplit) Abilities() (able graph.Abilities) {
-	if holding, ok := s.Split.(graph.Holding); ok {
+func (s *adaptedSplit) Abilities() (able input.Abilities) {
+	if holding, ok := s.Split.(input.Holding); ok {
 		able.Holder = holding.Holder()
 	}
-	if declaring, ok := s.Split.(interface{ ColumnSetting() setting.Setting }); ok {
+	if declaring, ok := s.Split.(input.Declaring); ok {
 		able.ColumnSetting = declaring.ColumnSetting()
 	}
 	able.Doubter, _ = s.Split.(doubt.Doubter)
-	if recalling, ok := s.Split.(interface{ Recall(map[string]string) }); ok {
+	if recalling, ok := s.Split.(input.Recalling); ok {
 		able.Recall = recalling.Recall
 	}
-	if skipper, ok := s.Split.(graph.Skipper); ok {
+	if skipper, ok := s.Split.(input.Skipper); ok {
 		able.SkipTo = func(position int64) {
 			s.rows = max(position-1, 0)
 			skipper.SkipTo(position)
 		}
 	}
-	if limited, ok := s.Split.(interface{ limit(rows int) }); ok {
+	if limited, ok := s.Split.(limiter); ok {
 		able.Limit = limited.limit
 	}
-	if watching, ok := s.Split.(graph.Watching[Split]); ok && watching.Watcher() != nil {
-		able.Watcher = func(ctx context.Context) ([]graph.Split, error) {
+	if watching, ok := s.Split.(input.Watching[Split]); ok && watching.Watcher() != nil {
+		able.Watcher = func(ctx context.Context) ([]input.Split, error) {
 			found, err := watching.Watcher()(ctx)
 			return adaptSplits(found), err
 		}
@@ -93,54 +125,57 @@ func (s *graphSplit) Abilities() (able graph.Abilities) {
 	return able
 }
 
-func (s *graphSplit) Live() bool {
-	live, ok := s.Split.(interface{ Live() bool })
+func (s *adaptedSplit) Live() bool {
+	live, ok := s.Split.(liveSplit)
 	return ok && live.Live()
 }
 
-func (s *graphSplit) Replays() bool {
+func (s *adaptedSplit) Replays() bool {
 	if replayer, ok := s.Split.(Replayer); ok {
 		return replayer.Replays()
 	}
 	return !s.Live()
 }
 
-func (s *graphSplit) Verify(ctx context.Context, mark []byte) error {
+func (s *adaptedSplit) Verify(ctx context.Context, mark []byte) error {
 	if replayer, ok := s.Split.(Replayer); ok {
 		return replayer.Verify(ctx, mark)
 	}
 	return nil
 }
 
-func (s *graphSplit) Position() (position int64, seeks bool) {
+func (s *adaptedSplit) Position() (position int64, seeks bool) {
 	if seeker, ok := s.Split.(Seeker); ok {
 		return seeker.Position(), true
 	}
 	return 0, false
 }
 
-func (s *graphSplit) Resume(place checkpoint.Split) error { return s.Split.(Seeker).Resume(place.Next) }
+func (s *adaptedSplit) Resume(place checkpoint.Split) error {
+	return s.Split.(Seeker).Resume(place.Next)
+}
 
-func (s *graphSplit) Lag() int64 {
+func (s *adaptedSplit) Lag() int64 {
 	if lagger, ok := s.Split.(Lagger); ok {
 		return lagger.Lag()
 	}
 	return 0
 }
 
-func (s *graphSplit) Project(needed []bool) {
+func (s *adaptedSplit) Project(needed []bool) {
 	if projector, ok := s.Split.(Projector); ok {
 		projector.Project(needed)
 	}
 }
 
-func (s *graphSplit) Next(ctx context.Context) (flow.Batch, error) {
+func (s *adaptedSplit) Next(ctx context.Context) (flow.Batch, error) {
 	read, err := s.Split.Next(ctx)
 	if err == nil {
 		err = read.checkAbsent(s.Name())
 	}
 	batch := flow.Batch{Record: read.Record, Absent: read.Absent, Origin: flow.Origin{Split: s.Name(), Positions: read.Lines, First: s.rows + 1}}
-	if batch.Progress.Mark, batch.Progress.Next = read.Mark, read.Next; read.Lines != nil {
+	batch.Progress = flow.Progress{Next: read.Next, Mark: read.Mark}
+	if read.Lines != nil {
 		batch.Origin.Unit = cmp.Or(read.Unit, "line")
 	}
 	s.rows += int64(batch.Len())

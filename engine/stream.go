@@ -16,18 +16,26 @@ package engine
 
 import (
 	"github.com/transom/transom/engine/transform"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/operator"
+	"github.com/transom/transom/internal/plan"
 	"github.com/transom/transom/internal/stage"
 )
 
 // A Stream is a series of rows with named columns. Its methods return new streams, so one stream
 // can feed several others.
-type Stream graph.Handle
+type Stream plan.Handle
 
 // From starts a pipeline.
-func From(source Source) Stream { return Stream(graph.From(openSplits(source), source)) }
+func From(source Source) Stream {
+	return Stream(plan.From(plan.Source{Open: openSplits(source), Origin: source, Detail: originOf(source)}))
+}
 
-func (s Stream) then(operator graph.Operator) Stream { return Stream(graph.Handle(s).Then(operator)) }
+func (s Stream) then(spec operator.Spec) Stream { return Stream(plan.Handle(s).Then(spec)) }
+
+// Named names the last operator before this point that keeps state, such as a window or a query's GROUP BY,
+// or else the source. Checkpoints keep its state under that name, wherever it later stands in the job.
+// One that had no name keeps its state when it is given one.
+func (s Stream) Named(name string) Stream { return Stream(plan.Handle(s).Named(name)) }
 
 // KeyBy makes one or more columns the stream's key.
 func (s Stream) KeyBy(columns ...string) Stream { return s.then(stage.KeyBy(columns)) }
@@ -55,4 +63,4 @@ func (s Stream) Derive(column string, function transform.Spec) Stream {
 func (s Stream) Select(columns ...string) Stream { return s.then(stage.Select(columns)) }
 
 // To writes the stream to a sink.
-func (s Stream) To(sink Sink) Job { return Job{[]output{{graph.Handle(s), sink}}} }
+func (s Stream) To(sink Sink) Job { return Job{[]output{{plan.Handle(s), sink}}} }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/transom/transom/engine/transform"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/setting"
 	"github.com/transom/transom/internal/stage"
 )
@@ -16,25 +16,25 @@ import (
 // After each row the watermark is the greatest time so far, less [OutOfOrder], less 1 ms. Each split
 // of the source has its own, and the least counts.
 func (s Stream) EventTime(column string, options ...TimeOption) Stream {
-	return s.timed(options, func(t stage.Time) graph.Operator { return t.Column(column) })
+	return s.timed(options, func(t stage.Time) operator.Spec { return t.Column(column) })
 }
 
 // EventTimeFunc is EventTime with the time that a function gives.
 func (s Stream) EventTimeFunc(function transform.Spec, options ...TimeOption) Stream {
-	return s.timed(options, func(t stage.Time) graph.Operator { return t.Function(function) })
+	return s.timed(options, func(t stage.Time) operator.Spec { return t.Function(function) })
 }
 
 // ProcessingTime gives each row the time at which it arrives, by the run's [Clock].
 func (s Stream) ProcessingTime() Stream { return s.then(stage.ProcessingTime()) }
 
-func (s Stream) timed(options []TimeOption, operator func(stage.Time) graph.Operator) Stream {
+func (s Stream) timed(options []TimeOption, describe func(stage.Time) operator.Spec) Stream {
 	var settings stage.Time
 	for _, option := range options {
 		if err := option.apply(&settings); err != nil {
-			return s.then(graph.Fail(err))
+			return s.then(operator.Fail(err))
 		}
 	}
-	return s.then(operator(settings))
+	return s.then(describe(settings))
 }
 
 // A TimeOption adjusts how times are read, or how the watermark follows them.

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/transom/transom/engine/aggregate"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/plan"
 	"github.com/transom/transom/internal/stage"
 	"github.com/transom/transom/window"
 )
@@ -70,11 +70,14 @@ func (w WindowedStream) Process(function aggregate.WindowSpec, aggregates ...agg
 // can be keyed and windowed again.
 type Results struct{ Stream }
 
+// Named is [Stream.Named] for the window.
+func (r Results) Named(name string) Results { return Results{r.Stream.Named(name)} }
+
 // Late returns the input rows that came too late for every window.
-func (r Results) Late() Stream { return Stream(graph.Handle(r.Stream).Port(stage.LatePort)) }
+func (r Results) Late() Stream { return Stream(plan.Handle(r.Stream).Port(stage.LatePort)) }
 
 // SideOutput returns the values that the window function sends to the named output, in rows like
 // those of its results.
 func (r Results) SideOutput(name string) Stream {
-	return Stream(graph.Handle(r.Stream).Port(stage.SidePort + name))
+	return Stream(plan.Handle(r.Stream).Port(stage.SidePort + name))
 }

@@ -53,6 +53,9 @@ func show(latest engine.CheckpointInfo) {
 	}
 	for _, operator := range latest.Operators {
 		say("operator     %s", describeOperator(operator))
+		if operator.ID != "" {
+			say("  id         %s", operator.ID)
+		}
 		for _, name := range slices.Sorted(maps.Keys(operator.Aggregates)) {
 			say("  aggregate  %s = %s", name, operator.Aggregates[name])
 		}

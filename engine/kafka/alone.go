@@ -12,24 +12,27 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"github.com/transom/transom/internal/ability"
 	"github.com/transom/transom/internal/checkpoint"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/input"
+	"github.com/transom/transom/internal/run"
 )
 
 // loneGroupPrefix starts the made-up group of a job that has none.
 const loneGroupPrefix = "transom-job-"
 
 // runAlone runs a job that has no group, in transactions if it has checkpoints and writes to Kafka.
-func runAlone(ctx context.Context, job graph.Job, readsKafka bool) error {
+func runAlone(ctx context.Context, job run.Job, readsKafka bool) error {
 	starts := map[*settings][]int64{}
 	if !job.Checkpoints.Taken() {
 		return job.Run(withSession(ctx, session{stop: job.Stop, starts: starts}))
 	}
-	at := slices.IndexFunc(job.Sinks, func(s any) bool { _, ok := s.(sink); return ok })
+	at := slices.IndexFunc(job.Sinks, func(s any) bool { _, found := ability.Find[sink](s); return found })
 	if at < 0 {
-		return runResuming(ctx, job, readsKafka, func(ctx context.Context, job graph.Job) error { return job.Run(ctx) })
+		return runResuming(ctx, job, readsKafka, func(ctx context.Context, job run.Job) error { return job.Run(ctx) })
 	}
-	c, err := job.Sinks[at].(sink).connect(ctx, job.Logger)
+	first, _ := ability.Find[sink](job.Sinks[at])
+	c, err := first.connect(ctx, job.Logger)
 	if err != nil {
 		return err
 	}
@@ -37,7 +40,7 @@ func runAlone(ctx context.Context, job graph.Job, readsKafka bool) error {
 	if err := c.prepare(ctx, &job); err != nil {
 		return err
 	}
-	p, err := c.loadLonePlan(ctx, job.Checkpoints)
+	p, err := c.loadLoneCharter(ctx, job.Checkpoints)
 	if err != nil {
 		return err
 	}
@@ -47,12 +50,12 @@ func runAlone(ctx context.Context, job graph.Job, readsKafka bool) error {
 
 // runResuming runs a job that has checkpoints. If its source can replay, it runs it again after a passing
 // fault, and when a topic has gained partitions.
-func runResuming(ctx context.Context, job graph.Job, readsKafka bool, run func(context.Context, graph.Job) error) error {
+func runResuming(ctx context.Context, job run.Job, readsKafka bool, runOne func(context.Context, run.Job) error) error {
 	var replays atomic.Bool
 	replays.Store(readsKafka) // Any other source must first be seen open.
-	job = job.Observing(func(splits []graph.Split) {
-		replays.Store(!slices.ContainsFunc(splits, func(s graph.Split) bool { return !s.Replays() }))
-	})
+	job.Observe = func(splits []input.Split) {
+		replays.Store(!slices.ContainsFunc(splits, func(s input.Split) bool { return !s.Replays() }))
+	}
 	starts := map[*settings][]int64{}
 	runOnce := func() (restarts bool, _ error) {
 		stopping, stop := afterStop(context.WithoutCancel(ctx), job.Stop, 0)
@@ -68,7 +71,7 @@ func runResuming(ctx context.Context, job graph.Job, readsKafka bool, run func(c
 		}
 		once := job
 		once.Stop = stopping.Done()
-		err := run(withSession(ctx, session{job.Stop, starts, askRestart}), once)
+		err := runOne(withSession(ctx, session{job.Stop, starts, askRestart}), once)
 		return asked.Load(), err
 	}
 	var lasting error
@@ -86,13 +89,13 @@ func runResuming(ctx context.Context, job graph.Job, readsKafka bool, run func(c
 	return cmp.Or(lasting, err)
 }
 
-func (c *cluster) loadLonePlan(ctx context.Context, where graph.Checkpoints) (plan, error) {
+func (c *cluster) loadLoneCharter(ctx context.Context, where run.Checkpoints) (charter, error) {
 	group := loneGroupPrefix + strings.ToLower(rand.Text())
-	decide := func(p *plan) error {
+	decide := func(p *charter) error {
 		p.Group, p.Topic = group, c.topic
 		return nil
 	}
-	p, err := loadPlan(ctx, where, decide)
+	p, err := loadCharter(ctx, where, decide)
 	if err != nil {
 		return p, err
 	}
@@ -114,7 +117,7 @@ func (c *cluster) loadLonePlan(ctx context.Context, where graph.Checkpoints) (pl
 	if err := where.Bucket.Delete(ctx, checkpoint.JobName); err != nil {
 		return p, err
 	}
-	return loadPlan(ctx, where, decide)
+	return loadCharter(ctx, where, decide)
 }
 
 // A loner runs a job that has no group in transactions, any number of times in turn.
@@ -126,7 +129,7 @@ type loner struct {
 	fenced bool
 }
 
-func (l *loner) run(ctx context.Context, job graph.Job) error {
+func (l *loner) run(ctx context.Context, job run.Job) error {
 	if l.last != nil {
 		if err := l.refuseRival(ctx, job); err != nil {
 			return err
@@ -143,7 +146,7 @@ func (l *loner) run(ctx context.Context, job graph.Job) error {
 
 // refuseRival ends a process whose job another has committed. Kafka fences a producer both for that and for a
 // transaction that has timed out, and two processes that tried again would fence each other for ever.
-func (l *loner) refuseRival(ctx context.Context, job graph.Job) error {
+func (l *loner) refuseRival(ctx context.Context, job run.Job) error {
 	ctx, cancel := afterStop(ctx, job.Stop, 0)
 	defer cancel()
 	if l.fenced { // A rival needs the time for a commit.

@@ -7,15 +7,15 @@ import (
 	"time"
 
 	"github.com/transom/transom/internal/checkpoint"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/run"
 	"github.com/transom/transom/internal/setting"
 )
 
 // defaultCommitInterval is short, since no consumer sees a result before its commit.
 const defaultCommitInterval = time.Second
 
-// Coordinate implements graph.Coordinator.
-func (s source) Coordinate(ctx context.Context, job graph.Job) error {
+// Drive implements run.Driver.
+func (s source) Drive(ctx context.Context, job run.Job) error {
 	if s.group != "" && !job.Checkpoints.Taken() {
 		return fmt.Errorf("a group needs a checkpoint location that all its processes share; give %s", setting.Checkpoint)
 	}
@@ -34,13 +34,13 @@ func (s source) Coordinate(ctx context.Context, job graph.Job) error {
 	return c.runGroup(ctx, job)
 }
 
-// Coordinate implements graph.Coordinator.
-func (sink) Coordinate(ctx context.Context, job graph.Job) error {
+// Drive implements run.Driver.
+func (sink) Drive(ctx context.Context, job run.Job) error {
 	return runAlone(withSession(ctx, session{stop: job.Stop}), job, false)
 }
 
 // prepare readies a job for transactions in this cluster, which must hold all of its Kafka outputs.
-func (c *cluster) prepare(ctx context.Context, job *graph.Job) (err error) {
+func (c *cluster) prepare(ctx context.Context, job *run.Job) (err error) {
 	job.Checkpoints.Every = cmp.Or(job.Checkpoints.Every, defaultCommitInterval)
 	if job.Checkpoints.Bucket == nil {
 		job.Checkpoints.Bucket = checkpoint.FolderBucket(job.Checkpoints.Place)

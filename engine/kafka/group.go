@@ -15,7 +15,7 @@ import (
 
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/internal/flow"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/run"
 )
 
 const (
@@ -50,7 +50,7 @@ type ownership struct {
 	running sync.WaitGroup
 }
 
-func (c *cluster) runGroup(ctx context.Context, job graph.Job) error {
+func (c *cluster) runGroup(ctx context.Context, job run.Job) error {
 	starting, cancel := afterStop(ctx, job.Stop, 0)
 	defer cancel()
 	options := engine.SourceOptions{BatchSize: job.BatchSize, Rejects: job.OpenRejects != nil, Checkpoints: true, Logger: job.Logger}
@@ -97,8 +97,8 @@ func (p *parts) checkWork(ctx context.Context) error {
 		return err
 	}
 	partitions := len(p.spans)
-	if p.plan.RepartitionStarts != nil { // Its windows have waited for every partition that it knew.
-		partitions = len(p.plan.Starts)
+	if p.charter.RepartitionStarts != nil { // Its windows have waited for every partition that it knew.
+		partitions = len(p.charter.Starts)
 	}
 	if p.hasFinished(offsets, partitions) {
 		p.logger.Warn(fmt.Sprintf("the job in %s has finished, so nothing is read or written; choose another place and group to run it again", p.job.Checkpoints.Place))

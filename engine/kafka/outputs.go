@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/transom/transom/internal/ability"
 	"github.com/transom/transom/internal/checkpoint"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/run"
 )
 
 // A snapshot holds its job's outputs under this owner and key.
@@ -45,16 +46,16 @@ func (o output) String() string {
 	return text
 }
 
-func (c *cluster) findOutputs(ctx context.Context, job graph.Job) (*outputs, error) {
+func (c *cluster) findOutputs(ctx context.Context, job run.Job) (*outputs, error) {
 	found := &outputs{topics: map[string]target{}, roles: map[string]output{}}
-	rejected := len(job.Sinks) - len(job.Ends) // A rejected output comes first.
+	rejected := len(job.Sinks) - len(job.Plan.Ends()) // A rejected output comes first.
 	for i, part := range job.Sinks {
 		role := fmt.Sprint("output ", i-rejected+1)
 		if i < rejected {
 			role = "rejected output"
 		}
 		found.roles[role] = output{}
-		s, ok := part.(sink)
+		s, ok := ability.Find[sink](part)
 		if !ok {
 			continue
 		}

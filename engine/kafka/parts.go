@@ -14,9 +14,11 @@ import (
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/kafka/internal/repartition"
 	"github.com/transom/transom/internal/checkpoint"
-	"github.com/transom/transom/internal/eventtime"
 	"github.com/transom/transom/internal/flow"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/input"
+	"github.com/transom/transom/internal/input/watermark"
+	"github.com/transom/transom/internal/plan"
+	"github.com/transom/transom/internal/run"
 	"github.com/transom/transom/internal/setting"
 )
 
@@ -24,9 +26,9 @@ import (
 // reads the same partition of the repartition topic.
 type parts struct {
 	*topic
-	job  graph.Job
-	cut  *graph.Cut
-	plan plan
+	job     run.Job
+	cut     *plan.Cut
+	charter charter
 	// receipts names those that there were at the start.
 	receipts []string
 	needs    repartition.Needs
@@ -38,46 +40,43 @@ type parts struct {
 
 type part struct {
 	anchor
-	job graph.Job
+	job run.Job
 	// source is nil for a part that reads the repartition topic.
 	source *partitionSource
 }
 
-// divide loads or makes the plan, and refuses one of another job.
-func (t *topic) divide(ctx context.Context, job graph.Job) (_ *parts, err error) {
+// divide loads or makes the charter, and refuses one of another job.
+func (t *topic) divide(ctx context.Context, job run.Job) (_ *parts, err error) {
 	job.Shared = &sync.Mutex{}
 	p := &parts{topic: t, job: job, placing: make(chan struct{}, 1)}
-	if p.cut, err = job.Cut(); err != nil {
+	if p.cut, err = job.Plan.Cut(); err != nil {
 		return nil, err
 	}
 	if p.cut == nil && t.repartition {
 		t.logger.Warn(fmt.Sprintf("%s has no effect on the topic %s: the job keeps no state", setting.Repartition, t.topic))
 	}
-	p.plan, err = loadPlan(ctx, job.Checkpoints, func(plan *plan) error {
+	p.charter, err = loadCharter(ctx, job.Checkpoints, func(made *charter) error {
 		if err := p.refuseUsedGroup(ctx); err != nil {
 			return err
 		}
-		return p.decide(ctx, p.cut, plan)
+		return p.decide(ctx, p.cut, made)
 	})
 	if err != nil {
 		return nil, err
 	}
-	p.job.Checkpoints.FirstRelease = p.plan.isOfFirstRelease()
-	if p.cut, err = p.job.Cut(); err != nil { // A cut keeps the settings that it was made with.
-		return nil, err
-	}
+	p.job.Checkpoints.FirstRelease = p.charter.isOfFirstRelease()
 	staysPut := p.cut != nil && slices.Contains(p.cut.SourceKey, KeyColumn) && !t.repartition
-	switch stored := p.plan; {
+	switch stored := p.charter; {
 	case stored.Group != t.group || stored.Topic != t.topic:
 		return nil, fmt.Errorf("the checkpoints in %s belong to the group %s and the topic %s; choose another place", job.Checkpoints.Place, stored.Group, stored.Topic)
 	case (p.cut == nil) != (stored.Partitioner == "" && stored.RepartitionStarts == nil), stored.Partitioner != "" && !staysPut:
 		return nil, fmt.Errorf("the checkpoints in %s belong to a job that is keyed in another way; choose another place and group", job.Checkpoints.Place)
 	}
-	if err := p.plan.TopicID.check(t.topic, t.found.id); err != nil {
+	if err := p.charter.TopicID.check(t.topic, t.found.id); err != nil {
 		return nil, p.refuse(err)
 	}
-	if p.plan.RepartitionStarts != nil {
-		found, err := t.recognise(ctx, t.repartitionTopic(), p.plan.RepartitionID)
+	if p.charter.RepartitionStarts != nil {
+		found, err := t.recognise(ctx, t.repartitionTopic(), p.charter.RepartitionID)
 		if err != nil {
 			return nil, p.refuse(err)
 		}
@@ -93,24 +92,25 @@ func (p *parts) of(partition int) []part {
 		return anchor{group: p.group, topic: topic, partition: int32(partition), reads: true, start: start, prefix: prefix}
 	}
 	first := part{anchorIn(p.topic.topic, "source", p.startOf(partition)), p.job, &partitionSource{p, partition}}
-	if p.plan.RepartitionStarts != nil {
+	if p.charter.RepartitionStarts != nil {
 		first.scatters = true
-		first.job = p.cut.Before(p.scattering(partition).Operator())
+		first.job.Plan = p.cut.Before(p.scattering(partition).Operator())
 	}
-	if partition >= len(p.plan.RepartitionStarts) {
+	if partition >= len(p.charter.RepartitionStarts) {
 		return []part{first}
 	}
 	trimmer := &trimmer{parts: p, partition: int32(partition)}
-	gathered := graph.From(func(ctx context.Context, _ graph.Settings) ([]graph.Split, error) { return p.openRelay(ctx, trimmer) }, nil)
-	second := part{anchor: anchorIn(p.repartitionTopic(), "repartition", p.plan.RepartitionStarts[partition]), job: p.cut.After(gathered)}
+	gathered := plan.Source{Open: func(ctx context.Context, _ input.Options) ([]input.Split, error) { return p.openRelay(ctx, trimmer) }}
+	second := part{anchor: anchorIn(p.repartitionTopic(), "repartition", p.charter.RepartitionStarts[partition]), job: p.job}
+	second.job.Plan = p.cut.After(gathered)
 	second.committed = trimmer.committed.Store
 	return []part{first, second}
 }
 
-// startOf gives 0 for a partition that was added after the plan.
+// startOf gives 0 for a partition that was added after the charter.
 func (p *parts) startOf(partition int) int64 {
-	if partition < len(p.plan.Starts) {
-		return p.plan.Starts[partition]
+	if partition < len(p.charter.Starts) {
+		return p.charter.Starts[partition]
 	}
 	return 0
 }
@@ -136,15 +136,15 @@ func (s partitionSource) open(ctx context.Context) ([]engine.Split, error) {
 	if err != nil {
 		return nil, err
 	}
-	known := len(s.plan.Starts)
+	known := len(s.charter.Starts)
 	split := s.newSplit(s.partition, span, s.startOf(s.partition))
-	if isPlaced := isPlacedBy(s.plan.Partitioner, known); s.plan.Partitioner != "" {
+	if isPlaced := isPlacedBy(s.charter.Partitioner, known); s.charter.Partitioner != "" {
 		split.vet = func(record *kgo.Record) error {
 			if isPlaced(record) {
 				return nil
 			}
 			return fmt.Errorf("%s, offset %d: the key %.200q is not where %s puts it among %d partitions, so its results would be partial; "+
-				"after adding partitions, or with other producers, start a new group with %s", split.Name(), record.Offset, record.Key, s.plan.Partitioner, known, setting.Repartition)
+				"after adding partitions, or with other producers, start a new group with %s", split.Name(), record.Offset, record.Key, s.charter.Partitioner, known, setting.Repartition)
 		}
 	}
 	return []engine.Split{split}, nil
@@ -165,7 +165,7 @@ func (c *cluster) spanOf(ctx context.Context, topic string, partition int) (span
 
 func (p *parts) scattering(partition int) repartition.Scatter {
 	return repartition.Scatter{
-		Cut: p.cut, Secret: p.plan.Secret, Used: &p.needs, Sender: partition, Targets: len(p.plan.RepartitionStarts),
+		Cut: p.cut, Secret: p.charter.Secret, Used: &p.needs, Sender: partition, Targets: len(p.charter.RepartitionStarts),
 		Senders: func() int { return max(p.partitions(), partition+1) },
 		Place:   p.place,
 		Limit:   p.outputs.topics[p.repartitionTopic()].limit - batchOverhead,
@@ -184,13 +184,13 @@ type relay struct {
 	stopTrimming func()
 }
 
-func (p *parts) openRelay(ctx context.Context, trimmer *trimmer) ([]graph.Split, error) {
+func (p *parts) openRelay(ctx context.Context, trimmer *trimmer) ([]input.Split, error) {
 	partition := int(trimmer.partition)
 	span, err := p.spanOf(ctx, p.repartitionTopic(), partition)
 	if err != nil {
 		return nil, err
 	}
-	r := p.newReader(p.repartitionTopic(), p.outputs.topics[p.repartitionTopic()].id, partition, span, p.plan.RepartitionStarts[partition], false)
+	r := p.newReader(p.repartitionTopic(), p.outputs.topics[p.repartitionTopic()].id, partition, span, p.charter.RepartitionStarts[partition], false)
 	receive := func(ctx context.Context) (message []byte, next int64, err error) {
 		records, err := r.poll(ctx, 1)
 		if len(records) > 0 {
@@ -199,14 +199,14 @@ func (p *parts) openRelay(ctx context.Context, trimmer *trimmer) ([]graph.Split,
 		return message, r.Position(), err
 	}
 	senderName := func(sender int) string { return partitionName(p.topic.topic, sender) }
-	gather := &repartition.Gather{Secret: p.plan.Secret, Receive: receive, SenderName: senderName, Logger: p.logger, Now: p.job.Now, CommitEvery: p.job.Checkpoints.Every}
+	gather := &repartition.Gather{Secret: p.charter.Secret, Receive: receive, SenderName: senderName, Logger: p.logger, Now: p.job.Now, CommitEvery: p.job.Checkpoints.Every}
 	gather.Ahead = func(ctx context.Context) iter.Seq2[[]byte, error] {
 		return p.messages(ctx, partition, r.Position(), false)
 	}
 	if p.cut.Next.AwaitsTime {
-		gather.Stall = &eventtime.Stall{Idle: p.cut.Idle}
+		gather.Stall = &watermark.Stall{Idle: p.cut.Idle}
 	}
-	return []graph.Split{relay{r, gather, trimmer.start(span)}}, nil
+	return []input.Split{relay{r, gather, trimmer.start(span)}}, nil
 }
 
 func (r relay) Close() error {
@@ -214,7 +214,7 @@ func (r relay) Close() error {
 	return r.reader.Close()
 }
 
-// Verify has nothing to do, since the plan has the topic's id.
+// Verify has nothing to do, since the charter has the topic's id.
 func (relay) Verify(context.Context, []byte) error { return nil }
 
 func (r relay) Position() (int64, bool) { return r.reader.Position(), true }

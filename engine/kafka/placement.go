@@ -25,7 +25,7 @@ const placementName = "placement.json"
 // place returns the placement that sends each key to its state, in a group that the first release began.
 // It is found once, before anything is sent or committed, so that release can go on with a group that is refused.
 func (p *parts) place(ctx context.Context, key []arrow.Field) (placement cells.Placement, err error) {
-	if !p.plan.isOfFirstRelease() {
+	if !p.charter.isOfFirstRelease() {
 		return nil, nil
 	}
 	survey := cells.NewSurvey(key)
@@ -64,7 +64,7 @@ func (p *parts) surveyGroup(ctx context.Context, survey *cells.Survey) (cells.Pl
 	if err != nil {
 		return nil, err
 	}
-	for partition := range p.plan.RepartitionStarts {
+	for partition := range p.charter.RepartitionStarts {
 		if err := p.surveyPartition(ctx, survey, partition, offsets); err != nil {
 			return nil, err
 		}
@@ -86,14 +86,14 @@ func (p *parts) surveyPartition(ctx context.Context, survey *cells.Survey, parti
 	unread := part.start
 	if snapshot != nil {
 		const afterSource = 1
-		for _, identity := range keys.Stored(snapshot.State[afterSource]) {
+		for _, identity := range keys.Stored(snapshot.State[snapshot.Job[afterSource].Owner]) {
 			survey.Add(identity)
 		}
-		unread = snapshot.Splits[0].Next
+		unread = snapshot.Job[0].Source.Splits[0].Next
 	}
 	for message, err := range p.messages(ctx, partition, unread, true) {
 		if err == nil {
-			err = repartition.Survey(survey, p.cut, p.plan.Secret, message)
+			err = repartition.Survey(survey, p.cut, p.charter.Secret, message)
 		}
 		if err != nil {
 			return err

@@ -20,7 +20,7 @@ func (p *parts) refuse(err error) error {
 	return fmt.Errorf("cannot use the checkpoints in %s: %w", p.job.Checkpoints.Place, err)
 }
 
-// refuseUsedGroup is for a place that has no plan.
+// refuseUsedGroup is for a place that has no charter.
 func (p *parts) refuseUsedGroup(ctx context.Context) error {
 	offsets, err := p.awaitOffsets(ctx)
 	if err != nil {
@@ -29,7 +29,7 @@ func (p *parts) refuseUsedGroup(ctx context.Context) error {
 	if !slices.ContainsFunc(offsets.Sorted(), func(o kadm.OffsetResponse) bool { return readNote(o.Metadata).snapshot != "" }) {
 		return nil
 	}
-	// Another process may have made the plan, and committed, since this one looked.
+	// Another process may have made the charter, and committed, since this one looked.
 	if _, err := p.job.Checkpoints.Bucket.Read(ctx, checkpoint.JobName); errors.Is(err, fs.ErrNotExist) {
 		return p.refuse(absentSnapshot(p.group, fs.ErrNotExist))
 	}
@@ -79,7 +79,7 @@ func (p *parts) checkSnapshots(ctx context.Context, offsets kadm.OffsetResponses
 			case errors.Is(err, fs.ErrNotExist):
 				err = absentSnapshot(p.group, err)
 			case err == nil:
-				err = cmp.Or(part.job.Matches(snapshot.Manifest), p.outputs.match(snapshot))
+				err = cmp.Or(part.job.Matches(snapshot), p.outputs.match(snapshot))
 			}
 			if err != nil {
 				return p.refuse(err)
@@ -90,20 +90,20 @@ func (p *parts) checkSnapshots(ctx context.Context, offsets kadm.OffsetResponses
 	return nil
 }
 
-// checkPlannedStart refuses another start than the plan's while a partition would still begin at that. The plan
+// checkPlannedStart refuses another start than the charter's while a partition would still begin at that. The charter
 // cannot change, since other processes may be running it.
 func (p *parts) checkPlannedStart(offsets kadm.OffsetResponses) error {
 	begun := 0
-	for partition := range p.plan.Starts {
+	for partition := range p.charter.Starts {
 		if p.noteOf(p.of(partition)[0], offsets).snapshot != "" {
 			begun++
 		}
 	}
 	switch {
-	case p.plan.Start == p.start.String():
-	case begun == len(p.plan.Starts), begun > 0 && p.plan.isOfFirstRelease():
-		p.warnOfOverriddenStart(p.plan.Start)
-	case !slices.Equal(p.plan.Starts, p.starts[:min(len(p.starts), len(p.plan.Starts))]):
+	case p.charter.Start == p.start.String():
+	case begun == len(p.charter.Starts), begun > 0 && p.charter.isOfFirstRelease():
+		p.warnOfOverriddenStart(p.charter.Start)
+	case !slices.Equal(p.charter.Starts, p.starts[:min(len(p.starts), len(p.charter.Starts))]):
 		return p.refuse(fmt.Errorf("its first run has fixed where the group starts, and %s is elsewhere; keep the start that it had, or choose another place and group", p.start.named()))
 	}
 	return nil

@@ -31,6 +31,9 @@ func Sink(brokers, topic string, options ...Option) engine.Sink {
 
 type sink struct{ *settings }
 
+// Target lets a changed job know the sink again. Writing to a topic replaces nothing.
+func (s sink) Target() (target string, isOccupied bool) { return "topic " + s.topic, false }
+
 // WritesText tells the run that a column may hold values of any type.
 func (sink) WritesText() bool { return true }
 

@@ -17,6 +17,9 @@ func Source(brokers, topic string, options ...Option) engine.Source {
 
 type source struct{ *settings }
 
+// Origin names the source in a plan.
+func (s source) Origin() string { return "topic " + s.topic }
+
 func (s source) Open(ctx context.Context, options engine.SourceOptions) ([]engine.Split, error) {
 	if part, ok := ctx.Value(partitionKey{}).(partitionSource); ok && part.settings == s.settings {
 		return part.open(ctx)

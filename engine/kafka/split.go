@@ -67,7 +67,7 @@ func (s *split) Resume(position int64) error {
 	return s.reader.Resume(position)
 }
 
-// checkStart is left to the plan in a group.
+// checkStart is left to the charter in a group.
 func (s *split) checkStart() error {
 	if s.resumed || s.group != "" {
 		return nil

@@ -15,7 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kversion"
 
 	"github.com/transom/transom/internal/checkpoint"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/run"
 )
 
 const (
@@ -61,7 +61,7 @@ func explicitTransactions() *kversion.Versions {
 	return versions
 }
 
-func (c *cluster) newTransaction(job graph.Job, at anchor) *transaction {
+func (c *cluster) newTransaction(job run.Job, at anchor) *transaction {
 	return &transaction{
 		cluster: c, anchor: at, stop: job.Stop, timeout: job.Checkpoints.Every + transactionSlack, bucket: job.Checkpoints.Bucket,
 		transactionalID: fmt.Sprintf("%s-%s%d", at.group, at.prefix, at.partition),
@@ -69,7 +69,7 @@ func (c *cluster) newTransaction(job graph.Job, at anchor) *transaction {
 }
 
 // run runs a job once.
-func (t *transaction) run(ctx context.Context, job graph.Job) (err error) {
+func (t *transaction) run(ctx context.Context, job run.Job) (err error) {
 	t.producer, err = t.newProducer(ctx, t.stop, t.outputs.topics,
 		kgo.TransactionalID(t.transactionalID), kgo.MaxVersions(explicitTransactions()), kgo.TransactionTimeout(t.timeout))
 	if err != nil {
@@ -81,7 +81,7 @@ func (t *transaction) run(ctx context.Context, job graph.Job) (err error) {
 	return job.Run(context.WithValue(ctx, transactionKey{}, t))
 }
 
-func (t *transaction) open(ctx context.Context) (_ graph.Store, resumed *checkpoint.Checkpoint, err error) {
+func (t *transaction) open(ctx context.Context) (_ run.Store, resumed *checkpoint.Checkpoint, err error) {
 	t.ctx = ctx
 	context.AfterFunc(ctx, func() { t.producer.cancel(context.Cause(ctx)) })
 	last, err := t.takeAnchor()
@@ -160,7 +160,7 @@ func (t *transaction) Commit(manifest checkpoint.Manifest, changes *checkpoint.C
 	}
 	var offset int64
 	if t.anchor.reads {
-		offset = manifest.Splits[0].Next
+		offset = manifest.Job[0].Source.Splits[0].Next
 	}
 	latest := note{true, name, manifest.Finished}
 	if err := t.publish(offset, latest); err != nil {

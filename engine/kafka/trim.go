@@ -22,7 +22,7 @@ type trimmer struct {
 
 // start trims until the returned function is called, and then once more.
 func (t *trimmer) start(held span) (stop func()) {
-	if held.first < t.plan.RepartitionStarts[t.partition] { // Those records are not this job's.
+	if held.first < t.charter.RepartitionStarts[t.partition] { // Those records are not this job's.
 		return func() {}
 	}
 	ctx, cancel := context.WithCancel(context.Background())

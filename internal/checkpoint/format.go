@@ -3,7 +3,6 @@ package checkpoint
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,7 +11,7 @@ import (
 )
 
 // Version is that of the stored format.
-const Version = 1
+const Version = 2
 
 const magic = "transom-checkpoint"
 
@@ -26,59 +25,15 @@ type Manifest struct {
 	Finished bool      `json:"finished"`
 	// FineTimes is set unless the job began under the first release, whose SQL stored timestamps in coarser units.
 	FineTimes bool `json:"fine_times,omitempty"`
-	// Job describes the operators. A state's owner is a position in it.
-	Job []Operator `json:"job"`
-	// Columns are the source's, with the widest types that they have had.
-	Columns []Column `json:"columns"`
-	Splits  []Split  `json:"splits"`
-	Log     Log      `json:"log"`
+	// Job has the nodes of the plan, each after its inputs.
+	Job Job `json:"job"`
+	// Removed has the outputs that the job once had. One that returns goes on where it was.
+	Removed []Node `json:"removed,omitempty"`
+	Log     Log    `json:"log"`
 	// Earlier names the snapshots whose changes come before those of this one, in a Chain.
 	Earlier []string `json:"earlier,omitempty"`
-}
-
-// An Operator is a part of a job's identity.
-type Operator struct {
-	// Input is the position of the operator before it, and Port that one's output.
-	Input int    `json:"input"`
-	Port  string `json:"port,omitempty"`
-	Name  string `json:"name"`
-	// Aggregates has the function of each name, where one may be added or removed.
-	Aggregates map[string]string `json:"aggregates,omitempty"`
-	// Types describes the operator's state. Older checkpoints lack it.
-	Types json.RawMessage `json:"types,omitempty"`
-}
-
-// A Column is one of the source's.
-type Column struct {
-	Name string `json:"name"`
-	Type string `json:"type"`
-}
-
-// TypesOf gives the types of columns by their names.
-func TypesOf(columns []Column) map[string]string {
-	types := map[string]string{}
-	for _, column := range columns {
-		types[column.Name] = column.Type
-	}
-	return types
-}
-
-// A Split says how far a part of the source has been read.
-type Split struct {
-	Name    string `json:"name"`
-	Replays bool   `json:"replays"`
-	Ended   bool   `json:"ended"`
-	// Next is the line or number of the first row not wholly used, and Used how many of the rows
-	// that a flat map made of it are.
-	Next int64 `json:"next"`
-	Used int   `json:"used"`
-	// Mark lets the split tell whether what was read has changed.
-	Mark []byte `json:"mark,omitempty"`
-	// Held is what was taken from a stream that cannot be read again, and not yet used.
-	Held []byte `json:"held,omitempty"`
-	// Greatest is the greatest event time so far, and TurnLeft the rows left of the split's turn.
-	Greatest int64 `json:"greatest"`
-	TurnLeft int   `json:"turn_left"`
+	// Format is the version that the manifest was read from.
+	Format int `json:"-"`
 }
 
 // A Log is the start of a file of changes.
@@ -106,55 +61,18 @@ func decodeManifest(data []byte) (m Manifest, err error) {
 	switch {
 	case version > Version:
 		return m, fmt.Errorf("its format is version %d, not %d: %w", version, Version, ErrNewer)
-	case err != nil || version != Version || crc32.Checksum(body, Castagnoli) != checksum:
+	case err != nil || version < 1 || crc32.Checksum(body, Castagnoli) != checksum:
 		return m, errors.New("it is damaged or cut short: its checksum does not match")
 	}
-	return m, json.Unmarshal(body, &m)
-}
-
-// A State holds values, by owner and key.
-type State map[int]map[string][]byte
-
-// Changes collects what has changed since the last checkpoint.
-type Changes struct {
-	// Owner is that of the next changes.
-	Owner int
-	data  []byte
-}
-
-// Put sets a key's value. An empty one deletes the key.
-func (c *Changes) Put(key string, value []byte) {
-	c.data = binary.AppendUvarint(c.data, uint64(c.Owner))
-	c.data = append(binary.AppendUvarint(c.data, uint64(len(key))), key...)
-	c.data = append(binary.AppendUvarint(c.data, uint64(len(value))), value...)
-}
-
-var errMalformed = errors.New("its changes are malformed")
-
-// replay folds changes into a state, whose values share their memory.
-func replay(data []byte) (State, error) {
-	state := State{}
-	for len(data) > 0 {
-		owner, size := binary.Uvarint(data)
-		if size <= 0 {
-			return nil, errMalformed
-		}
-		var fields [2][]byte
-		for i := range fields {
-			data = data[size:]
-			length, lengthSize := binary.Uvarint(data)
-			if lengthSize <= 0 || length > uint64(len(data)-lengthSize) {
-				return nil, errMalformed
-			}
-			size = lengthSize + int(length)
-			fields[i] = data[lengthSize:size:size]
-		}
-		if data = data[size:]; state[int(owner)] == nil {
-			state[int(owner)] = map[string][]byte{}
-		}
-		if state[int(owner)][string(fields[0])] = fields[1]; len(fields[1]) == 0 {
-			delete(state[int(owner)], string(fields[0]))
+	m.Format = version
+	if err := json.Unmarshal(body, &m); err != nil {
+		return m, err
+	}
+	if version == 1 {
+		m.Job, err = migrateJob(body)
+		if err != nil {
+			return m, err
 		}
 	}
-	return state, nil
+	return m, m.Job.check()
 }

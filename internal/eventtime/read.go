@@ -1,4 +1,4 @@
-// Package eventtime reads rows' times and follows the watermark that they make.
+// Package eventtime reads rows' times.
 package eventtime
 
 import (

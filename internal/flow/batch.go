@@ -28,6 +28,8 @@ type Batch struct {
 	Origin Origin
 	// Changes says what each row of a changelog does. It is nil if all are inserts.
 	Changes []Change
+	// Input says which of its inputs the batch reached a stage by.
+	Input int
 	// Silence, in a batch with no rows, is how long every split has kept the source waiting.
 	Silence time.Duration
 	// Split numbers the batch's split, until the splits are merged. Last marks its final batch.
@@ -36,8 +38,8 @@ type Batch struct {
 	// Paused is set once the split has been told to stop, so that Last is not the end of its rows.
 	Paused   bool
 	Progress Progress
-	// Barrier, in a batch with no rows, gets a value from each sink that it reaches.
-	Barrier chan<- struct{}
+	// Barrier is in a batch with no rows.
+	Barrier *Barrier
 	// Rejected holds the rows that were passed over, on their way to the rejected output.
 	Rejected []Rejection
 }

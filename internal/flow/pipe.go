@@ -59,6 +59,13 @@ func (out Output) Send(ctx context.Context, batch Batch) error {
 	return nil
 }
 
+// Close ends the stream for each of them.
+func (out Output) Close() {
+	for _, consumer := range out {
+		close(consumer)
+	}
+}
+
 // Send puts a value in a channel, unless ctx ends first.
 func Send[T any](ctx context.Context, to chan<- T, value T) error {
 	if ctx.Err() != nil {
@@ -76,6 +83,14 @@ func Send[T any](ctx context.Context, to chan<- T, value T) error {
 func Nudge(to chan<- struct{}) {
 	select {
 	case to <- struct{}{}:
+	default:
+	}
+}
+
+// Unnudge takes the value of a Nudge, if one waits.
+func Unnudge(from <-chan struct{}) {
+	select {
+	case <-from:
 	default:
 	}
 }

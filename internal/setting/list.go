@@ -73,6 +73,8 @@ var (
 var (
 	Checkpoint             = plain("--checkpoint", "engine.Checkpoint")
 	AllowChangedAggregates = plain("--allow-changed-aggregates", "engine.AllowChangedAggregates")
+	AllowDroppedState      = plain("--allow-dropped-state", "engine.AllowDroppedState")
+	Named                  = plain("--name", "engine.Stream.Named")
 	Rejected               = plain("--rejected FILE", "engine.RejectTo")
 	SkipRow                = define("--skip-row", " '%s:%d'", "engine.SkipRow", "(%q, %d)")
 	MaxLiveState           = plain("--max-live-state", "engine.MaxLiveState")

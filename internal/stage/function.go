@@ -14,13 +14,13 @@ import (
 	"github.com/transom/transom/engine/transform"
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/flow"
-	"github.com/transom/transom/internal/graph"
 	"github.com/transom/transom/internal/instances"
+	"github.com/transom/transom/internal/operator"
 )
 
 // Map replaces each row with a function's value.
-func Map(spec transform.Spec) graph.Operator {
-	return function(spec, transform.Map, func(_ graph.Env, in graph.Shape, values arrow.Field) (use, error) {
+func Map(spec transform.Spec) operator.Spec {
+	return function(spec, transform.Map, func(_ operator.Env, in operator.Shape, values arrow.Field) (use, error) {
 		in.Schema, in.TimeColumn = columns.SpreadField(values), ""
 		return use{in, 0, func(batch flow.Batch, results transform.Results) (flow.Batch, error) {
 			batch.Record = columns.Spread(results.Values)
@@ -31,8 +31,8 @@ func Map(spec transform.Spec) graph.Operator {
 }
 
 // FlatMap replaces each row with any number of values.
-func FlatMap(spec transform.Spec) graph.Operator {
-	return function(spec, transform.FlatMap, func(env graph.Env, in graph.Shape, values arrow.Field) (use, error) {
+func FlatMap(spec transform.Spec) operator.Spec {
+	return function(spec, transform.FlatMap, func(env operator.Env, in operator.Shape, values arrow.Field) (use, error) {
 		in.Schema, in.TimeColumn = columns.SpreadField(values), ""
 		return use{in, 0, func(batch flow.Batch, results transform.Results) (flow.Batch, error) {
 			fruitful := 0
@@ -49,8 +49,8 @@ func FlatMap(spec transform.Spec) graph.Operator {
 }
 
 // Filter keeps the rows for which a function is true.
-func Filter(spec transform.Spec) graph.Operator {
-	return function(spec, transform.Filter, func(env graph.Env, in graph.Shape, _ arrow.Field) (use, error) {
+func Filter(spec transform.Spec) operator.Spec {
+	return function(spec, transform.Filter, func(env operator.Env, in operator.Shape, _ arrow.Field) (use, error) {
 		return use{in, in.Schema.NumFields(), func(batch flow.Batch, results transform.Results) (flow.Batch, error) {
 			var kept []uint32
 			for row, verdicts := 0, results.Values.(*array.Boolean); row < batch.Len(); row++ {
@@ -65,8 +65,8 @@ func Filter(spec transform.Spec) graph.Operator {
 }
 
 // Derive adds a function's value as a last column.
-func Derive(name string, spec transform.Spec) graph.Operator {
-	return function(spec, transform.Map, func(_ graph.Env, in graph.Shape, values arrow.Field) (_ use, err error) {
+func Derive(name string, spec transform.Spec) operator.Spec {
+	return function(spec, transform.Map, func(_ operator.Env, in operator.Shape, values arrow.Field) (_ use, err error) {
 		passes := in.Schema.NumFields()
 		in.Schema, err = NewSchema(in.Schema.Fields(), []arrow.Field{named(name, values)})
 		return use{in, passes, func(batch flow.Batch, results transform.Results) (flow.Batch, error) {
@@ -77,8 +77,8 @@ func Derive(name string, spec transform.Spec) graph.Operator {
 }
 
 // KeyByFunc makes a function's value the stream's key: the column "key", or a struct's fields.
-func KeyByFunc(spec transform.Spec) graph.Operator {
-	return function(spec, transform.Key, func(_ graph.Env, in graph.Shape, values arrow.Field) (use, error) {
+func KeyByFunc(spec transform.Spec) operator.Spec {
+	return function(spec, transform.Key, func(_ operator.Env, in operator.Shape, values arrow.Field) (use, error) {
 		if in.Keys = columns.SpreadField(values); values.Type.ID() != arrow.STRUCT {
 			in.Keys = arrow.NewSchema([]arrow.Field{named("key", values)}, nil)
 		}
@@ -104,14 +104,14 @@ func named(name string, field arrow.Field) arrow.Field {
 
 // A use is what a stage does with a function's results.
 type use struct {
-	out    graph.Shape
+	out    operator.Shape
 	passes int
 	apply  func(flow.Batch, transform.Results) (flow.Batch, error)
 }
 
 type functionStage struct {
 	Stateless
-	env    graph.Env
+	env    operator.Env
 	spec   transform.Spec
 	role   transform.Role
 	use    use
@@ -120,8 +120,8 @@ type functionStage struct {
 	unanswered atomic.Int64
 }
 
-func function(spec transform.Spec, role transform.Role, prepare func(graph.Env, graph.Shape, arrow.Field) (use, error)) graph.Operator {
-	open := func(ctx context.Context, env graph.Env, in graph.Shape) (graph.Stage, error) {
+func function(spec transform.Spec, role transform.Role, prepare func(operator.Env, operator.Shape, arrow.Field) (use, error)) operator.Spec {
+	open := func(ctx context.Context, env operator.Env, in operator.Shape) (operator.Stage, error) {
 		if spec.Runtime() == nil {
 			return nil, fmt.Errorf("the %s function is the zero Spec; make one with engine.Func or package bridge", role)
 		}
@@ -148,8 +148,8 @@ func function(spec transform.Spec, role transform.Role, prepare func(graph.Env, 
 		s.Stateless = Stateless{Out: s.use.out, Reads: args, Passes: s.use.passes}
 		return s, nil
 	}
-	return graph.Operator{
-		Name: role.String() + " function", Stateless: true, Functions: []any{spec.Function()}, Open: open,
+	return operator.Spec{
+		Name: role.String() + " function", Detail: operator.FunctionName(spec.Function()), Stateless: true, Functions: []any{spec.Function()}, Open: open,
 		KeepsColumns: role != transform.Map && role != transform.FlatMap, SetsKey: role == transform.Key,
 	}
 }
@@ -183,7 +183,7 @@ type functionCall struct {
 	wait  transform.Pending
 }
 
-func (s *functionStage) Run(ctx context.Context, in flow.Input, out graph.Outputs) error {
+func (s *functionStage) Run(ctx context.Context, in flow.Input, out operator.Outputs) error {
 	turn := 0
 	return flow.Overlap(ctx, func(ctx context.Context, handOn func(functionCall) error) error {
 		return in.Each(ctx, func(batch flow.Batch) (err error) {
@@ -203,7 +203,7 @@ func (s *functionStage) Run(ctx context.Context, in flow.Input, out graph.Output
 				return err
 			}
 		}
-		return out[graph.Main].Send(ctx, call.batch)
+		return out[operator.Main].Send(ctx, call.batch)
 	})
 }
 

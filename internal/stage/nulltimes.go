@@ -8,7 +8,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/setting"
 )
 
@@ -21,7 +21,7 @@ func errNullTime() error {
 
 // errNullTimeIn is the fault of a row that has null in the column of times. A query runs after the times are read,
 // so its condition on that column is applied here.
-func errNullTimeIn(times columns.Ref, schema *arrow.Schema, queries []*graph.Query) error {
+func errNullTimeIn(times columns.Ref, schema *arrow.Schema, queries []*operator.Query) error {
 	if queries == nil {
 		return errNullTime()
 	}
@@ -29,7 +29,7 @@ func errNullTimeIn(times columns.Ref, schema *arrow.Schema, queries []*graph.Que
 		ref, err := columns.Find(schema, name)
 		return err == nil && ref.Column == times.Column && ref.Field.Name == times.Field.Name
 	}
-	keepsNulls := func(query *graph.Query) bool { return !slices.ContainsFunc(query.NotNull, isTimes) }
+	keepsNulls := func(query *operator.Query) bool { return !slices.ContainsFunc(query.NotNull, isTimes) }
 	if !slices.ContainsFunc(queries, keepsNulls) {
 		return errFiltered
 	}

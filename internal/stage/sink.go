@@ -9,31 +9,46 @@ import (
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/gomap"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/outputs"
+	"github.com/transom/transom/internal/run"
 )
 
-// Sink writes a stream. The rows of the job's first output are counted. lenient is as in graph.Operator.
-func Sink(open Opener, role outputs.Role, lenient bool) graph.Operator {
-	return graph.Operator{Name: "sink", Lenient: lenient, Open: func(ctx context.Context, env graph.Env, in graph.Shape) (graph.Stage, error) {
-		schema, written := in.Schema, columns.Without(in.Schema, columns.IsOfPath)
-		if len(written) < schema.NumFields() {
-			schema = columns.SelectSchema(schema, written)
-		}
-		sink, err := open.start(ctx, env, schema, role)
-		return &sinkStage{sink, env, role.Number == 1, written}, err
-	}}
+// A Sink describes the writing of a stream.
+type Sink struct {
+	Open Opener
+	operator.Output
+	// Detail and Lenient are as in an operator.Spec.
+	Detail  string
+	Lenient bool
+	// IsLate is set if it gets a window's late rows, and IsCounted if its rows are the job's results.
+	IsLate, IsCounted bool
+}
+
+// Spec returns the sink as a node of a plan.
+func (s Sink) Spec() operator.Spec {
+	return operator.Spec{Name: "sink", Detail: s.Detail, Lenient: s.Lenient, Output: &s.Output, Open: s.open}
+}
+
+func (s Sink) open(ctx context.Context, env operator.Env, in operator.Shape) (operator.Stage, error) {
+	schema := in.Schema
+	written := columns.Without(schema, columns.IsOfPath)
+	if len(written) < schema.NumFields() {
+		schema = columns.SelectSchema(schema, written)
+	}
+	sink, err := s.Open.start(ctx, env, schema, outputs.Role{Number: env.Output, Late: s.IsLate})
+	return &sinkStage{sink, env, s.IsCounted, written}, err
 }
 
 type sinkStage struct {
 	*openSink
-	env     graph.Env
+	env     operator.Env
 	counted bool
 	// written has the positions of the columns that the sink gets.
 	written []int
 }
 
-func (*sinkStage) Shape(string) graph.Shape { return graph.Shape{} }
+func (*sinkStage) Shape(string) operator.Shape { return operator.Shape{} }
 
 func (s *sinkStage) Needs(in []bool, _ map[string][]bool) {
 	for _, column := range s.written {
@@ -46,7 +61,7 @@ func (s *sinkStage) Close(ctx context.Context) error {
 	return nil
 }
 
-func (s *sinkStage) Run(ctx context.Context, in flow.Input, _ graph.Outputs) error {
+func (s *sinkStage) Run(ctx context.Context, in flow.Input, _ operator.Outputs) error {
 	if err := s.output.Start(); err != nil {
 		return err
 	}
@@ -67,7 +82,7 @@ func (s *sinkStage) Run(ctx context.Context, in flow.Input, _ graph.Outputs) err
 }
 
 // Absorb does what the last stage of a branch must with a batch's rejections and barrier.
-func Absorb(ctx context.Context, env graph.Env, batch flow.Batch) error {
+func Absorb(ctx context.Context, env operator.Env, batch flow.Batch) error {
 	if len(batch.Rejected) > 0 {
 		env.Counters.Rejected.Add(int64(len(batch.Rejected)))
 		if err := env.Reject(ctx, batch.Rejected); err != nil {
@@ -75,7 +90,7 @@ func Absorb(ctx context.Context, env graph.Env, batch flow.Batch) error {
 		}
 	}
 	if batch.Barrier != nil {
-		batch.Barrier <- struct{}{}
+		batch.Barrier.Arrive()
 	}
 	return nil
 }
@@ -88,8 +103,8 @@ type rejectedRow struct {
 }
 
 // Rejects opens a sink as the rejected output.
-func Rejects(open Opener) func(context.Context, graph.Env) (graph.Rejects, error) {
-	return func(ctx context.Context, env graph.Env) (graph.Rejects, error) {
+func Rejects(open Opener) func(context.Context, operator.Env) (run.Rejects, error) {
+	return func(ctx context.Context, env operator.Env) (run.Rejects, error) {
 		rows, err := gomap.NewBuilder[rejectedRow]()
 		if err != nil {
 			return nil, err

@@ -12,12 +12,12 @@ import (
 
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/flow"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/operator"
 )
 
 // Stateless is a stage that changes each batch on its own.
 type Stateless struct {
-	Out graph.Shape
+	Out operator.Shape
 	// Reads lists the columns that Apply reads.
 	Reads columns.Refs
 	// Passes is how many of the input's columns, from the first, go through as they are.
@@ -27,7 +27,7 @@ type Stateless struct {
 }
 
 // Shape returns Out.
-func (s *Stateless) Shape(string) graph.Shape { return s.Out }
+func (s *Stateless) Shape(string) operator.Shape { return s.Out }
 
 // Close does nothing.
 func (*Stateless) Close(context.Context) error { return nil }
@@ -35,7 +35,7 @@ func (*Stateless) Close(context.Context) error { return nil }
 // Needs flags Reads, and what is read of the columns that pass.
 func (s *Stateless) Needs(in []bool, out map[string][]bool) {
 	s.Reads.Mark(in)
-	Pass(in, out[graph.Main][:s.Passes])
+	Pass(in, out[operator.Main][:s.Passes])
 }
 
 // Pass flags the input columns that are needed from an output in which they have the same places.
@@ -46,27 +46,27 @@ func Pass(in, out []bool) {
 }
 
 // Run calls Apply.
-func (s *Stateless) Run(ctx context.Context, in flow.Input, out graph.Outputs) error {
+func (s *Stateless) Run(ctx context.Context, in flow.Input, out operator.Outputs) error {
 	return in.Each(ctx, func(batch flow.Batch) (err error) {
 		if origin := batch.Origin; batch.Len() > 0 {
 			if batch, err = s.Apply(batch); err != nil {
 				return origin.Locate(err)
 			}
 		}
-		return out[graph.Main].Send(ctx, batch)
+		return out[operator.Main].Send(ctx, batch)
 	})
 }
 
 // Local returns the operator of a Stateless stage.
-func Local(name string, open func(env graph.Env, in graph.Shape) (*Stateless, error)) graph.Operator {
-	return graph.Operator{Name: name, Stateless: true, Open: func(_ context.Context, env graph.Env, in graph.Shape) (graph.Stage, error) {
+func Local(name string, open func(env operator.Env, in operator.Shape) (*Stateless, error)) operator.Spec {
+	return operator.Spec{Name: name, Stateless: true, Open: func(_ context.Context, env operator.Env, in operator.Shape) (operator.Stage, error) {
 		return open(env, in)
 	}}
 }
 
 // KeyBy makes columns the stream's key.
-func KeyBy(names []string) graph.Operator {
-	operator := Local("key by "+strings.Join(names, ", "), func(_ graph.Env, in graph.Shape) (*Stateless, error) {
+func KeyBy(names []string) operator.Spec {
+	described := Local("key by "+strings.Join(names, ", "), func(_ operator.Env, in operator.Shape) (*Stateless, error) {
 		if len(names) == 0 {
 			return nil, errors.New("KeyBy needs a column; for a window with no key, use WindowAll")
 		}
@@ -80,13 +80,15 @@ func KeyBy(names []string) graph.Operator {
 			return batch, err
 		}}, nil
 	})
-	operator.KeepsColumns, operator.SetsKey, operator.KeyColumns = true, true, names
-	return operator
+	described.KeepsColumns = true
+	described.SetsKey = true
+	described.KeyColumns = names
+	return described
 }
 
 // Select keeps the named columns.
-func Select(names []string) graph.Operator {
-	return Local("select", func(_ graph.Env, in graph.Shape) (*Stateless, error) {
+func Select(names []string) operator.Spec {
+	described := Local("select", func(_ operator.Env, in operator.Shape) (*Stateless, error) {
 		refs, err := columns.FindAll(in.Schema, names)
 		if err != nil {
 			return nil, err
@@ -99,6 +101,8 @@ func Select(names []string) graph.Operator {
 			return batch, err
 		}}, nil
 	})
+	described.Detail = strings.Join(names, ", ")
+	return described
 }
 
 // NewSchema refuses two columns of one name, unless one is a folder's. That keeps its place, out of sight.
@@ -135,7 +139,7 @@ var errFiltered = errors.New("the row is filtered out")
 
 // dropFaulty rejects rows, which are in order, and returns the rest. If the run rejects nothing,
 // the first fault is the error.
-func dropFaulty(env graph.Env, batch flow.Batch, faults []*columns.RowError) (flow.Batch, error) {
+func dropFaulty(env operator.Env, batch flow.Batch, faults []*columns.RowError) (flow.Batch, error) {
 	if len(faults) == 0 {
 		return batch, nil
 	}

@@ -12,14 +12,15 @@ import (
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/eventtime"
 	"github.com/transom/transom/internal/flow"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/input/watermark"
+	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/setting"
 	"github.com/transom/transom/internal/timetext"
 )
 
 // Time says how rows get their times and watermarks.
 type Time struct {
-	eventtime.Policy
+	watermark.Policy
 	Parser timetext.Parser
 	// Unit is that of numbers, or 0 if the user gave none.
 	Unit time.Duration
@@ -28,8 +29,8 @@ type Time struct {
 }
 
 // Column reads times from a column.
-func (t Time) Column(name string) graph.Operator {
-	operator := Local("event time from "+name, func(env graph.Env, in graph.Shape) (*Stateless, error) {
+func (t Time) Column(name string) operator.Spec {
+	described := Local("event time from "+name, func(env operator.Env, in operator.Shape) (*Stateless, error) {
 		ref, err := columns.Find(in.Schema, name)
 		if err != nil {
 			return nil, fmt.Errorf("the event time: %w", err)
@@ -50,37 +51,37 @@ func (t Time) Column(name string) graph.Operator {
 			return stamp(batch, column)
 		}}, nil
 	})
-	operator.Policy = &t.Policy
-	operator.Spelling = &eventtime.Spelling{Parser: t.Parser, Unit: t.Unit}
-	return operator
+	described.Policy = &t.Policy
+	described.Spelling = &eventtime.Spelling{Parser: t.Parser, Unit: t.Unit}
+	return described
 }
 
 // Function takes times from a function.
-func (t Time) Function(spec transform.Spec) graph.Operator {
-	operator := function(spec, transform.Time, func(env graph.Env, in graph.Shape, _ arrow.Field) (use, error) {
+func (t Time) Function(spec transform.Spec) operator.Spec {
+	described := function(spec, transform.Time, func(env operator.Env, in operator.Shape, _ arrow.Field) (use, error) {
 		stamp := t.stamper(env, fmt.Sprint(spec.Function()), errNullTime())
 		in.Timed, in.TimeColumn = true, ""
 		return use{in, in.Schema.NumFields(), func(batch flow.Batch, results transform.Results) (flow.Batch, error) {
 			return stamp(batch, results.Values)
 		}}, nil
 	})
-	operator.Policy = &t.Policy
-	operator.Spelling = &eventtime.Spelling{Parser: t.Parser, Unit: t.Unit}
-	return operator
+	described.Policy = &t.Policy
+	described.Spelling = &eventtime.Spelling{Parser: t.Parser, Unit: t.Unit}
+	return described
 }
 
 // ProcessingTime gives rows the time of the clock.
-func ProcessingTime() graph.Operator {
-	operator := Local("processing time", func(_ graph.Env, in graph.Shape) (*Stateless, error) {
+func ProcessingTime() operator.Spec {
+	described := Local("processing time", func(_ operator.Env, in operator.Shape) (*Stateless, error) {
 		in.Timed, in.TimeColumn = true, ""
 		return &Stateless{in, nil, in.Schema.NumFields(), func(batch flow.Batch) (flow.Batch, error) { return batch, nil }}, nil
 	})
-	operator.Policy = &eventtime.Policy{Processing: true}
-	return operator
+	described.Policy = &watermark.Policy{Processing: true}
+	return described
 }
 
 // stamper takes the fault to give a row that has no time.
-func (t Time) stamper(env graph.Env, source string, errNull error) func(flow.Batch, arrow.Array) (flow.Batch, error) {
+func (t Time) stamper(env operator.Env, source string, errNull error) func(flow.Batch, arrow.Array) (flow.Batch, error) {
 	t.Parser.Settings = setting.EventTimes
 	reader := eventtime.NewReader(t.Parser, t.Unit)
 	return func(batch flow.Batch, column arrow.Array) (flow.Batch, error) {

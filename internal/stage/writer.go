@@ -8,22 +8,23 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/transom/transom/internal/ability"
 	"github.com/transom/transom/internal/checkpoint"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/outputs"
 	"github.com/transom/transom/internal/panics"
 )
 
 // A Writer is an engine.Writer.
 type Writer interface {
-	graph.Committer
+	operator.Committer
 	Write(ctx context.Context, record arrow.Record) error
 }
 
 type checkpointer interface{ Checkpoint() ([]byte, error) }
 
 // An Opener opens a sink, whose saved state is under SinkKey.
-type Opener func(ctx context.Context, env graph.Env, schema *arrow.Schema, output *outputs.Output) (Writer, error)
+type Opener func(ctx context.Context, env operator.Env, schema *arrow.Schema, output *outputs.Output) (Writer, error)
 
 // SinkKey is the key of a sink's state.
 const SinkKey = "sink"
@@ -36,7 +37,7 @@ type openSink struct {
 	shared *sync.Mutex
 }
 
-func (open Opener) start(ctx context.Context, env graph.Env, schema *arrow.Schema, role outputs.Role) (*openSink, error) {
+func (open Opener) start(ctx context.Context, env operator.Env, schema *arrow.Schema, role outputs.Role) (*openSink, error) {
 	s := &openSink{output: outputs.Open(ctx, role, env.Resumed, env.State)}
 	err := panics.Guard(func() (err error) {
 		s.writer, err = open(ctx, env, schema, s.output)
@@ -59,11 +60,11 @@ func (open Opener) start(ctx context.Context, env graph.Env, schema *arrow.Schem
 }
 
 func (s *openSink) concurrent() bool {
-	_, concurrent := s.writer.(interface{ Concurrent() })
+	_, concurrent := s.writer.(ability.ConcurrentWriter)
 	return concurrent
 }
 
-func (s *openSink) check(env graph.Env) error {
+func (s *openSink) check(env operator.Env) error {
 	_, hasState := s.writer.(checkpointer)
 	files, streams := s.output.Count()
 	switch {
@@ -77,7 +78,7 @@ func (s *openSink) check(env graph.Env) error {
 
 // TakesBack reports whether a resume takes back whatever the sink wrote after the last checkpoint.
 func (s *openSink) TakesBack() bool {
-	if writer, ok := s.writer.(interface{ InTransaction() bool }); ok && writer.InTransaction() {
+	if writer, ok := s.writer.(ability.TransactionalWriter); ok && writer.InTransaction() {
 		return true
 	}
 	_, hasState := s.writer.(checkpointer)

@@ -68,7 +68,7 @@ func dropTypes(f *harness.Folder) {
 		}
 		body, err := json.Marshal(manifest)
 		require.NoError(f.T, err)
-		f.Write(name, fmt.Sprintf("transom-checkpoint 1 %08x\n%s", crc32.Checksum(body, checkpoint.Castagnoli), body))
+		f.Write(name, fmt.Sprintf("transom-checkpoint %d %08x\n%s", checkpoint.Version, crc32.Checksum(body, checkpoint.Castagnoli), body))
 	}
 }
 

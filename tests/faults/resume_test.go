@@ -141,7 +141,7 @@ func TestRefusalsChangeNothing(t *testing.T) {
 		{"", "--agg=n=count()", `"n" was added`},
 		{"sed -i s/Sum/Tally/ mean.py", "", "Sum"},
 		{"sed -i s/a,2,/a,3,/ in.csv", "", "in.csv has changed"},
-		{"sed -i '1s/ 1 / 2 /' $(ls state/checkpoint-* | tail -1)", "", "newer Transom"},
+		{"sed -i '1s/ 2 / 3 /' $(ls state/checkpoint-* | tail -1)", "", "newer Transom"},
 		{"truncate -s 9 state/state-*", "", "cut short"},
 		{"truncate -s 90 state/checkpoint-*", "", "damaged"},
 	} {

@@ -10,7 +10,8 @@ import (
 	"github.com/transom/transom/internal/cells"
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/dynamic"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/operator"
+	"github.com/transom/transom/internal/plan"
 )
 
 // The first release may have left messages unread, in which some columns have other types than they do now.
@@ -20,7 +21,7 @@ const shapePatience = 5 * time.Second
 
 // findShape takes a run's first message. If that is of the first release, it waits for a later one to show the
 // present types, unless the senders end first. If no type can have changed, only marks are at stake, and the wait is short.
-func (g *Gather) findShape(ctx context.Context, h header, rows arrow.Record) (graph.Shape, error) {
+func (g *Gather) findShape(ctx context.Context, h header, rows arrow.Record) (operator.Shape, error) {
 	shape := h.shape(rows)
 	ahead := Gather{state: state{Senders: slices.Clone(g.state.Senders)}}
 	if ahead.note(h); h.Marks != nil || ahead.ended() {
@@ -44,7 +45,7 @@ func (g *Gather) findShape(ctx context.Context, h header, rows arrow.Record) (gr
 			h, rows, err = decode(g.Secret, message)
 		}
 		if err != nil {
-			return graph.Shape{}, err
+			return operator.Shape{}, err
 		}
 		if h.Marks != nil {
 			rows, _ = columns.CutAbsent(rows)
@@ -119,7 +120,7 @@ func renewRecord(record arrow.Record, now *arrow.Schema, follows succession) (_ 
 }
 
 // Survey shows a survey the keys of a message's rows.
-func Survey(survey *cells.Survey, cut *graph.Cut, secret string, message []byte) error {
+func Survey(survey *cells.Survey, cut *plan.Cut, secret string, message []byte) error {
 	h, rows, err := decode(secret, message)
 	if err != nil {
 		return err

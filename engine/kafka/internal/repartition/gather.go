@@ -14,9 +14,9 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/eventtime"
 	"github.com/transom/transom/internal/flow"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/input/watermark"
+	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/setting"
 	"github.com/transom/transom/window"
 )
@@ -34,10 +34,10 @@ type Gather struct {
 	// CommitEvery is how long a message may take to show.
 	CommitEvery time.Duration
 	// Stall is nil if the job does not wait for the watermark.
-	Stall *eventtime.Stall
+	Stall *watermark.Stall
 
 	state state
-	shape graph.Shape
+	shape operator.Shape
 	// first is the batch that showed the shape, until it is given.
 	first *flow.Batch
 }
@@ -56,8 +56,8 @@ func (g *Gather) Restore(mark []byte) error {
 	return json.Unmarshal(mark, &g.state)
 }
 
-// Shape implements graph.Relay.
-func (g *Gather) Shape() graph.Shape { return g.shape }
+// Shape implements input.Relay.
+func (g *Gather) Shape() operator.Shape { return g.shape }
 
 // Schema waits for a message.
 func (g *Gather) Schema(ctx context.Context) (*arrow.Schema, error) {

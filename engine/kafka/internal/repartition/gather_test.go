@@ -16,8 +16,8 @@ import (
 
 	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/eventtime"
 	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/input/watermark"
 	"github.com/transom/transom/window"
 )
 
@@ -68,7 +68,7 @@ func TestAStallNamesTheSlowestSender(t *testing.T) {
 	var log strings.Builder
 	var now time.Time
 	g.Logger = slog.New(slog.NewTextHandler(&log, nil))
-	g.Stall = &eventtime.Stall{}
+	g.Stall = &watermark.Stall{}
 	g.Now = func() time.Time {
 		now = now.Add(time.Minute)
 		return now

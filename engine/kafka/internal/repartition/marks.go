@@ -5,7 +5,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/operator"
 )
 
 // marks has the metadata of a stream's fields, which records do not carry, by paths of positions such as "c.2.0".
@@ -13,7 +13,7 @@ type marks map[string]map[string]string
 
 const columnsPath, keysPath = "c", "k"
 
-func marksOf(shape graph.Shape) marks {
+func marksOf(shape operator.Shape) marks {
 	m := marks{}
 	m.note(columnsPath, shape.Schema.Fields())
 	if shape.Keys != nil {

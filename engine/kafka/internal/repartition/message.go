@@ -14,7 +14,7 @@ import (
 
 	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/wire"
 )
 
@@ -85,13 +85,13 @@ func (h header) split(rows arrow.Record) (values, keys arrow.Record) {
 }
 
 // shape describes the stream that a message is from.
-func (h header) shape(rows arrow.Record) graph.Shape {
+func (h header) shape(rows arrow.Record) operator.Shape {
 	values, keys := h.split(rows)
 	fields := h.Marks.restore(columnsPath, values.Schema().Fields())
 	for _, i := range h.Hidden {
 		fields[i] = columns.Hide(fields[i])
 	}
-	shape := graph.Shape{Schema: arrow.NewSchema(fields, nil), Timed: h.Timed, TimeColumn: h.TimeColumn}
+	shape := operator.Shape{Schema: arrow.NewSchema(fields, nil), Timed: h.Timed, TimeColumn: h.TimeColumn}
 	if h.Keyed {
 		shape.Keys = arrow.NewSchema(h.Marks.restore(keysPath, keys.Schema().Fields()), nil)
 	}

@@ -15,8 +15,9 @@ import (
 	"github.com/transom/transom/internal/dynamic"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/gomap"
-	"github.com/transom/transom/internal/graph"
 	"github.com/transom/transom/internal/keys"
+	"github.com/transom/transom/internal/operator"
+	"github.com/transom/transom/internal/plan"
 	"github.com/transom/transom/internal/stage"
 	"github.com/transom/transom/window"
 )
@@ -26,7 +27,7 @@ const messageBytes = 900_000
 
 // Scatter ends the first part of a job. It is one of several senders, and sends each row to its key's target.
 type Scatter struct {
-	Cut             *graph.Cut
+	Cut             *plan.Cut
 	Used            *Needs
 	Secret          string
 	Sender, Targets int
@@ -47,7 +48,7 @@ type Needs struct {
 	needed  []bool
 }
 
-func (n *Needs) find(ctx context.Context, cut *graph.Cut, env graph.Env, in graph.Shape) ([]bool, error) {
+func (n *Needs) find(ctx context.Context, cut *plan.Cut, env operator.Env, in operator.Shape) ([]bool, error) {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
 	if names := columns.Names(in.Schema); !slices.Equal(names, n.columns) {
@@ -61,8 +62,8 @@ func (n *Needs) find(ctx context.Context, cut *graph.Cut, env graph.Env, in grap
 }
 
 // Operator returns the scatter as a node of a graph.
-func (s Scatter) Operator() graph.Operator {
-	return graph.Operator{Name: "repartition", Open: func(ctx context.Context, env graph.Env, in graph.Shape) (_ graph.Stage, err error) {
+func (s Scatter) Operator() operator.Spec {
+	return operator.Spec{Name: "repartition", Keyed: s.Cut.Next.Keyed, OwnKey: s.Cut.Next.OwnKey, KeyColumns: s.Cut.Next.KeyColumns, AwaitsTime: s.Cut.Next.AwaitsTime, Open: func(ctx context.Context, env operator.Env, in operator.Shape) (_ operator.Stage, err error) {
 		out := &scatterStage{Scatter: s, env: env, in: in, told: make([]*progress, s.Targets)}
 		out.header = header{
 			Sender: s.Sender, Progress: progress{Watermark: window.MinTime},
@@ -93,7 +94,7 @@ func (s Scatter) Operator() graph.Operator {
 }
 
 // findOwnKey returns nil unless the operator after the cut is keyed by columns, and not by the stream's key.
-func findOwnKey(cut *graph.Cut, in graph.Shape) (columns.Refs, error) {
+func findOwnKey(cut *plan.Cut, in operator.Shape) (columns.Refs, error) {
 	if next := cut.Next; next.Keyed && next.OwnKey && in.Schema.NumFields() > 0 {
 		return columns.FindAll(in.Schema, next.KeyColumns)
 	}
@@ -102,8 +103,8 @@ func findOwnKey(cut *graph.Cut, in graph.Shape) (columns.Refs, error) {
 
 type scatterStage struct {
 	Scatter
-	env    graph.Env
-	in     graph.Shape
+	env    operator.Env
+	in     operator.Shape
 	needed []bool
 	ownKey columns.Refs
 	// place is nil if a key's identity chooses its target as it is.
@@ -115,7 +116,7 @@ type scatterStage struct {
 	inspected bool
 }
 
-func (*scatterStage) Shape(string) graph.Shape                      { return graph.Shape{} }
+func (*scatterStage) Shape(string) operator.Shape                   { return operator.Shape{} }
 func (*scatterStage) Close(context.Context) error                   { return nil }
 func (*scatterStage) Load(context.Context, map[string][]byte) error { return nil }
 
@@ -124,7 +125,7 @@ func (s *scatterStage) Needs(in []bool, _ map[string][]bool) {
 	s.ownKey.Mark(in)
 }
 
-func (s *scatterStage) Run(ctx context.Context, in flow.Input, _ graph.Outputs) error {
+func (s *scatterStage) Run(ctx context.Context, in flow.Input, _ operator.Outputs) error {
 	err := in.Each(ctx, func(batch flow.Batch) error {
 		defer s.env.Timer("repartition")()
 		after := s.header.Progress

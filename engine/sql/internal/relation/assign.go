@@ -1,7 +1,7 @@
 package relation
 
 import (
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/stage"
 	"github.com/transom/transom/window"
 )
@@ -10,4 +10,8 @@ import (
 const TimeColumn = "window_time"
 
 // Assign repeats each row for each of its windows, with the window's bounds and time as new columns.
-func Assign(assigner window.Assigner) graph.Operator { return stage.Assign(assigner, TimeColumn) }
+func Assign(assigner window.Assigner) operator.Spec {
+	assign := stage.Assign(assigner, TimeColumn)
+	assign.IsRule = true
+	return assign
+}

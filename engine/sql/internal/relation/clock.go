@@ -8,7 +8,7 @@ import (
 
 	"github.com/transom/transom/engine/sql/internal/expr"
 	"github.com/transom/transom/engine/sql/internal/wallclock"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/setting"
 )
 
@@ -35,13 +35,13 @@ func (c *Clock) inputZone() *time.Location {
 	return zone
 }
 
-func (c *Clock) context(env graph.Env) expr.Context {
+func (c *Clock) context(env operator.Env) expr.Context {
 	warn := func(message string) { env.Host.Logger.Warn(message) }
 	return expr.Context{Zone: c.Zone, InputZone: c.inputZone(), Micros: env.FirstRelease, Warn: warn}
 }
 
 // read is called for what depends on the zone.
-func (c *Clock) read(env graph.Env) {
+func (c *Clock) read(env operator.Env) {
 	if !c.isDoubtful() {
 		return
 	}
@@ -52,7 +52,7 @@ func (c *Clock) read(env graph.Env) {
 }
 
 // lay is read for windows, which may be nil.
-func (c *Clock) lay(env graph.Env, grid wallclock.Grid) {
+func (c *Clock) lay(env operator.Env, grid wallclock.Grid) {
 	if grid != nil && c.isDoubtful() && wallclock.Moves(grid, c.Input, env.Host.Now().Year()) {
 		c.read(env)
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/transom/transom/engine/sql/internal/syntax"
 	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/gocodec"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/stage"
 )
 
@@ -25,7 +25,7 @@ type computing struct {
 	saved []expr.Past
 }
 
-func (c *computing) compile(e *syntax.Expr, schema *arrow.Schema, env graph.Env, clock *Clock) (*expr.Program, error) {
+func (c *computing) compile(e *syntax.Expr, schema *arrow.Schema, env operator.Env, clock *Clock) (*expr.Program, error) {
 	program, err := clock.context(env).Compile(e, schema)
 	if err != nil {
 		return nil, err

@@ -9,8 +9,9 @@ import (
 	"github.com/transom/transom/engine/sql/internal/syntax"
 	"github.com/transom/transom/internal/dynamic"
 	"github.com/transom/transom/internal/flow"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/scalar"
+	"github.com/transom/transom/internal/stats"
 )
 
 // A Filter keeps the rows for which a condition is true.
@@ -22,17 +23,17 @@ type Filter struct {
 }
 
 // Operator returns the filter as a node of a graph.
-func (f Filter) Operator() graph.Operator {
-	return graph.Operator{Name: "filter", Stateless: true, Open: f.open}
+func (f Filter) Operator() operator.Spec {
+	return operator.Spec{Name: "filter", Detail: f.Condition.String(), Stateless: true, Open: f.open}
 }
 
 type filterStage struct {
 	computing
 	wholeUpdates bool
-	fates        *graph.Fates
+	fates        *stats.Fates
 }
 
-func (f Filter) open(_ context.Context, env graph.Env, in graph.Shape) (graph.Stage, error) {
+func (f Filter) open(_ context.Context, env operator.Env, in operator.Shape) (operator.Stage, error) {
 	s := &filterStage{wholeUpdates: f.WholeUpdates, fates: env.Fates}
 	program, err := s.compile(f.Condition, in.Schema, env, f.Clock)
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 	"github.com/transom/transom/engine/sql/internal/syntax"
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/flow"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/operator"
 )
 
 // A Projection computes columns.
@@ -34,13 +34,13 @@ type Projection struct {
 }
 
 // DropLast drops columns from the end.
-func DropLast(count int) graph.Operator {
+func DropLast(count int) operator.Spec {
 	return Projection{Items: []syntax.Item{{Expr: &syntax.Expr{Kind: syntax.Star}}}, Hidden: count, Clock: &Clock{Zone: time.UTC}}.Operator()
 }
 
 // Operator returns the projection as a node of a graph.
-func (p Projection) Operator() graph.Operator {
-	return graph.Operator{Name: "project", Stateless: true, Open: p.open}
+func (p Projection) Operator() operator.Spec {
+	return operator.Spec{Name: "project", Detail: syntax.List(p.Items), Stateless: true, Open: p.open}
 }
 
 type projectStage struct {
@@ -50,7 +50,7 @@ type projectStage struct {
 	passed []string
 }
 
-func (p Projection) open(_ context.Context, env graph.Env, in graph.Shape) (graph.Stage, error) {
+func (p Projection) open(_ context.Context, env operator.Env, in operator.Shape) (operator.Stage, error) {
 	for _, e := range p.Checks {
 		if _, err := expr.Compile(e, in.Schema, p.Clock.Zone); err != nil {
 			return nil, err

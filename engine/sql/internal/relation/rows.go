@@ -15,18 +15,18 @@ import (
 	"github.com/transom/transom/engine/sql/internal/wallclock"
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/flow"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/setting"
 	"github.com/transom/transom/internal/stage"
 )
 
-func unchanged(in graph.Shape) *stage.Stateless {
+func unchanged(in operator.Shape) *stage.Stateless {
 	return &stage.Stateless{Out: in, Passes: in.Schema.NumFields(), Apply: func(batch flow.Batch) (flow.Batch, error) { return batch, nil }}
 }
 
 // RequireTime refuses a query that windows or orders by anything but the event time. grid is nil but for windows that have one.
-func RequireTime(column *syntax.Expr, clock *Clock, grid wallclock.Grid) graph.Operator {
-	return stage.Local("require time", func(env graph.Env, in graph.Shape) (*stage.Stateless, error) {
+func RequireTime(column *syntax.Expr, clock *Clock, grid wallclock.Grid) operator.Spec {
+	return stage.Local("require time", func(env operator.Env, in operator.Shape) (*stage.Stateless, error) {
 		clock.lay(env, grid)
 		if in.Timed && in.TimeColumn == "" && column.Kind == syntax.Column && strings.EqualFold(column.Name, "rowtime") {
 			return unchanged(in), nil
@@ -47,8 +47,8 @@ func RequireTime(column *syntax.Expr, clock *Clock, grid wallclock.Grid) graph.O
 }
 
 // Changelog makes each row's change its first column, "op". With upserts it drops the -U rows.
-func Changelog(upserts bool) graph.Operator {
-	return stage.Local("changelog", func(_ graph.Env, in graph.Shape) (*stage.Stateless, error) {
+func Changelog(upserts bool) operator.Spec {
+	return stage.Local("changelog", func(_ operator.Env, in operator.Shape) (*stage.Stateless, error) {
 		reads, _ := columns.FindAll(in.Schema, nil) // With no names, none is unknown.
 		schema, err := stage.NewSchema([]arrow.Field{columns.Field("op", arrow.BinaryTypes.String)}, in.Schema.Fields())
 		in.Schema, in.Updating = schema, false
@@ -75,14 +75,14 @@ func Changelog(upserts bool) graph.Operator {
 }
 
 // Located places an operator's refusal to open in the query.
-func Located(operator graph.Operator, place func(error) syntax.Position) graph.Operator {
-	open := operator.Open
-	operator.Open = func(ctx context.Context, env graph.Env, in graph.Shape) (graph.Stage, error) {
+func Located(spec operator.Spec, place func(error) syntax.Position) operator.Spec {
+	open := spec.Open
+	spec.Open = func(ctx context.Context, env operator.Env, in operator.Shape) (operator.Stage, error) {
 		opened, err := open(ctx, env, in)
 		if err != nil && ctx.Err() == nil {
 			return nil, place(err).Errorf("%w", err)
 		}
 		return opened, err
 	}
-	return operator
+	return spec
 }

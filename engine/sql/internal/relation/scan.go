@@ -11,19 +11,19 @@ import (
 
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/flow"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/setting"
 	"github.com/transom/transom/internal/stage"
 )
 
 // Scan makes a stream a table, in which the column that gave the event time is a timestamp. Outside
 // UTC, any other timestamp with no zone holds what the input's clocks showed, and becomes an instant.
-func Scan(clock *Clock) graph.Operator {
+func Scan(clock *Clock) operator.Spec {
 	name := "scan"
 	if clock.Zone != time.UTC {
 		name = "scan in " + clock.Zone.String()
 	}
-	return stage.Local(name, func(env graph.Env, in graph.Shape) (*stage.Stateless, error) {
+	scan := stage.Local(name, func(env operator.Env, in operator.Shape) (*stage.Stateless, error) {
 		in.Keys = nil
 		fields := in.Schema.Fields()
 		timeColumn := -1
@@ -64,6 +64,8 @@ func Scan(clock *Clock) graph.Operator {
 		}
 		return s, nil
 	})
+	scan.IsRule = clock.Zone != time.UTC
+	return scan
 }
 
 // rowTimeType has the milliseconds of event time, or the finer unit of a column of timestamps.

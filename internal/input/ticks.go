@@ -1,0 +1,77 @@
+package input
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/stats"
+	"github.com/transom/transom/window"
+)
+
+// A merger looks at its silent splits every silenceInterval, and reports on them all every reportInterval.
+const silenceInterval, reportInterval = 10 * time.Millisecond, 250 * time.Millisecond
+
+func (m *Merger) tickInterval() time.Duration {
+	if m.Ticks {
+		return silenceInterval
+	}
+	return reportInterval
+}
+
+func (m *Merger) tick(ctx context.Context) error {
+	if !m.Ticks || time.Since(m.reported) >= reportInterval {
+		m.reported = time.Now()
+		m.report()
+	}
+	if !m.Ticks {
+		return nil
+	}
+	return m.noteSilence(ctx)
+}
+
+// noteSilence lets the watermarks follow the clock while splits keep the run waiting.
+func (m *Merger) noteSilence(ctx context.Context) error {
+	now := m.reader.Now()
+	var silences []time.Duration
+	for split, queue := range m.queues {
+		if queue.ended {
+			continue
+		}
+		silence := queue.silence(now)
+		silences = append(silences, silence)
+		if m.Clock != nil {
+			m.Clock.Silent(split, silence)
+		}
+	}
+	batch := flow.Batch{Silence: max(slices.Min(silences), 0)}
+	if m.Clock != nil && m.Clock.Ticks() {
+		batch.Marks = m.Clock.Idled()
+		quiet := batch.Silence >= m.Clock.Idle
+		if quiet != m.quiet || batch.Marks != nil {
+			m.Outlet.Moved()
+		}
+		m.quiet = quiet
+	}
+	if batch.Empty() {
+		return nil
+	}
+	return m.Outlet.Send(ctx, batch)
+}
+
+// report publishes each split's progress, and says so if one has long held the watermark back.
+func (m *Merger) report() {
+	for split, queue := range m.queues {
+		now := stats.Split{Watermark: window.MinTime, Lag: queue.Lag()}
+		if m.Clock != nil {
+			now.Watermark = m.Clock.Of(split)
+		}
+		m.reader.Counters.NoteSplit(queue.Name(), now)
+	}
+	isLive := slices.ContainsFunc(m.reader.feeds, func(f *feed) bool { return f.live })
+	if m.AwaitsTime && m.Clock != nil && isLive && !m.Clock.AtEnd {
+		m.stall.Idle = m.Clock.Idle
+		m.stall.Watch(m.reader.Logger, m.reader.Now(), m.Clock.Current, func() string { return m.queues[m.Clock.Slowest()].Name() })
+	}
+}

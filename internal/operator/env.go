@@ -1,0 +1,85 @@
+package operator
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/transom/transom/engine/aggregate"
+	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/setting"
+	"github.com/transom/transom/internal/stats"
+)
+
+// Env is what a run offers a stage.
+type Env struct {
+	Host *aggregate.Host
+	// Splits names those of the run's sources, and Live is set if any is live.
+	Splits []string
+	Live   bool
+	// Counters belong to the whole run.
+	Counters *stats.Counters
+	// Fates is the run's own on the way to a source's first window or sink, and a throwaway elsewhere.
+	Fates  *stats.Fates
+	Limits Limits
+	// Parallelism is 0 for the default.
+	Parallelism int
+	// Shared is set if other runs of this process write to the same sinks. It must be held to write.
+	Shared *sync.Mutex
+	// Reject is nil if a bad row fails the run.
+	Reject func(ctx context.Context, rows []flow.Rejection) error
+
+	// Durable is set if the run takes checkpoints. State then has what the stage saved, while it opens.
+	Durable bool
+	State   map[string][]byte
+	// Resumed is set if the stage goes on from a checkpoint in which it had begun.
+	Resumed bool
+	// Output is a sink's number, which stays while other outputs come and go.
+	Output int
+	// FirstRelease is set if the job began under that release, and so must go on storing times in its units.
+	FirstRelease bool
+
+	Neighbours
+}
+
+// Neighbours is what the plan says of the nodes around a stage.
+type Neighbours struct {
+	// Inputs has the shape of each.
+	Inputs []Shape
+	// Ports lists the stage's outputs that are read.
+	Ports []string
+	// Chained is set if functions, and not only sinks, may read the stage's output.
+	Chained bool
+	// Queries is nil unless nothing but SQL queries reads the stage's output.
+	Queries []*Query
+	// Lenient is set if all that reads the stage's main output, or the key that it sets, takes any value.
+	Lenient bool
+}
+
+// Limits make a job that would take all memory fail quickly.
+type Limits struct{ WindowsPerRow, LiveState int64 }
+
+// CheckLive refuses more live windows, groups or waiting rows than the limit.
+func (e Env) CheckLive(count int) error {
+	if int64(count) > e.Limits.LiveState {
+		return fmt.Errorf("one operator holds more than %d live windows, groups or rows, or keys that it must remember, which is the limit; look for a key that never repeats or a watermark that never advances, or raise %s", e.Limits.LiveState, setting.MaxLiveState)
+	}
+	return nil
+}
+
+// Shards returns the number of shards for functions of the given runtimes.
+func (e Env) Shards(runtimes ...any) int {
+	switch {
+	case e.Parallelism > 0:
+		return e.Parallelism
+	case slices.ContainsFunc(runtimes, IsRemote):
+		// Reading and keying keep about one core busy for each worker.
+		return min(4, max(1, runtime.GOMAXPROCS(0)/2))
+	}
+	return 1
+}
+
+// Timer starts timing a task for the profile, and returns the function that stops it.
+func (e Env) Timer(task string) (stop func()) { return e.Counters.Timer(task) }

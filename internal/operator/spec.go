@@ -1,0 +1,100 @@
+// Package operator is the contract between a run and its operators, which are in the folders below.
+// A Spec describes one, as data in a plan, and opens as a Stage.
+package operator
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/transom/transom/internal/eventtime"
+	"github.com/transom/transom/internal/input/watermark"
+)
+
+// A Spec describes an operator. The passes over a plan know nothing else of it until it opens.
+type Spec struct {
+	// Name says what it does. With Aggregates, it holds all that its state depends on, and is part of the stored format.
+	Name       string
+	Aggregates map[string]string
+	// Detail says more, such as which function it calls. It may change between runs.
+	Detail string
+	// Functions is for aggregate.Host.
+	Functions []any
+
+	// Stateless is set if the stage gives one batch for each that it gets, and keeps no rows.
+	Stateless bool
+	// KeepsColumns is set if a stateless stage leaves the columns as they are.
+	KeepsColumns bool
+	// SetsKey is set if a stateless stage sets the key: to KeyColumns, unless a function makes it.
+	SetsKey bool
+	// Policy is set if a stateless stage gives rows their times. Watermarks are made after it.
+	Policy *watermark.Policy
+	// Spelling is set if it reads those times.
+	Spelling *eventtime.Spelling
+	// IsRule is set if the meaning of later state depends on the Name of this stateless stage, as on a time zone.
+	IsRule bool
+	// Query is set on the first stage of a SQL query.
+	Query *Query
+
+	// Keyed is set if the stage's state is divided by the stream's key or, with OwnKey, by KeyColumns.
+	// An own key with nil for its columns is the whole row.
+	Keyed, OwnKey bool
+	KeyColumns    []string
+	// AwaitsTime is set if the stage holds results back until the watermark advances.
+	AwaitsTime bool
+	// Lenient is set if a stage that is not stateless takes any value: a column may turn dynamic for a batch.
+	Lenient bool
+	// Output is set for a sink.
+	Output *Output
+
+	// Open gets the shape of the first input. Env has those of any others.
+	Open func(ctx context.Context, env Env, in Shape) (Stage, error)
+	// Err is set by Fail.
+	Err error
+}
+
+// A Query is what the stages before a SQL query may know of it.
+type Query struct {
+	// NotNull names columns of the table. The query drops a row that has null in any of them.
+	NotNull []string
+}
+
+// An Output says where a sink writes.
+type Output struct {
+	// Target names its file or topic, and is empty if it has none or does not say.
+	Target string
+	// IsOccupied is set if starting afresh would replace what the target holds.
+	IsOccupied bool
+}
+
+// Fail returns an operator that cannot be opened. It lets a chain of calls report a mistake at Run.
+func Fail(err error) Spec {
+	return Spec{Err: err, Open: func(context.Context, Env, Shape) (Stage, error) { return nil, err }}
+}
+
+// FunctionName is a function's part in a job's identity: its name without its file or module, and
+// nothing for one whose name the compiler made up. Its method Construction, if it has one, adds to that.
+func FunctionName(function any) string {
+	name := fmt.Sprint(function)
+	if strings.Contains(name, ".func") && !strings.Contains(name, ":") {
+		return ""
+	}
+	name, _, _ = strings.Cut(name[strings.LastIndex(name, ":")+1:], "[")
+	name = name[strings.LastIndex(name, ".")+1:]
+	if constructed, ok := function.(interface{ Construction() string }); ok {
+		name += constructed.Construction()
+	}
+	return name
+}
+
+// IsLenient reports whether a function takes a column that turns dynamic.
+func IsLenient(function any) bool {
+	_, lenient := function.(interface{ TakesAnyValue() })
+	return lenient
+}
+
+// IsRemote reports whether a function, or a runtime, runs in a worker.
+func IsRemote(functionOrRuntime any) bool {
+	_, remote := functionOrRuntime.(interface{ Remote() })
+	return remote
+}

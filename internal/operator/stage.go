@@ -1,0 +1,80 @@
+package operator
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/internal/checkpoint"
+	"github.com/transom/transom/internal/flow"
+)
+
+// Main is the port of a stage's ordinary output.
+const Main = ""
+
+// A Shape is what is known of a stream before its first row.
+type Shape struct {
+	// Schema is nil if the stream's source has ended with no columns.
+	Schema *arrow.Schema
+	// Keys is nil if the stream has no key.
+	Keys *arrow.Schema
+	// Timed is set if rows have times, and Updating if they are a changelog.
+	Timed, Updating bool
+	// TimeColumn names the column that the times were read from, if the stream still has it.
+	TimeColumn string
+}
+
+// A Stage is an open operator.
+type Stage interface {
+	Shape(port string) Shape
+	// Needs flags the columns that the stage reads of its first input, given those that are read from each port.
+	Needs(in []bool, out map[string][]bool)
+	// Run gets the messages of all its inputs as one stream, with one watermark.
+	Run(ctx context.Context, in flow.Input, out Outputs) error
+	// Close follows Run, if that was called. If ctx has ended, the run has failed.
+	Close(ctx context.Context) error
+}
+
+// A Joint is a Stage with several inputs. A batch's Input says which it came by.
+type Joint interface {
+	// NeedsOf is Needs for a later input.
+	NeedsOf(input int, in []bool, out map[string][]bool)
+}
+
+// A Stateful stage has state in checkpoints. Neither method is called while rows flow through it.
+type Stateful interface {
+	// Save gives what has changed since it was last called, or since the run began.
+	Save(ctx context.Context, changes *checkpoint.Changes) error
+	Load(ctx context.Context, state map[string][]byte) error
+}
+
+// A Committer is a Stage whose work counts only once the whole run has succeeded.
+type Committer interface {
+	Commit() error
+	Abort()
+}
+
+// A Revocable is an output that may be able to take back what it got after the last checkpoint.
+type Revocable interface {
+	TakesBack() bool
+}
+
+// Outputs holds the consumers of each port that has any.
+type Outputs map[string]flow.Output
+
+// Signal sends a batch with no rows to every port. Only one gets its rejections, and always the same
+// one, so that they stay in order.
+func (out Outputs) Signal(ctx context.Context, batch flow.Batch) error {
+	for _, port := range slices.Sorted(maps.Keys(out)) {
+		if batch.Empty() {
+			break
+		}
+		if err := out[port].Send(ctx, batch); err != nil {
+			return err
+		}
+		batch.Rejected = nil
+	}
+	return nil
+}

@@ -1,0 +1,55 @@
+package plan
+
+import (
+	"github.com/transom/transom/internal/input"
+	"github.com/transom/transom/internal/operator"
+)
+
+// A Handle is one output of a node that is not yet in a plan. It never changes, so any number of nodes can follow it.
+type Handle struct {
+	draft *draft
+	port  string
+	// name is for the last node before this point that keeps state, or else for the source.
+	name string
+}
+
+type draft struct {
+	spec   operator.Spec
+	source *Source
+	inputs []Handle
+}
+
+// A Source describes where a plan's rows come from.
+type Source struct {
+	Open input.Opener
+	// Origin is the value that the user described it with, or nil.
+	Origin any
+	// Detail names its files or its topic, if they are known.
+	Detail string
+}
+
+// From returns the rows of a source.
+func From(source Source) Handle {
+	return Handle{draft: &draft{spec: operator.Spec{Name: "source", Detail: source.Detail}, source: &source}}
+}
+
+// Join returns the main output of an operator that reads any number of inputs.
+func Join(spec operator.Spec, inputs ...Handle) Handle {
+	return Handle{draft: &draft{spec: spec, inputs: inputs}}
+}
+
+// Then returns the main output of an operator that reads h.
+func (h Handle) Then(spec operator.Spec) Handle { return Join(spec, h) }
+
+// Port returns another output of the same node.
+func (h Handle) Port(port string) Handle {
+	h.port = port
+	return h
+}
+
+// Named returns the same rows. A plan that reads them gives a name to the last node before them that
+// keeps state, or else to their source.
+func (h Handle) Named(name string) Handle {
+	h.name = name
+	return h
+}

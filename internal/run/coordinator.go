@@ -1,0 +1,116 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/input"
+)
+
+// A coordinator decides when a job is drained and saved. It pauses every source, sends a barrier behind the rows
+// of each, and waits until those have reached the sinks.
+type coordinator struct {
+	*run
+	outlets []*outlet
+	// moved gets a value when there is something to save, and returned one from each merger that has returned.
+	moved, returned chan struct{}
+}
+
+// coordinate returns when every source has finished, or with input.ErrStopped after the last checkpoint of a stop.
+func (c *coordinator) coordinate(ctx context.Context) error {
+	if err := c.awaitMergers(ctx); err != nil {
+		return err
+	}
+	if c.hasFinished() {
+		return nil
+	}
+	if err := c.checkpoint(ctx, stopped); err != nil {
+		return err
+	}
+	for _, o := range c.outlets {
+		if !o.merger.IsFinished() {
+			o.merger.Uncount(ctx, o.in)
+		}
+	}
+	return input.ErrStopped
+}
+
+// hasFinished needs the mergers to be paused, or to have returned.
+func (c *coordinator) hasFinished() bool {
+	return !slices.ContainsFunc(c.sources, func(s *source) bool {
+		return s.isInterrupted || s.outlet != nil && !s.outlet.merger.IsFinished()
+	})
+}
+
+// awaitMergers takes the periodic checkpoints. Each is due an interval after the commit before it, or after the first change since.
+func (c *coordinator) awaitMergers(ctx context.Context) error {
+	var due <-chan time.Time
+	for left := len(c.outlets); left > 0; {
+		var moved <-chan struct{}
+		var committing <-chan error
+		if c.checkpointer != nil {
+			committing = c.checkpointer.committing
+			if due == nil && committing == nil {
+				moved = c.moved
+			}
+		}
+		var err error
+		select {
+		case <-moved:
+			due = time.After(cmp.Or(c.Checkpoints.Every, defaultCheckpointInterval))
+		case <-due:
+			due = nil
+			err = c.checkpoint(ctx, periodic)
+		case outcome := <-committing:
+			err = c.checkpointer.committed(outcome)
+		case <-c.returned:
+			left--
+		case <-ctx.Done():
+			err = context.Cause(ctx)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkpoint drains the job, and saves it if the run takes checkpoints.
+func (c *coordinator) checkpoint(ctx context.Context, why occasion) error {
+	for _, o := range c.outlets {
+		defer o.merger.Pause()()
+		if o.merger.HasFailed() {
+			<-ctx.Done()
+			return context.Cause(ctx)
+		}
+	}
+	if c.hasFinished() { // The last checkpoint follows at once, and must be the first that covers the end.
+		return nil
+	}
+	defer c.Counters.Timer("checkpoint pauses")()
+	if err := c.drain(ctx); err != nil || c.checkpointer == nil {
+		return err
+	}
+	flow.Unnudge(c.moved)
+	return c.checkpointer.take(ctx, why)
+}
+
+func (c *coordinator) drain(ctx context.Context) error {
+	var barriers []*flow.Barrier
+	for _, o := range c.outlets {
+		barrier, err := o.sendBarrier(ctx)
+		if err != nil {
+			return err
+		}
+		barriers = append(barriers, barrier)
+	}
+	for _, barrier := range barriers {
+		if err := barrier.Wait(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}

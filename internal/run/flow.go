@@ -1,0 +1,191 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/input"
+	"github.com/transom/transom/internal/operator"
+	"github.com/transom/transom/internal/panics"
+	"github.com/transom/transom/internal/plan"
+)
+
+// pipeBatches is how many batches may wait between two stages.
+const pipeBatches = 1
+
+// flow runs a goroutine for each split and stage, and waits for them all.
+func (r *run) flow(outer context.Context) error {
+	flowing, giveUp := context.WithCancelCause(outer)
+	defer giveUp(nil)
+	group, ctx := errgroup.WithContext(flowing)
+	w := r.wire(ctx)
+	for _, work := range w.goroutines {
+		group.Go(panics.Guarded(work))
+	}
+	watched := make(chan error)
+	go func() {
+		watched <- panics.Guard(func() error {
+			r.watchStop(ctx, giveUp)
+			return nil
+		})
+	}()
+	err := group.Wait()
+	err = cmp.Or(<-watched, context.Cause(flowing), err)
+	if err != nil || r.checkpointer == nil {
+		return err
+	}
+	if err := r.checkpointer.take(outer, finished); err != nil {
+		return err
+	}
+	return r.checkpointer.await()
+}
+
+// A wiring connects the open stages with pipes, and lists the work that then runs them.
+type wiring struct {
+	*coordinator
+	ctx        context.Context
+	pipes      map[plan.Edge]chan flow.Batch
+	readers    map[*source]*input.Reader
+	goroutines []func() error
+}
+
+func (r *run) wire(ctx context.Context) *wiring {
+	c := &coordinator{run: r, moved: make(chan struct{}, 1), returned: make(chan struct{}, len(r.sources))}
+	w := &wiring{coordinator: c, ctx: ctx, pipes: map[plan.Edge]chan flow.Batch{}, readers: map[*source]*input.Reader{}}
+	w.addReaders()
+	for _, node := range r.Plan.Nodes {
+		if r.opened.Flows(node) {
+			w.addNode(node)
+		}
+	}
+	w.addCoordinator()
+	return w
+}
+
+// add closes the pipes of some work only if it succeeds, so that no stage takes a failure for the end of the run.
+func (w *wiring) add(out operator.Outputs, work func() error) {
+	w.goroutines = append(w.goroutines, func() error {
+		if err := work(); err != nil {
+			return err
+		}
+		for _, consumers := range out {
+			consumers.Close()
+		}
+		return nil
+	})
+}
+
+func (w *wiring) addReaders() {
+	read, uses := w.opened.Prune(), w.opened.Uses()
+	for _, s := range w.sources {
+		if !w.opened.Flows(s.node) {
+			continue
+		}
+		demand := input.Demand{Needed: read[s.node.Index][operator.Main], Uses: uses[s.node], ReadsAbsence: columns.ReadsAbsence(w.Host.Functions...)}
+		if w.rejects != nil { // A rejected row is reported whole.
+			demand.Needed = slices.Repeat([]bool{true}, len(demand.Needed))
+		}
+		if w.checkpointer != nil || w.Stop != nil {
+			demand.Pace = &flow.Pace{}
+		}
+		for node := plan.MergePoint(s.node); node != s.node; node = node.Inputs[0].From {
+			demand.CallsFunctions = demand.CallsFunctions || len(node.Functions) > 0
+		}
+		w.readers[s] = s.NewReader(demand)
+		s.outlet = &outlet{pace: demand.Pace, paths: w.Plan.Paths(s.node), moved: w.moved, sent: make(chan struct{}, 1), opened: make(chan struct{}, 1)}
+	}
+}
+
+func (w *wiring) addNode(node *plan.Node) {
+	out := operator.Outputs{}
+	for _, reader := range node.Readers {
+		w.pipes[reader] = make(chan flow.Batch, pipeBatches)
+		out[reader.Port] = append(out[reader.Port], w.pipes[reader])
+	}
+	from := w.sourceOf(node)
+	if node == plan.MergePoint(from.node) {
+		out = w.addMerger(from, node, out)
+	} else if w.clocks[node] != nil {
+		out = w.addRestamp(node, out)
+	}
+	if node.Source != nil {
+		w.add(out, func() error { return w.readers[from].Run(w.ctx, out[operator.Main]) })
+		return
+	}
+	in := w.inputOf(node)
+	w.add(out, func() error { return w.opened.Stages[node.Index].Run(w.ctx, in, out) })
+}
+
+// addMerger puts a source's merger between a node and its outputs, and returns those that the node then has.
+func (w *wiring) addMerger(s *source, node *plan.Node, out operator.Outputs) operator.Outputs {
+	merging := input.Merging{Outlet: s.outlet, Clock: w.clocks[node], Promised: w.opened.Shape(node, operator.Main).Schema}
+	for _, other := range w.Plan.Nodes {
+		merging.Ticks = merging.Ticks || other.Policy != nil && other.Policy.Ticks()
+		merging.AwaitsTime = merging.AwaitsTime || other.AwaitsTime && !other.IsEnd()
+	}
+	pipe := make(chan flow.Batch, pipeBatches)
+	s.outlet.merger = w.readers[s].NewMerger(merging)
+	s.outlet.in = pipe
+	s.outlet.out = out[operator.Main]
+	w.outlets = append(w.outlets, s.outlet)
+	w.add(nil, func() error {
+		if err := s.outlet.merger.Merge(w.ctx, pipe); err != nil {
+			return err
+		}
+		w.returned <- struct{}{}
+		return nil
+	})
+	return operator.Outputs{operator.Main: {pipe}}
+}
+
+// addRestamp is addMerger for a node that gives times to a stream that is merged already.
+func (w *wiring) addRestamp(node *plan.Node, out operator.Outputs) operator.Outputs {
+	pipe := make(chan flow.Batch, pipeBatches)
+	w.add(out, func() error { return input.Restamp(w.ctx, w.clocks[node], w.Counters, pipe, out[operator.Main]) })
+	return operator.Outputs{operator.Main: {pipe}}
+}
+
+// inputOf returns all that reaches a node as one stream.
+func (w *wiring) inputOf(node *plan.Node) flow.Input {
+	junction := w.junctions[node]
+	if junction == nil {
+		return w.pipes[node.Inputs[0]]
+	}
+	var inputs []flow.Input
+	for _, edge := range node.Inputs {
+		inputs = append(inputs, w.pipes[edge])
+	}
+	pipe := make(chan flow.Batch, pipeBatches)
+	w.add(operator.Outputs{operator.Main: {pipe}}, func() error { return junction.Join(w.ctx, inputs, flow.Output{pipe}) })
+	return pipe
+}
+
+// addCoordinator keeps the outlets open for barriers until every source has finished.
+func (w *wiring) addCoordinator() {
+	done := make(chan struct{})
+	var probing sync.WaitGroup
+	for _, o := range w.outlets {
+		probing.Add(1)
+		w.add(nil, func() error {
+			defer probing.Done()
+			return o.probe(w.ctx, done)
+		})
+	}
+	w.add(nil, func() error {
+		if err := w.coordinate(w.ctx); err != nil {
+			return err
+		}
+		close(done)
+		probing.Wait()
+		for _, o := range w.outlets {
+			o.out.Close()
+		}
+		return nil
+	})
+}

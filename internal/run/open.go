@@ -1,0 +1,169 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/transom/transom/internal/checkpoint"
+	"github.com/transom/transom/internal/input"
+	"github.com/transom/transom/internal/input/watermark"
+	"github.com/transom/transom/internal/operator"
+	"github.com/transom/transom/internal/plan"
+	"github.com/transom/transom/internal/stats"
+)
+
+// open readies all for the first row, and changes nothing that a refusal would have to undo.
+func (r *run) open(ctx context.Context) error {
+	steps := []func(context.Context) error{r.openSources, r.openCheckpoints, r.describeSources, r.openRejects, r.makeClocks, r.openStages, r.restore}
+	for _, step := range steps {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) openSources(ctx context.Context) error {
+	options := input.Options{BatchSize: r.BatchSize, Rejects: r.OpenRejects != nil, Checkpoints: r.Checkpoints.Taken(), Logger: r.Logger}
+	config := input.Config{Logger: r.Logger, Now: r.Now, Counters: r.Counters, Skipped: r.Skipped, Stop: r.Stop}
+	var all []input.Split
+	for _, node := range r.Plan.Sources() {
+		splits, err := node.Source.Open(ctx, options)
+		if err != nil {
+			return err
+		}
+		if len(splits) == 0 {
+			return errors.New("the source has no split; its Open must return at least one")
+		}
+		r.sources = append(r.sources, &source{Source: input.NewSource(splits, config), node: node})
+		all = append(all, splits...)
+	}
+	if r.Observe != nil {
+		r.Observe(all)
+	}
+	for _, split := range all {
+		r.env.Splits = append(r.env.Splits, split.Name())
+		r.env.Live = r.env.Live || split.Live()
+	}
+	return r.checkSkipped()
+}
+
+func (r *run) checkSkipped() error {
+	for _, row := range r.Skipped {
+		if r.OpenRejects == nil || r.Shared == nil && !slices.Contains(r.env.Splits, row.Split) {
+			return fmt.Errorf("cannot skip a row of %s: that needs a rejected output, and one of the inputs %q", row.Split, r.env.Splits)
+		}
+	}
+	return nil
+}
+
+// describeSources finds their columns. After a stop the run starts only if some source has shown them.
+func (r *run) describeSources(ctx context.Context) error {
+	for _, s := range r.sources {
+		err := s.Describe(ctx)
+		s.isInterrupted = errors.Is(err, input.ErrStopped)
+		if s.isInterrupted {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		if err := s.Widen(); err != nil {
+			return r.checkpointer.refuse(err)
+		}
+	}
+	if r.hasRows() || !slices.ContainsFunc(r.sources, func(s *source) bool { return s.isInterrupted }) {
+		return nil
+	}
+	if r.checkpointer == nil {
+		return input.ErrStopped
+	}
+	return cmp.Or(r.checkpointer.saveHeld(), input.ErrStopped)
+}
+
+// hasRows reports whether any source has columns.
+func (r *run) hasRows() bool {
+	return slices.ContainsFunc(r.sources, func(s *source) bool { return s.Shape().Schema != nil })
+}
+
+func (r *run) openRejects(ctx context.Context) error {
+	if r.OpenRejects == nil {
+		return nil
+	}
+	env := r.env
+	env.Fates = &stats.Fates{}
+	env.State = r.checkpointer.savedState(checkpoint.RunOwner)
+	env.Resumed = r.checkpointer != nil && r.checkpointer.hasBegun
+	rejects, err := r.OpenRejects(ctx, env)
+	if err != nil {
+		return err
+	}
+	r.rejects = rejects
+	r.env.Reject = rejects.Write
+	return nil
+}
+
+func (r *run) makeClocks(context.Context) error {
+	for _, node := range r.Plan.Nodes {
+		if node.Policy == nil {
+			continue
+		}
+		from := r.sourceOf(node)
+		switch splits := len(from.Splits()); {
+		case node == plan.MergePoint(from.node):
+			r.clocks[node] = from.NewClock(*node.Policy, r.checkpointer.succession().Before(node) != nil)
+		case !node.Policy.Processing && splits > 1 && node.SharesSplits():
+			return fmt.Errorf("the source has %d splits, each with its own watermark, so EventTime must come once, before the stream feeds a second output", splits)
+		default:
+			r.clocks[node] = watermark.NewClock(*node.Policy, 1, r.Now)
+		}
+	}
+	return nil
+}
+
+func (r *run) sourceOf(node *plan.Node) *source {
+	root := node.Root()
+	return r.sources[slices.IndexFunc(r.sources, func(s *source) bool { return s.node == root })]
+}
+
+func (r *run) openStages(ctx context.Context) error {
+	opening := plan.Opening{Sources: map[*plan.Node]operator.Shape{}, Env: r.envs(), Succession: r.checkpointer.succession()}
+	for _, s := range r.sources {
+		opening.Sources[s.node] = s.Shape()
+	}
+	opened, refusing, err := r.Plan.Open(ctx, opening)
+	r.opened = opened
+	if err != nil {
+		r.sourceOf(refusing).ExplainRefusal(err)
+		return err
+	}
+	for _, node := range r.Plan.Nodes {
+		if len(node.Inputs) > 1 && opened.Flows(node) {
+			r.junctions[node] = input.NewJunction(opened.InputShapes(node))
+		}
+	}
+	return nil
+}
+
+// envs returns the function that gives each node what is its own.
+func (r *run) envs() func(*plan.Node) operator.Env {
+	accountants := r.Plan.Accountants()
+	job := r.Plan.Record()
+	if r.checkpointer != nil {
+		job = r.checkpointer.job
+	}
+	return func(node *plan.Node) operator.Env {
+		env := r.env
+		env.Fates = &stats.Fates{}
+		if accountants[node] {
+			env.Fates = &r.Counters.Fates
+		}
+		env.Output = job[node.Index].Output
+		env.State = r.checkpointer.stateOf(node)
+		env.Resumed = r.checkpointer.succession().Before(node) != nil
+		return env
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/tagged"
 )
 
 var samples = []struct {
@@ -42,7 +43,7 @@ func TestACellFitsOnlyItsOwnType(t *testing.T) {
 	for from := range samples {
 		cell, _ := sample(t, from)
 		for to, target := range samples {
-			isBytes := to == text && cell[0] == tagBytes
+			isBytes := to == text && cell[0] == tagged.Bytes
 			require.Equal(t, from == to || alike[[2]int{from, to}] || isBytes, Fits(cell, target.of), "%s as %s", samples[from].of, target.of)
 		}
 	}

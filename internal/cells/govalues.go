@@ -3,7 +3,6 @@ package cells
 import (
 	"bytes"
 	"encoding"
-	"encoding/binary"
 	"encoding/json"
 	"reflect"
 	"slices"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/dynamic"
+	"github.com/transom/transom/internal/tagged"
 )
 
 // Respell returns a stored row with text or JSON where an earlier release wrote the bytes of a Go value,
@@ -37,8 +37,8 @@ func hasBytesType(field arrow.Field) bool {
 }
 
 func respell(dst []byte, field arrow.Field, cell string) []byte {
-	if nested, ok := field.Type.(arrow.NestedType); ok && nested.NumFields() > 0 && cell[0] == tagSequence {
-		_, elements, _ := cutNumber(cell, tagSequence)
+	if nested, ok := field.Type.(arrow.NestedType); ok && nested.NumFields() > 0 && cell[0] == tagged.Sequence {
+		_, elements, _ := tagged.CutSequence(cell)
 		dst = append(dst, cell[:len(cell)-len(elements)]...)
 		return append(dst, Respell(nested.Fields(), elements)...)
 	}
@@ -62,9 +62,9 @@ func respell(dst []byte, field arrow.Field, cell string) []byte {
 	}
 	switch text, ok := spell(value, raw); {
 	case len(raw) == 0, ok && text == nil:
-		return append(dst, tagNull)
+		return append(dst, tagged.Null)
 	case ok:
-		return appendBytes(dst, text)
+		return tagged.AppendBytes(dst, text)
 	}
 	return append(dst, cell...)
 }
@@ -72,27 +72,11 @@ func respell(dst []byte, field arrow.Field, cell string) []byte {
 // formerBytes reads a cell as a slice or an array of bytes was written.
 func formerBytes(cell string, t reflect.Type) (raw []byte, ok bool) {
 	if t.Kind() == reflect.Array {
-		return listedBytes(cell, t.Len())
+		raw, _, ok = tagged.CutListedBytes(cell, t.Len())
+		return raw, ok
 	}
-	_, rest, ok := cutNumber(cell, tagBytes)
-	return []byte(rest), ok
-}
-
-func listedBytes(cell string, length int) (raw []byte, ok bool) {
-	numbers, ok := listedInts(cell, length)
-	for _, number := range numbers {
-		raw = append(raw, byte(number))
-	}
-	return raw, ok
-}
-
-func listedInts(cell string, length int) (numbers []int64, ok bool) {
-	_, ok = sequenceCheck(length, func(src string) (string, bool) {
-		number, _ := binary.Varint(bytesOf(src[1:]))
-		numbers = append(numbers, number)
-		return skipInt(src)
-	})(cell)
-	return numbers, ok
+	contents, _, ok := tagged.CutBytes(cell)
+	return []byte(contents), ok
 }
 
 // spellText reports false for bytes that are the type's text already.
@@ -118,13 +102,4 @@ func spellJSON(value reflect.Value, raw []byte) (text []byte, ok bool) {
 		return nil, true
 	}
 	return compact.Bytes(), true
-}
-
-// fromParts reads the seconds and nanoseconds that protobuf's Timestamp and Duration were written as, into microseconds.
-func fromParts(cell string) ([]byte, bool) {
-	parts, ok := listedInts(cell, 2)
-	if !ok {
-		return nil, false
-	}
-	return rawCell(parts[0]*1e6 + parts[1]/1e3), true
 }

@@ -3,8 +3,11 @@ package cells
 import (
 	"fmt"
 	"slices"
+	"unsafe"
 
 	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/internal/tagged"
 )
 
 // A Placement names the spelling that the first release had for each part of a key, by a path of positions
@@ -25,7 +28,9 @@ func (p Placement) Writer(key []arrow.Field) func(dst, identity []byte) []byte {
 		}
 		return unchanged
 	})
-	return func(dst, identity []byte) []byte { return write(dst, textOf(identity)) }
+	return func(dst, identity []byte) []byte {
+		return write(dst, unsafe.String(unsafe.SliceData(identity), len(identity)))
+	}
 }
 
 // byLeaf rewrites a row cell by cell, down to those that hold no others.
@@ -40,17 +45,18 @@ func byLeaf(fields []arrow.Field, parent string, leaf func(field arrow.Field, pa
 		}
 		inner := byLeaf(nested.Fields(), path, leaf)
 		parts[i] = func(dst []byte, cell string) []byte {
-			_, elements, _ := cutNumber(cell, tagSequence)
+			_, elements, _ := tagged.CutSequence(cell)
 			return inner(append(dst, cell[:len(cell)-len(elements)]...), elements)
 		}
 	}
 	return func(dst []byte, row string) []byte {
 		for i := 0; row != "" && len(parts) > 0; i++ {
-			rest, ok := skip(row)
+			rest, ok := tagged.Skip(row)
 			if !ok {
 				break
 			}
-			dst, row = parts[i%len(parts)](dst, row[:len(row)-len(rest)]), rest
+			dst = parts[i%len(parts)](dst, row[:len(row)-len(rest)])
+			row = rest
 		}
 		return append(dst, row...)
 	}
@@ -74,7 +80,8 @@ func NewSurvey(key []arrow.Field) *Survey {
 	s := &Survey{}
 	s.add = byLeaf(key, "", func(field arrow.Field, path string) rewrite {
 		leaf := &leafSurvey{field, path, spellingsOf(field)}
-		if s.leaves = append(s.leaves, leaf); len(leaf.possible) == 1 {
+		s.leaves = append(s.leaves, leaf)
+		if len(leaf.possible) == 1 {
 			return unchanged
 		}
 		return leaf.narrower()

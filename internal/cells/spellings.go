@@ -8,13 +8,15 @@ import (
 	"net"
 	"reflect"
 	"strconv"
+	"unsafe"
 
 	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/decimal"
 	"github.com/transom/transom/internal/dynamic"
+	"github.com/transom/transom/internal/scalar"
+	"github.com/transom/transom/internal/tagged"
 )
 
 // A rewrite appends cells in another form.
@@ -35,20 +37,21 @@ func spellingsOf(field arrow.Field) []spelling {
 	case columns.BytesType(field) != nil:
 		return goSpellings(field, same)
 	case dynamic.Is(t):
-		return []spelling{ofBytes("rounded", appendRoundedJSON)}
+		return []spelling{ofBytes("rounded", tagged.AppendRoundedJSON)}
 	case arrow.IsDecimal(t.ID()):
 		return []spelling{same, {"float", appendNearestFloat}, rawDecimals(t)}
 	case t.ID() == arrow.FLOAT32:
 		return []spelling{same, ofBytes("digits", appendFloatDigits), ofBytes("widened", func(dst, raw []byte) []byte {
-			return appendFloat(dst, float32Of(raw), true)
+			return tagged.AppendCanonicalFloat(dst, float32Of(raw))
 		})}
 	case t.ID() == arrow.UINT64:
-		return []spelling{same, ofBytes("int64", func(dst, raw []byte) []byte { return appendInt(dst, int64Of(raw)) })}
+		return []spelling{same, ofBytes("int64", func(dst, raw []byte) []byte { return tagged.AppendInt(dst, int64Of(raw)) })}
 	case t.ID() == arrow.DATE32:
 		return []spelling{same, ofBytes("timestamp", func(dst, raw []byte) []byte {
-			return append(dst, rawCell(dateOf(raw).ToTime().UnixMicro())...)
+			date := arrow.Date32(binary.LittleEndian.Uint32(raw))
+			return tagged.AppendBytes(dst, arrow.GetBytes([]int64{date.ToTime().UnixMicro()}))
 		})}
-	case (t.ID() == arrow.TIMESTAMP || t.ID() == arrow.DURATION) && formerOf(t) != nil:
+	case scalar.MayHaveHadParts(t):
 		return []spelling{same, protobufParts(t)}
 	}
 	return []spelling{same}
@@ -57,8 +60,8 @@ func spellingsOf(field arrow.Field) []spelling {
 // ofBytes spells the cells that are bytes, and leaves nulls.
 func ofBytes(name string, write func(dst, raw []byte) []byte) spelling {
 	return spelling{name, func(dst []byte, cell string) []byte {
-		if _, raw, ok := cutNumber(cell, tagBytes); ok {
-			return write(dst, bytesOf(raw))
+		if raw, _, ok := tagged.CutBytes(cell); ok {
+			return write(dst, unsafe.Slice(unsafe.StringData(raw), len(raw)))
 		}
 		return append(dst, cell...)
 	}}
@@ -73,48 +76,41 @@ func float32Of(raw []byte) float64 {
 // appendFloatDigits writes the float64 that has a float32's shortest digits.
 func appendFloatDigits(dst, raw []byte) []byte {
 	x, _ := strconv.ParseFloat(strconv.FormatFloat(float32Of(raw), 'e', -1, 32), 64) // It reads all that it writes.
-	return appendFloat(dst, x, true)
+	return tagged.AppendCanonicalFloat(dst, x)
 }
 
 func appendNearestFloat(dst []byte, cell string) []byte {
-	if cell[0] != tagInt && cell[0] != tagDecimal {
+	if cell[0] != tagged.Int && cell[0] != tagged.Decimal {
 		return append(dst, cell...)
 	}
-	x, _, _ := cutDecimal(cell, 0)
-	return appendFloat(dst, x.Float64(), true)
+	x, _, _ := tagged.CutDecimal(cell, 0)
+	return tagged.AppendCanonicalFloat(dst, x.Float64())
 }
 
 func rawDecimals(t arrow.DataType) spelling {
 	_, scale, _ := decimal.Shape(t)
 	return spelling{"raw", func(dst []byte, cell string) []byte {
-		x, _, ok := cutDecimal(cell, scale)
+		x, _, ok := tagged.CutDecimal(cell, scale)
 		if !ok {
 			return append(dst, cell...)
 		}
 		wide, _ := x.To256(decimal.MaxPrecision256, scale)
-		return appendBytes(dst, rawCell(wide)[2:][:fixedWidth(t)]) // The low bytes come first.
+		words := wide.Array()
+		return tagged.AppendBytes(dst, arrow.GetBytes(words[:])[:t.(arrow.FixedWidthDataType).Bytes()]) // The low bytes come first.
 	}}
 }
 
-// protobufParts undoes fromParts. Only a duration has negative nanoseconds.
+// protobufParts writes seconds and nanoseconds. Only a duration has negative nanoseconds.
 func protobufParts(t arrow.DataType) spelling {
 	return ofBytes("parts", func(dst, raw []byte) []byte {
-		seconds, micros := int64Of(raw)/1e6, int64Of(raw)%1e6
+		seconds := int64Of(raw) / 1e6
+		micros := int64Of(raw) % 1e6
 		if micros < 0 && t.ID() == arrow.TIMESTAMP {
-			seconds, micros = seconds-1, micros+1e6
+			seconds--
+			micros += 1e6
 		}
-		return appendInt(appendInt(append(dst, tagSequence, 2), seconds), micros*1e3)
+		return tagged.AppendInt(tagged.AppendInt(tagged.AppendSequence(dst, 2), seconds), micros*1e3)
 	})
-}
-
-// appendRoundedJSON drops the digits of a fraction that a float does not have.
-func appendRoundedJSON(dst, text []byte) []byte {
-	if hasLongFraction(text) {
-		if value := jsontext.Value(text).Clone(); value.Canonicalize(jsontext.CanonicalizeRawInts(false)) == nil {
-			text = value
-		}
-	}
-	return appendBytes(dst, text)
 }
 
 // goSpellings undo Respell.
@@ -132,24 +128,24 @@ func goSpellings(field arrow.Field, same spelling) []spelling {
 	}
 	if t.Kind() == reflect.Array {
 		return []spelling{same, ofBytes("list", func(dst, text []byte) []byte {
-			dst = binary.AppendUvarint(append(dst, tagSequence), uint64(t.Len()))
+			dst = tagged.AppendSequence(dst, t.Len())
 			for _, b := range read(text) {
-				dst = appendInt(dst, int64(b))
+				dst = tagged.AppendInt(dst, int64(b))
 			}
 			return dst
 		})}
 	}
-	spellings := []spelling{same, ofBytes("bytes", func(dst, text []byte) []byte { return appendBytes(dst, read(text)) }), ofBytes("ipv4", func(dst, text []byte) []byte {
+	spellings := []spelling{same, ofBytes("bytes", func(dst, text []byte) []byte { return tagged.AppendBytes(dst, read(text)) }), ofBytes("ipv4", func(dst, text []byte) []byte {
 		ip := net.IP(read(text))
 		if short := ip.To4(); short != nil {
 			ip = short
 		}
-		return appendBytes(dst, []byte(ip))
+		return tagged.AppendBytes(dst, []byte(ip))
 	})}
 	for _, s := range spellings { // An empty slice is now null, as a nil pointer always was.
 		spellings = append(spellings, spelling{s.name + "/empty", func(dst []byte, cell string) []byte {
 			if cell == Null {
-				return appendBytes(dst, "")
+				return tagged.AppendBytes(dst, "")
 			}
 			return s.write(dst, cell)
 		}})

@@ -36,7 +36,9 @@ func MayBeSucceeded(was arrow.DataType) bool {
 func RenewColumn(column arrow.Array, to arrow.Field) (arrow.Array, error) {
 	fields := []arrow.Field{to}
 	schema := arrow.NewSchema(fields, nil)
-	encode, checker, builder := Exact(column), NewChecker(schema), NewBuilder(schema)
+	encode := Exact(column)
+	checker := NewChecker(schema)
+	builder := NewBuilder(schema)
 	for row := range column.Len() {
 		cell := Respell(fields, string(encode(nil, row)))
 		if err := checker.Row(cell); err != nil {
@@ -45,4 +47,27 @@ func RenewColumn(column arrow.Array, to arrow.Field) (arrow.Array, error) {
 		builder.Append(cell)
 	}
 	return builder.NewRecord().Column(0), nil
+}
+
+// Renew returns stored rows as Identity and Row would write them now. They must have passed a Checker.
+func Renew(schema *arrow.Schema, rows []string) (identities, exact []string) {
+	builder := NewBuilder(schema)
+	for _, row := range rows {
+		builder.Append(row)
+	}
+	record := builder.NewRecord()
+	return rewritten(rows, Identity(record)), rewritten(rows, Row(record))
+}
+
+func rewritten(rows []string, encode Encoder) []string {
+	all := make([]string, len(rows))
+	var encoded []byte
+	for i, row := range rows {
+		all[i] = row
+		encoded = encode(encoded[:0], i)
+		if string(encoded) != row {
+			all[i] = string(encoded)
+		}
+	}
+	return all
 }

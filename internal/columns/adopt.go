@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
 	"github.com/transom/transom/internal/dynamic"
+	"github.com/transom/transom/internal/scalar"
 )
 
 // AdoptRecord adopts the needed columns, or all if needed is nil. The others become nulls.
@@ -40,10 +41,8 @@ func Adopt(column arrow.Array) (arrow.Array, error) {
 		return spellOut(typed)
 	case *array.RunEndEncoded:
 		return spellOutRuns(typed)
-	case *array.LargeString:
-		return plainStrings(column, typed.Value), nil
-	case *array.StringView:
-		return plainStrings(column, typed.Value), nil
+	case *array.LargeString, *array.StringView:
+		return withContents(column, arrow.BinaryTypes.String, scalar.Contents(column)), nil
 	case array.ExtensionArray:
 		if !dynamic.Is(typed.DataType()) {
 			return Adopt(typed.Storage())
@@ -127,16 +126,4 @@ func AdoptedType(dataType arrow.DataType) arrow.DataType {
 		}
 	}
 	return dataType
-}
-
-func plainStrings(column arrow.Array, value func(int) string) arrow.Array {
-	builder := array.NewStringBuilder(memory.DefaultAllocator)
-	for row := range column.Len() {
-		if column.IsNull(row) {
-			builder.AppendNull()
-		} else {
-			builder.Append(value(row))
-		}
-	}
-	return builder.NewArray()
 }

@@ -3,18 +3,18 @@ package columns
 import (
 	"context"
 	"fmt"
-	"math/big"
 	"slices"
+	"unsafe"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/bitutil"
 	"github.com/apache/arrow/go/v17/arrow/compute"
-	"github.com/apache/arrow/go/v17/arrow/decimal128"
-	"github.com/apache/arrow/go/v17/arrow/decimal256"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
+	"github.com/transom/transom/internal/decimal"
 	"github.com/transom/transom/internal/dynamic"
+	"github.com/transom/transom/internal/scalar"
 )
 
 // Convert gives a column a type that PlainType or Common gave. It fails if that would change a value.
@@ -33,7 +33,7 @@ func Convert(column arrow.Array, to arrow.DataType) (arrow.Array, error) {
 		return Nulls(to, c.Len()), nil
 	case array.ExtensionArray:
 		if cells, ok := c.(*dynamic.Array); ok && to.ID() == arrow.BINARY {
-			return plainBytes(column, cells.JSON), nil
+			return withContents(column, to, func(row int) string { return string(cells.JSON(row)) }), nil
 		}
 		return Convert(c.Storage(), to)
 	case *array.Dictionary, *array.RunEndEncoded:
@@ -47,9 +47,9 @@ func Convert(column arrow.Array, to arrow.DataType) (arrow.Array, error) {
 	case array.ListLike:
 		return convertList(c, to.(arrow.ListLikeType))
 	case interface{ Value(int) string }:
-		return plainStrings(column, c.Value), nil
+		return withContents(column, arrow.BinaryTypes.String, c.Value), nil
 	case interface{ Value(int) []byte }:
-		return plainBytes(column, c.Value), nil
+		return withContents(column, arrow.BinaryTypes.Binary, scalar.Contents(column)), nil
 	}
 	switch to := to.(type) {
 	case arrow.DecimalType:
@@ -66,13 +66,16 @@ func Convert(column arrow.Array, to arrow.DataType) (arrow.Array, error) {
 	return compute.CastArray(context.Background(), column, compute.SafeCastOptions(to))
 }
 
-func plainBytes(column arrow.Array, value func(int) []byte) arrow.Array {
-	builder := array.NewBinaryBuilder(memory.DefaultAllocator, arrow.BinaryTypes.Binary)
+// withContents makes a column of text or bytes that has the nulls of another.
+func withContents(column arrow.Array, to arrow.DataType, contents func(row int) string) arrow.Array {
+	builder := scalar.NewBuilder(to)
+	builder.Reserve(column.Len())
 	for row := range column.Len() {
 		if column.IsNull(row) {
 			builder.AppendNull()
 		} else {
-			builder.Append(value(row))
+			text := contents(row)
+			builder.AppendBytes(unsafe.Slice(unsafe.StringData(text), len(text)))
 		}
 	}
 	return builder.NewArray()
@@ -139,49 +142,14 @@ func convertList(column array.ListLike, to arrow.ListLikeType) (arrow.Array, err
 	return array.MakeFromData(array.NewData(to, column.Len(), buffers, []arrow.ArrayData{elements.Data()}, column.NullN(), 0)), nil
 }
 
-func powerOfTen(exponent int32) *big.Int {
-	return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(max(exponent, 0))), nil)
-}
-
 // convertToDecimal stands in for Arrow's kernel, which does not find every overflow.
 func convertToDecimal(column arrow.Array, to arrow.DecimalType) (arrow.Array, error) {
-	unscaled, scale := unscaledValues(column)
-	up, down := powerOfTen(to.GetScale()-scale), powerOfTen(scale-to.GetScale())
-	limit := powerOfTen(to.GetPrecision())
-	builder := array.NewBuilder(memory.DefaultAllocator, to)
-	var remainder big.Int
-	for row := range column.Len() {
-		if column.IsNull(row) {
-			builder.AppendNull()
-			continue
+	return scalar.Map(column, to, func(row int, v scalar.Value) (scalar.Value, error) {
+		x := v.Decimal()
+		precision, scale, _ := decimal.Shape(to)
+		if x.Round(scale, decimal.Down).Cmp(x) != 0 || !x.Fits(precision, scale) {
+			return v, fmt.Errorf("%s does not fit", DescribeCell(column, row))
 		}
-		value := unscaled(row)
-		value.QuoRem(value.Mul(value, up), down, &remainder)
-		if remainder.Sign() != 0 || value.CmpAbs(limit) >= 0 {
-			return nil, fmt.Errorf("%s does not fit", DescribeCell(column, row))
-		}
-		if narrow, ok := builder.(*array.Decimal128Builder); ok {
-			narrow.Append(decimal128.FromBigInt(value))
-		} else {
-			builder.(*array.Decimal256Builder).Append(decimal256.FromBigInt(value))
-		}
-	}
-	return builder.NewArray(), nil
-}
-
-// unscaledValues reads a column of decimals or integers.
-func unscaledValues(column arrow.Array) (unscaled func(row int) *big.Int, scale int32) {
-	if decimal, ok := column.DataType().(arrow.DecimalType); ok {
-		scale = decimal.GetScale()
-	}
-	return func(row int) *big.Int {
-		switch c := column.(type) {
-		case *array.Decimal128:
-			return c.Value(row).BigInt()
-		case *array.Decimal256:
-			return c.Value(row).BigInt()
-		}
-		whole, _ := new(big.Int).SetString(column.ValueStr(row), 10)
-		return whole
-	}, scale
+		return v, nil
+	})
 }

@@ -7,17 +7,16 @@ import (
 	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/apache/arrow/go/v17/arrow/array"
-	"github.com/apache/arrow/go/v17/arrow/memory"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/transom/transom/internal/dynamic"
+	"github.com/transom/transom/internal/scalar"
 )
 
 // extract returns the value at a path in each cell. A part of the path is a field's name or an
 // element's number.
 func extract(column *dynamic.Array, path []string, required bool) (arrow.Array, error) {
-	cells := array.NewBinaryBuilder(memory.DefaultAllocator, arrow.BinaryTypes.Binary)
+	cells := scalar.NewBuilder(dynamic.Type)
 	var finder jsonFinder
 	for row := range column.Len() {
 		if column.IsNull(row) {
@@ -34,10 +33,10 @@ func extract(column *dynamic.Array, path []string, required bool) (arrow.Array, 
 		case value == nil || value.Kind() == 'n':
 			cells.AppendNull()
 		default:
-			cells.Append(dynamic.Field(column.Cell(row), path, value))
+			cells.AppendBytes(dynamic.Field(column.Cell(row), path, value))
 		}
 	}
-	return dynamic.Wrap(cells.NewArray()), nil
+	return cells.NewArray(), nil
 }
 
 type jsonFinder struct {

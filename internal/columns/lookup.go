@@ -3,11 +3,11 @@ package columns
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
-	"github.com/apache/arrow/go/v17/arrow/memory"
+
+	"github.com/transom/transom/internal/scalar"
 )
 
 // A lookup gives a part of each cell of a column. A fault in a row is a *RowError.
@@ -68,27 +68,12 @@ func hasParts(t arrow.DataType, name string) bool {
 func partLookup(name string) lookup {
 	wantsNanos := strings.EqualFold(name, "nanos")
 	return func(column arrow.Array) (arrow.Array, error) {
-		tick := column.DataType().(arrow.TemporalWithUnit).TimeUnit().Multiplier()
-		parts := array.NewInt64Builder(memory.DefaultAllocator)
-		for row := range column.Len() {
-			switch seconds, nanos := partsOf(column, row, tick); {
-			case column.IsNull(row):
-				parts.AppendNull()
-			case wantsNanos:
-				parts.Append(nanos)
-			default:
-				parts.Append(seconds)
+		return scalar.Map(column, arrow.PrimitiveTypes.Int64, func(_ int, v scalar.Value) (scalar.Value, error) {
+			seconds, nanos := v.Parts()
+			if wantsNanos {
+				return scalar.OfInt(nanos), nil
 			}
-		}
-		return parts.NewArray(), nil
+			return scalar.OfInt(seconds), nil
+		})
 	}
-}
-
-func partsOf(column arrow.Array, row int, tick time.Duration) (seconds, nanos int64) {
-	if times, ok := column.(*array.Timestamp); ok {
-		t := times.Value(row).ToTime(times.DataType().(*arrow.TimestampType).Unit)
-		return t.Unix(), int64(t.Nanosecond())
-	}
-	ticks, perSecond := int64(column.(*array.Duration).Value(row)), int64(time.Second/tick)
-	return ticks / perSecond, ticks % perSecond * int64(tick)
 }

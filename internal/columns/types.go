@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
 	"github.com/transom/transom/internal/dynamic"
+	"github.com/transom/transom/internal/scalar"
 )
 
 // Timestamp is the type of the times that the engine writes.
@@ -146,8 +147,8 @@ func Widen(column arrow.Array, to arrow.DataType) (arrow.Array, error) {
 		widened, err := Widen(backed.Array, to)
 		return back(widened, backed.original), err
 	}
-	if decimals, ok := column.(*array.Decimal128); ok && to.ID() == arrow.FLOAT64 {
-		return nearestFloats(decimals), nil
+	if column.DataType().ID() == arrow.DECIMAL128 && to.ID() == arrow.FLOAT64 { // Arrow's own cast is not always the nearest.
+		return scalar.Map(column, to, func(_ int, v scalar.Value) (scalar.Value, error) { return v, nil })
 	}
 	return compute.CastArray(context.Background(), column, compute.SafeCastOptions(to))
 }

@@ -4,10 +4,7 @@ import (
 	"fmt"
 
 	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/apache/arrow/go/v17/arrow/array"
-	"github.com/apache/arrow/go/v17/arrow/memory"
 
-	"github.com/transom/transom/internal/decimal"
 	"github.com/transom/transom/internal/setting"
 )
 
@@ -32,20 +29,6 @@ func WiderResult(a, b arrow.DataType) arrow.DataType {
 		return a
 	}
 	return Wider(a, b)
-}
-
-// nearestFloats converts decimals. Arrow's own cast is not always the nearest.
-func nearestFloats(column *array.Decimal128) arrow.Array {
-	_, scale, _ := decimal.Shape(column.DataType())
-	builder := array.NewFloat64Builder(memory.DefaultAllocator)
-	for row := range column.Len() {
-		if column.IsNull(row) {
-			builder.AppendNull()
-		} else {
-			builder.Append(decimal.From128(column.Value(row), scale).Float64())
-		}
-	}
-	return builder.NewArray()
 }
 
 // WidenRecord converts a record to a schema that WiderSchema gave.

@@ -58,8 +58,8 @@ func OnlyJSON(record arrow.Record) arrow.Record {
 	return array.NewRecord(record.Schema(), arrays, record.NumRows())
 }
 
-// Decimal returns the cell of an exact number.
-func Decimal(digits string) []byte { return append([]byte(digits), 0, decimalNote, 0) }
+// AppendDecimalNote makes the cell of an exact number from its digits.
+func AppendDecimalNote(digits []byte) []byte { return append(digits, 0, decimalNote, 0) }
 
 // IsDecimal reports whether a cell is an exact number.
 func IsDecimal(cell []byte) bool {

@@ -4,8 +4,6 @@ import (
 	"fmt"
 
 	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/apache/arrow/go/v17/arrow/array"
-	"github.com/apache/arrow/go/v17/arrow/memory"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/transom/transom/internal/cells"
@@ -54,9 +52,7 @@ func (p Pick) current(value scalar.Value) (scalar.Value, bool) {
 	case want == scalar.Opaque:
 		return value, value.Kind == want && cells.Fits(value.Text, p.Arg)
 	case hasCell && want != scalar.Text && cells.Fits(value.Text, p.Arg):
-		builder := array.NewBuilder(memory.DefaultAllocator, p.Arg)
-		cells.NewDecoder(builder)([]byte(value.Text))
-		return firstOf(builder), true
+		return scalar.FromCell(value.Text, p.Arg)
 	case value.Kind == want && p.Arg.ID() != arrow.FLOAT32, value.Kind == scalar.Int && p.Arg.ID() == arrow.FLOAT64:
 		return value, true
 	}
@@ -64,7 +60,5 @@ func (p Pick) current(value scalar.Value) (scalar.Value, bool) {
 	if builder.Append(value) != nil {
 		return value, false
 	}
-	return firstOf(builder.Builder), true
+	return scalar.Reader(builder.NewArray())(0).Owned(), true
 }
-
-func firstOf(builder array.Builder) scalar.Value { return scalar.Reader(builder.NewArray())(0).Owned() }

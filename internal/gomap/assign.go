@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/scalar"
 )
 
 // assign stores a natural value in a variable, if that loses nothing.
@@ -41,7 +42,8 @@ func (o options) assign(to reflect.Value, value any) error {
 	case map[string]any:
 		var object entries
 		for _, key := range slices.Sorted(maps.Keys(v)) {
-			object.keys, object.values = append(object.keys, key), append(object.values, v[key])
+			object.keys = append(object.keys, key)
+			object.values = append(object.values, v[key])
 		}
 		return o.assignEntries(to, object)
 	case entries:
@@ -83,8 +85,13 @@ func (o options) assignNull(to reflect.Value) error {
 
 func misfit(value any, t reflect.Type) error {
 	shown := fmt.Sprintf("%#v", exported(value))
-	if exact, ok := value.(fmt.Stringer); ok {
-		shown = exact.String()
+	switch v := value.(type) {
+	case json.Number, computed:
+		shown = keyText(v)
+	case scalar.Value:
+		if v.Kind == scalar.Decimal || v.Kind == scalar.Time || v.Kind == scalar.Duration {
+			shown = keyText(v)
+		}
 	}
 	return fmt.Errorf("the value %s does not fit the type %s", columns.Shorten(shown), t)
 }
@@ -134,7 +141,11 @@ func (o options) assignEntries(to reflect.Value, object entries) error {
 	}
 	to.Set(reflect.MakeMapWithSize(t, len(object.keys)))
 	for i, key := range object.keys {
-		k, v := reflect.New(t.Key()).Elem(), reflect.New(t.Elem()).Elem()
+		k := reflect.New(t.Key()).Elem()
+		v := reflect.New(t.Elem()).Elem()
+		if text, ok := key.(scalar.Value); ok && text.Kind == scalar.Text {
+			key = text.Text
+		}
 		if name, ok := key.(string); ok && (k.CanInt() || k.CanUint() || k.CanFloat()) {
 			key = json.Number(name) // JSON has only text for keys
 		}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/transom/transom/internal/decimal"
+	"github.com/transom/transom/internal/scalar"
 	"github.com/transom/transom/internal/timetext"
 )
 
@@ -29,30 +30,14 @@ func fits(ok bool) error {
 
 func (o options) assignScalar(to reflect.Value, value any) error {
 	switch v := value.(type) {
-	case int64:
-		return assignDecimal(to, decimal.FromInt(v))
-	case decimal.Value:
-		return assignDecimal(to, v)
+	case scalar.Value:
+		return o.assignValue(to, v)
 	case computed:
-		return assignDecimal(to, v.Value)
-	case float64:
-		return assignFloat(to, v)
+		return o.assignValue(to, v.Value)
 	case json.Number:
 		return assignNumber(to, string(v))
 	case string:
 		return o.assignText(to, v)
-	case time.Time:
-		return assignTime(to, v)
-	case time.Duration:
-		if isWellKnown(to.Type(), "Duration") {
-			setParts(to, int64(v/time.Second), int64(v%time.Second))
-			return nil
-		}
-	case longDuration:
-		if isWellKnown(to.Type(), "Duration") {
-			setParts(to, v.seconds, v.nanos)
-			return nil
-		}
 	case []byte:
 		if t := to.Type(); t.Kind() == reflect.Array && t.Elem() == reflect.TypeFor[byte]() && t.Len() == len(v) {
 			copy(to.Bytes(), v)
@@ -60,6 +45,36 @@ func (o options) assignScalar(to reflect.Value, value any) error {
 		}
 	}
 	return assignSame(to, value)
+}
+
+func (o options) assignValue(to reflect.Value, v scalar.Value) error {
+	switch v.Kind {
+	case scalar.Int, scalar.Decimal:
+		return assignDecimal(to, v.Decimal())
+	case scalar.Float:
+		return assignFloat(to, v.Float())
+	case scalar.Text:
+		return o.assignText(to, v.Text)
+	case scalar.Time:
+		return assignTime(to, v.Time())
+	case scalar.Duration:
+		return assignDuration(to, v)
+	default:
+		return assignSame(to, v.IsTrue())
+	}
+}
+
+func assignDuration(to reflect.Value, v scalar.Value) error {
+	if isWellKnown(to.Type(), "Duration") {
+		seconds, nanos := v.Parts()
+		setParts(to, seconds, nanos)
+		return nil
+	}
+	length, ok := v.ExactDuration()
+	if !ok {
+		return errMisfit
+	}
+	return assignSame(to, length)
 }
 
 func assignSame(to reflect.Value, value any) error {
@@ -84,7 +99,7 @@ func (o options) assignText(to reflect.Value, text string) error {
 		if err != nil {
 			return errMisfit
 		}
-		return o.assignScalar(to, parsed)
+		return assignDuration(to, scalar.OfDuration(parsed))
 	case t == urlType:
 		return methods[*url.URL](to).UnmarshalBinary([]byte(text))
 	case t.Kind() == reflect.String && form != asText:

@@ -5,15 +5,15 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
-	"github.com/apache/arrow/go/v17/arrow/memory"
 
 	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/scalar"
 )
 
 // A Builder makes columns of T. If they cannot give a T back as it was, it keeps the values too.
 type Builder[T any] struct {
 	field   arrow.Field
-	builder array.Builder
+	builder *scalar.Builder
 	write   writer
 	value   *T
 	view    reflect.Value // of value
@@ -33,7 +33,8 @@ func NewBuilder[T any]() (*Builder[T], error) {
 	}
 	b := &Builder[T]{field: field, value: new(T), keeps: !isPlain(t), detach: options{}.detacher(t)}
 	b.view = reflect.ValueOf(b.value).Elem()
-	b.Reset()
+	b.builder = scalar.NewBuilder(field.Type)
+	b.write = options{}.writer(t, b.builder)
 	return b, nil
 }
 
@@ -130,8 +131,7 @@ func (b *Builder[T]) NewElements() (elements arrow.Array, parents []uint32) {
 
 // Reset drops the values so far.
 func (b *Builder[T]) Reset() {
-	b.builder = array.NewBuilder(memory.DefaultAllocator, b.Type())
-	b.write = options{}.writer(b.view.Type(), b.builder)
+	b.builder.Reset()
 	b.kept = nil
 }
 

@@ -5,31 +5,30 @@ import (
 	"encoding"
 	"encoding/json"
 	"fmt"
-	"math"
 	"math/big"
 	"reflect"
 	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/decimal"
+	"github.com/transom/transom/internal/scalar"
 )
 
-func formWriter(t reflect.Type, f form, builder array.Builder) writer {
+func formWriter(t reflect.Type, f form, builder *scalar.Builder) writer {
 	var write writer
 	switch f {
 	case asTime:
-		return timeWriter(t, builder.(*array.TimestampBuilder))
+		return timeWriter(t, builder)
 	case asDuration:
-		return durationWriter(t, builder.(*array.DurationBuilder))
+		return durationWriter(t, builder)
 	case asDecimal:
 		write = decimalWriter(t, builder)
 	case asText:
-		write = textWriter(t, builder.(*array.StringBuilder))
+		write = textWriter(t, builder)
 	default:
-		write = jsonWriter(cellsOf(builder))
+		write = jsonWriter(builder)
 	}
 	if !isBytes(t) {
 		return write
@@ -69,43 +68,29 @@ func timeReader(t reflect.Type) func(reflect.Value) time.Time {
 	}
 }
 
-// mostSeconds returns the whole seconds that a count of the unit can hold, with any fraction.
-func mostSeconds(unit arrow.TimeUnit) int64 {
-	return math.MaxInt64/int64(time.Second/unit.Multiplier()) - 1
-}
-
-func timeWriter(t reflect.Type, b *array.TimestampBuilder) writer {
-	unit := b.Type().(*arrow.TimestampType).Unit
-	get, limit := timeReader(t), mostSeconds(unit)
+func timeWriter(t reflect.Type, b *scalar.Builder) writer {
+	get := timeReader(t)
 	return func(v reflect.Value) error {
-		switch value := get(v); {
-		case value.Unix() > limit || value.Unix() < -limit:
+		if value := get(v); b.Append(scalar.OfTime(value)) != nil {
 			return fmt.Errorf("the time %s is beyond the range of a column of %s", value.UTC(), b.Type())
-		case unit == arrow.Nanosecond:
-			b.Append(arrow.Timestamp(value.UnixNano()))
-		default:
-			b.Append(arrow.Timestamp(value.UnixMicro()))
 		}
 		return nil
 	}
 }
 
-func durationWriter(t reflect.Type, b *array.DurationBuilder) writer {
-	unit := b.Type().(*arrow.DurationType).Unit
-	tick := int64(unit.Multiplier())
-	switch {
-	case t == durationType && unit == arrow.Nanosecond:
-		return plain(b.Append, func(v reflect.Value) arrow.Duration { return arrow.Duration(v.Int()) })
-	case t == durationType:
-		return plain(b.Append, func(v reflect.Value) arrow.Duration { return arrow.Duration(v.Int() / 1000) })
+// durationWriter drops what is finer than the column's unit, where the builder would round it.
+func durationWriter(t reflect.Type, b *scalar.Builder) writer {
+	tick := b.Type().(*arrow.DurationType).Unit.Multiplier()
+	if t == durationType {
+		return func(v reflect.Value) error { return b.Append(scalar.OfDuration(time.Duration(v.Int()).Truncate(tick))) }
 	}
-	parts, limit := partsReader(t), mostSeconds(unit)
+	parts := partsReader(t)
 	return func(v reflect.Value) error {
 		seconds, nanos := parts(v)
-		if seconds > limit || seconds < -limit {
+		fraction := scalar.OfDuration(time.Duration(nanos).Truncate(tick)).Decimal()
+		if b.Append(scalar.OfSeconds(fraction.Add(decimal.FromInt(seconds)))) != nil {
 			return fmt.Errorf("%d seconds are beyond the range of a column of %s", seconds, b.Type())
 		}
-		b.Append(arrow.Duration(seconds*(int64(time.Second)/tick) + nanos/tick))
 		return nil
 	}
 }
@@ -113,7 +98,7 @@ func durationWriter(t reflect.Type, b *array.DurationBuilder) writer {
 // mostExponent is far beyond any column, and keeps a wild value from being spelt out.
 const mostExponent = 10_000
 
-func decimalWriter(t reflect.Type, builder array.Builder) writer {
+func decimalWriter(t reflect.Type, builder *scalar.Builder) writer {
 	precision, scale, _ := decimal.Shape(builder.Type())
 	return func(v reflect.Value) error {
 		var value decimal.Value
@@ -127,7 +112,7 @@ func decimalWriter(t reflect.Type, builder array.Builder) writer {
 			}
 			value = decimal.NewBig(number.Coefficient(), -exponent)
 		}
-		if value.Scale() > scale && value.Reduced().Scale() > scale || !appendDecimal(builder, value, precision, scale) {
+		if value.Scale() > scale && value.Reduced().Scale() > scale || builder.Append(scalar.OfDecimal(value)) != nil {
 			return fmt.Errorf("%s does not fit decimal(%d,%d); round it, or give its field a tag such as `transom:\",decimal(76,38)\"` or `transom:\",text\"`",
 				columns.Shorten(value.String()), precision, scale)
 		}
@@ -135,29 +120,14 @@ func decimalWriter(t reflect.Type, builder array.Builder) writer {
 	}
 }
 
-func appendDecimal(builder array.Builder, value decimal.Value, precision, scale int) (fits bool) {
-	if b, narrow := builder.(*array.Decimal128Builder); narrow {
-		cell, fits := value.To128(precision, scale)
-		b.Append(cell)
-		return fits
-	}
-	cell, fits := value.To256(precision, scale)
-	builder.(*array.Decimal256Builder).Append(cell)
-	return fits
-}
-
-func textWriter(t reflect.Type, b *array.StringBuilder) writer {
+func textWriter(t reflect.Type, b *scalar.Builder) writer {
 	if t == urlType {
-		return plain(b.Append, func(v reflect.Value) string { return methods[fmt.Stringer](v).String() })
+		return func(v reflect.Value) error { return b.Append(scalar.OfText(methods[fmt.Stringer](v).String())) }
 	}
-	return func(v reflect.Value) error {
-		text, err := methods[encoding.TextMarshaler](v).MarshalText()
-		b.BinaryBuilder.Append(text)
-		return err
-	}
+	return bytesWriter(b, func(v reflect.Value) ([]byte, error) { return methods[encoding.TextMarshaler](v).MarshalText() })
 }
 
-func jsonWriter(b *array.BinaryBuilder) writer {
+func jsonWriter(b *scalar.Builder) writer {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
@@ -167,7 +137,7 @@ func jsonWriter(b *array.BinaryBuilder) writer {
 		if cell := bytes.TrimSpace(text.Bytes()); string(cell) == "null" {
 			b.AppendNull()
 		} else {
-			b.Append(cell)
+			b.AppendBytes(cell)
 		}
 		return err
 	}

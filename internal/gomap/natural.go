@@ -6,14 +6,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/decimal"
 	"github.com/transom/transom/internal/jsoncell"
+	"github.com/transom/transom/internal/scalar"
 )
 
 // entries is a struct's fields or a map's entries, in order.
@@ -23,15 +22,10 @@ type entries struct{ keys, values []any }
 type jsonText []byte
 
 // computed is a decimal that a variable of the type any takes as a float, even if it is whole.
-type computed struct{ decimal.Value }
+type computed struct{ scalar.Value }
 
-// A longDuration is beyond the 292 years of a time.Duration.
-type longDuration struct{ seconds, nanos int64 }
-
-func (d longDuration) String() string { return fmt.Sprintf("%d seconds", d.seconds) }
-
-// natural returns a function that gives a cell as nil, bool, int64, float64, decimal.Value, string, []byte,
-// time.Time, time.Duration, longDuration, []any, entries or jsonText. Decoding that adds json.Number and map[string]any.
+// natural returns a function that gives a cell as a tree of []any and entries, whose leaves are nil, scalar.Value,
+// []byte or jsonText. Decoding that gives what encoding/json does, with json.Number.
 func natural(column arrow.Array) func(row int) any {
 	get := naturalValue(column)
 	return func(row int) any {
@@ -44,51 +38,31 @@ func natural(column arrow.Array) func(row int) any {
 
 func naturalValue(column arrow.Array) func(row int) any {
 	switch c := column.(type) {
-	case *array.Float64:
-		return func(row int) any { return c.Value(row) }
-	case *array.Float32:
-		return func(row int) any { return float64(c.Value(row)) }
-	case *array.Int64:
-		return func(row int) any { return c.Value(row) }
-	case *array.Int32:
-		return func(row int) any { return int64(c.Value(row)) }
-	case *array.Uint64:
-		return func(row int) any { return decimal.FromUint(c.Value(row)) }
-	case *array.Boolean:
-		return func(row int) any { return c.Value(row) }
-	case *array.Decimal128:
-		_, scale, _ := decimal.Shape(c.DataType())
-		return func(row int) any { return decimal.From128(c.Value(row), scale) }
-	case *array.Decimal256:
-		_, scale, _ := decimal.Shape(c.DataType())
-		return func(row int) any { return decimal.From256(c.Value(row), scale) }
 	case interface{ Value(int) string }:
-		return func(row int) any { return strings.Clone(c.Value(row)) }
+		return func(row int) any { return scalar.OfText(c.Value(row)).Owned() }
 	case interface{ Value(int) []byte }:
 		return func(row int) any { return slices.Clone(c.Value(row)) }
-	case *array.Timestamp:
-		unit := c.DataType().(*arrow.TimestampType).Unit
-		return func(row int) any { return c.Value(row).ToTime(unit) }
-	case *array.Date32:
-		return func(row int) any { return c.Value(row).ToTime() }
-	case *array.Duration:
-		unit := c.DataType().(*arrow.DurationType).Unit
-		return func(row int) any { return naturalDuration(int64(c.Value(row)), unit.Multiplier()) }
 	case *array.Map:
-		key, item := natural(c.Keys()), natural(c.Items())
+		key := natural(c.Keys())
+		item := natural(c.Items())
 		return func(row int) any { return entries{span(c, row, key), span(c, row, item)} }
 	case array.ListLike:
 		element := natural(c.ListValues())
 		return func(row int) any { return span(c, row, element) }
 	case *array.Struct:
-		children := make([]arrow.Array, c.NumField())
-		for i := range children {
-			children[i] = c.Field(i)
-		}
-		return naturalRow(c.DataType().(*arrow.StructType).Fields(), children)
+		return naturalRow(c.DataType().(*arrow.StructType).Fields(), scalar.Fields(c))
 	}
-	encode := jsoncell.Encoder(column)
-	return func(row int) any { return jsonText(encode(nil, row)) }
+	if isSpelt(column.DataType()) {
+		return naturalJSON(column)
+	}
+	read := scalar.Reader(column)
+	return func(row int) any { return read(row) }
+}
+
+// isSpelt reports whether a Go variable gets the cells of a type as a text output would write them.
+func isSpelt(t arrow.DataType) bool {
+	kind := scalar.KindOf(t)
+	return kind == scalar.Null || kind == scalar.Opaque || kind == scalar.TimeOfDay || t.ID() == arrow.FLOAT16 || t.ID() == arrow.DATE64
 }
 
 // naturalJSON gives each cell as a text output would write it.
@@ -102,14 +76,6 @@ func naturalJSON(column arrow.Array) func(row int) any {
 	}
 }
 
-func naturalDuration(count int64, unit time.Duration) any {
-	if duration := time.Duration(count) * unit; int64(duration/unit) == count {
-		return duration
-	}
-	perSecond := int64(time.Second / unit)
-	return longDuration{count / perSecond, count % perSecond * int64(unit)}
-}
-
 // naturalColumn is natural for a column whose field may have marks.
 func naturalColumn(field arrow.Field, column arrow.Array) func(row int) any {
 	get := natural(column)
@@ -118,7 +84,7 @@ func naturalColumn(field arrow.Field, column arrow.Array) func(row int) any {
 	}
 	return func(row int) any {
 		value := get(row)
-		if exact, ok := value.(decimal.Value); ok {
+		if exact, ok := value.(scalar.Value); ok && exact.Kind == scalar.Decimal {
 			return computed{exact}
 		}
 		return value
@@ -135,9 +101,11 @@ func span(column array.ListLike, row int, element func(int) any) []any {
 }
 
 func naturalRow(fields []arrow.Field, children []arrow.Array) func(row int) any {
-	names, getters := make([]any, len(fields)), make([]func(int) any, len(fields))
+	names := make([]any, len(fields))
+	getters := make([]func(int) any, len(fields))
 	for i, field := range fields {
-		names[i], getters[i] = field.Name, naturalColumn(field, children[i])
+		names[i] = field.Name
+		getters[i] = naturalColumn(field, children[i])
 	}
 	tuple := jsoncell.IsTuple(fields)
 	return func(row int) any {
@@ -167,17 +135,9 @@ func exported(value any) any {
 	case jsonText:
 		return exported(fromJSON(v))
 	case computed:
-		return v.Float64()
-	case decimal.Value:
-		if v.Scale() > 0 {
-			return v.Float64()
-		}
-		if whole, ok := v.Int64(); ok {
-			return whole
-		}
-		return jsonv1.Number(v.String())
-	case longDuration:
-		return v.String()
+		return v.Float()
+	case scalar.Value:
+		return goValue(v)
 	case jsonv1.Number:
 		if whole, err := v.Int64(); err == nil {
 			return whole
@@ -203,10 +163,45 @@ func exported(value any) any {
 	return value
 }
 
+// goValue returns what a variable of the type any receives for a single value.
+func goValue(v scalar.Value) any {
+	switch v.Kind {
+	case scalar.Bool:
+		return v.IsTrue()
+	case scalar.Int:
+		return v.Int
+	case scalar.Float:
+		return v.Float()
+	case scalar.Decimal:
+		if v.Decimal().Scale() > 0 {
+			return v.Float()
+		}
+		if whole, fits := v.Decimal().Int64(); fits {
+			return whole
+		}
+		return jsonv1.Number(v.String())
+	case scalar.Time:
+		return v.Time()
+	case scalar.Duration:
+		if length, fits := v.ExactDuration(); fits {
+			return length
+		}
+		seconds, _ := v.Parts()
+		return fmt.Sprintf("%d seconds", seconds)
+	default:
+		return v.Text
+	}
+}
+
 // keyText writes a map's key or a field's name.
 func keyText(key any) string {
-	if cell, ok := key.(jsonText); ok {
-		key = fromJSON(cell)
+	switch k := key.(type) {
+	case jsonText:
+		key = fromJSON(k)
+	case scalar.Value:
+		if k.Kind != scalar.Decimal {
+			key = goValue(k)
+		}
 	}
 	return fmt.Sprint(key)
 }

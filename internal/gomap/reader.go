@@ -12,6 +12,7 @@ import (
 
 	"github.com/transom/transom/internal/columns"
 	"github.com/transom/transom/internal/dynamic"
+	"github.com/transom/transom/internal/scalar"
 )
 
 // A Reader turns rows into values of T. A struct takes its fields from the columns of their names.
@@ -223,44 +224,29 @@ func (b binding) columnSetter(field arrow.Field, column arrow.Array) func(row in
 
 // directSetter serves the common pairs of types, which cannot fail. It is nil for the others.
 func directSetter(column arrow.Array, to reflect.Value) func(row int) {
-	switch c := column.(type) {
-	case *array.Float64:
-		if to.Kind() == reflect.Float64 {
-			return func(row int) { to.SetFloat(c.Value(row)) }
-		}
-	case *array.Float32:
-		if to.CanFloat() {
-			return func(row int) { to.SetFloat(float64(c.Value(row))) }
-		}
-	case *array.Uint64:
-		if to.CanUint() && to.Type().Bits() == 64 {
-			return func(row int) { to.SetUint(c.Value(row)) }
-		}
-	case *array.Int64:
-		if to.CanFloat() {
-			return func(row int) { to.SetFloat(float64(c.Value(row))) }
-		}
-		if to.CanInt() && to.Type().Bits() == 64 && to.Type() != durationType {
-			return func(row int) { to.SetInt(c.Value(row)) }
-		}
-	case *array.String:
-		if to.Kind() == reflect.String {
-			// A row that joins many windows is read many times running, and they share its text.
-			text, textRow := "", -1
-			return func(row int) {
-				if row != textRow {
-					text, textRow = strings.Clone(c.Value(row)), row
-				}
-				to.SetString(text)
+	read := scalar.Reader(column)
+	switch id := column.DataType().ID(); {
+	case id == arrow.FLOAT64 && to.Kind() == reflect.Float64, (id == arrow.FLOAT32 || id == arrow.INT64) && to.CanFloat():
+		return func(row int) { to.SetFloat(read(row).Float()) }
+	case id == arrow.INT64 && to.CanInt() && to.Type().Bits() == 64 && to.Type() != durationType:
+		return func(row int) { to.SetInt(read(row).Int) }
+	case id == arrow.UINT64 && to.CanUint() && to.Type().Bits() == 64:
+		values := column.(*array.Uint64).Uint64Values() // As a scalar.Value, half of all hashes would each take an allocation.
+		return func(row int) { to.SetUint(values[row]) }
+	case id == arrow.BOOL && to.Kind() == reflect.Bool:
+		return func(row int) { to.SetBool(read(row).IsTrue()) }
+	case id == arrow.TIMESTAMP && to.Type() == timeType:
+		return func(row int) { setTime(to, read(row).Time()) }
+	case id == arrow.STRING && to.Kind() == reflect.String:
+		// A row that joins many windows is read many times running, and they share its text.
+		var text string
+		textRow := -1
+		return func(row int) {
+			if row != textRow {
+				text = read(row).Owned().Text
+				textRow = row
 			}
-		}
-	case *array.Boolean:
-		if to.Kind() == reflect.Bool {
-			return func(row int) { to.SetBool(c.Value(row)) }
-		}
-	case *array.Timestamp:
-		if unit := c.DataType().(*arrow.TimestampType).Unit; to.Type() == timeType {
-			return func(row int) { setTime(to, c.Value(row).ToTime(unit)) }
+			to.SetString(text)
 		}
 	}
 	return nil

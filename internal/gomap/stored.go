@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/scalar"
 )
 
 // takesStored reports whether a plain type asks for a column as a Parquet file stores it: a []byte for the
@@ -29,7 +30,7 @@ func storedColumn(field arrow.Field, column arrow.Array) func(row int) any {
 			return nil
 		}
 		if durations, ok := column.(*array.Duration); ok {
-			return int64(durations.Value(row))
+			return scalar.OfInt(int64(durations.Value(row)))
 		}
 		text := column.(*array.String).Value(row)
 		if isArray {

@@ -8,17 +8,17 @@ import (
 	"slices"
 	"time"
 
-	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/transom/transom/internal/jsoncell"
+	"github.com/transom/transom/internal/scalar"
 )
 
 // A writer appends a value to its column.
 type writer func(reflect.Value) error
 
-func (o options) writer(t reflect.Type, builder array.Builder) writer {
+func (o options) writer(t reflect.Type, builder *scalar.Builder) writer {
 	if t.Kind() == reflect.Pointer {
 		element := o.writer(t.Elem(), builder)
 		return orNull(builder, func(v reflect.Value) error { return element(v.Elem()) })
@@ -36,48 +36,48 @@ func (o options) writer(t reflect.Type, builder array.Builder) writer {
 	if form := o.formOf(t); form != asKind {
 		return formWriter(t, form, builder)
 	}
-	switch b := builder.(type) {
-	case *array.BooleanBuilder:
-		return plain(b.Append, reflect.Value.Bool)
-	case *array.Int64Builder:
-		if reflect.Zero(t).CanUint() {
-			return plain(b.Append, func(v reflect.Value) int64 { return int64(v.Uint()) })
-		}
-		return plain(b.Append, reflect.Value.Int)
-	case *array.Uint64Builder:
-		return plain(b.Append, reflect.Value.Uint)
-	case *array.Float32Builder:
-		return plain(b.Append, func(v reflect.Value) float32 { return float32(v.Float()) })
-	case *array.Float64Builder:
-		return plain(b.Append, reflect.Value.Float)
-	case *array.StringBuilder:
-		return plain(b.Append, reflect.Value.String)
-	case *array.BinaryBuilder:
-		return plain(b.Append, reflect.Value.Bytes)
-	case *array.ListBuilder:
-		return o.listWriter(t, b)
-	case *array.MapBuilder:
-		return o.mapWriter(t, b)
-	case *array.StructBuilder:
-		return structWriter(t, b)
+	switch builder.Type().ID() {
+	case arrow.BOOL:
+		return func(v reflect.Value) error { return builder.Append(scalar.OfBool(v.Bool())) }
+	case arrow.INT64, arrow.UINT64:
+		return integerWriter(t, builder)
+	case arrow.FLOAT32, arrow.FLOAT64:
+		return func(v reflect.Value) error { return builder.Append(scalar.OfFloat(v.Float())) }
+	case arrow.STRING:
+		return func(v reflect.Value) error { return builder.Append(scalar.OfText(v.String())) }
+	case arrow.BINARY:
+		return bytesWriter(builder, func(v reflect.Value) ([]byte, error) { return v.Bytes(), nil })
+	case arrow.LIST:
+		return o.listWriter(t, builder)
+	case arrow.MAP:
+		return o.mapWriter(t, builder)
+	case arrow.STRUCT:
+		return structWriter(t, builder)
 	default:
-		return orNull(builder, dynamicWriter(cellsOf(builder)))
+		return orNull(builder, bytesWriter(builder, func(v reflect.Value) ([]byte, error) { return json.Marshal(v.Interface(), asCells) }))
 	}
 }
 
-// cellsOf returns the builder of a dynamic column's cells.
-func cellsOf(builder array.Builder) *array.BinaryBuilder {
-	return builder.(*array.ExtensionBuilder).Builder.(*array.BinaryBuilder)
-}
-
-func plain[V any](add func(V), get func(reflect.Value) V) writer {
+func integerWriter(t reflect.Type, b *scalar.Builder) writer {
+	if reflect.Zero(t).CanInt() {
+		return func(v reflect.Value) error { return b.Append(scalar.OfInt(v.Int())) }
+	}
 	return func(v reflect.Value) error {
-		add(get(v))
+		b.AppendWord(int64(v.Uint())) // As a scalar.Value, half of all hashes would each take an allocation.
 		return nil
 	}
 }
 
-func orNull(builder array.Builder, write writer) writer {
+// bytesWriter serves a column of text, bytes or JSON.
+func bytesWriter(b *scalar.Builder, spell func(reflect.Value) ([]byte, error)) writer {
+	return func(v reflect.Value) error {
+		contents, err := spell(v)
+		b.AppendBytes(contents)
+		return err
+	}
+}
+
+func orNull(builder *scalar.Builder, write writer) writer {
 	return func(v reflect.Value) error {
 		if v.IsNil() {
 			builder.AppendNull()
@@ -87,28 +87,31 @@ func orNull(builder array.Builder, write writer) writer {
 	}
 }
 
-func (o options) listWriter(t reflect.Type, b *array.ListBuilder) writer {
-	element := o.writer(t.Elem(), b.ValueBuilder())
+func (o options) listWriter(t reflect.Type, b *scalar.Builder) writer {
+	element := o.writer(t.Elem(), b.Part(0))
 	return func(v reflect.Value) error {
-		b.Append(true)
 		for i := range v.Len() {
 			if err := element(v.Index(i)); err != nil {
 				return err
 			}
 		}
+		b.AppendParts()
 		return nil
 	}
 }
 
-func (o options) mapWriter(t reflect.Type, b *array.MapBuilder) writer {
-	key, item := options{}.writer(t.Key(), b.KeyBuilder()), o.writer(t.Elem(), b.ItemBuilder())
+func (o options) mapWriter(t reflect.Type, b *scalar.Builder) writer {
+	entries := b.Part(0)
+	key := options{}.writer(t.Key(), entries.Part(0))
+	item := o.writer(t.Elem(), entries.Part(1))
 	return func(v reflect.Value) error {
-		b.Append(true)
 		for _, k := range slices.SortedFunc(slices.Values(v.MapKeys()), compareKeys) {
 			if err := cmp.Or(key(k), item(v.MapIndex(k))); err != nil {
 				return err
 			}
+			entries.AppendParts()
 		}
+		b.AppendParts()
 		return nil
 	}
 }
@@ -125,25 +128,25 @@ func compareKeys(a, b reflect.Value) int {
 	}
 }
 
-func structWriter(t reflect.Type, b *array.StructBuilder) writer {
+func structWriter(t reflect.Type, b *scalar.Builder) writer {
 	fields := fieldsOf(t)
 	writers := make([]writer, len(fields))
 	for i, f := range fields {
-		writers[i] = f.options.writer(f.Type, b.FieldBuilder(i))
+		writers[i] = f.options.writer(f.Type, b.Part(i))
 	}
 	return func(v reflect.Value) error {
-		b.Append(true)
 		for i, write := range writers {
 			if err := write(v.FieldByIndex(fields[i].Index)); err != nil {
 				return fmt.Errorf("field %s: %w", fields[i].Name, err)
 			}
 		}
+		b.AppendParts()
 		return nil
 	}
 }
 
 var asCells = json.JoinOptions(json.Deterministic(true), json.WithMarshalers(json.JoinMarshalers(
-	json.MarshalFunc(func(x float64) ([]byte, error) { return jsoncell.AppendFloat(nil, x, 64), nil }),
+	json.MarshalFunc(func(x float64) ([]byte, error) { return scalar.OfFloat(x).AppendJSON(nil), nil }),
 	json.MarshalFunc(func(d time.Duration) ([]byte, error) { return json.Marshal(d.String()) }),
 	json.MarshalToFunc(refuseEndlessPointers),
 )))
@@ -162,12 +165,4 @@ func refuseEndlessPointers(_ *jsontext.Encoder, value *any) error {
 		v = v.Elem()
 	}
 	return errors.New("the value points to itself")
-}
-
-func dynamicWriter(b *array.BinaryBuilder) writer {
-	return func(v reflect.Value) error {
-		text, err := json.Marshal(v.Interface(), asCells)
-		b.Append(text)
-		return err
-	}
 }

@@ -3,15 +3,14 @@ package jsoncell
 
 import (
 	"encoding/base64"
-	"math"
-	"strconv"
+	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
-	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/transom/transom/internal/decimal"
 	"github.com/transom/transom/internal/dynamic"
+	"github.com/transom/transom/internal/scalar"
+	"github.com/transom/transom/internal/timetext"
 )
 
 type encoder = func(dst []byte, row int) []byte
@@ -36,20 +35,47 @@ func Encoder(column arrow.Array) func(dst []byte, row int) []byte {
 }
 
 func valueEncoder(column arrow.Array) encoder {
-	if encode := numberEncoder(column); encode != nil {
-		return encode
+	t := column.DataType()
+	kind := scalar.KindOf(t)
+	if kind == scalar.Opaque || dynamic.Is(t) {
+		return opaqueEncoder(column)
 	}
-	if encode := timeEncoder(column); encode != nil {
-		return encode
+	read := scalar.Reader(column)
+	switch {
+	case t.ID() == arrow.TIMESTAMP:
+		return timestampEncoder(read, t.(*arrow.TimestampType))
+	case kind == scalar.Time:
+		return func(dst []byte, row int) []byte { return read(row).Time().AppendFormat(dst, `"2006-01-02"`) }
+	case kind == scalar.Float && t.ID() != arrow.FLOAT64:
+		return func(dst []byte, row int) []byte { return scalar.AppendJSONFloat(dst, read(row).Float(), 32) }
 	}
+	return func(dst []byte, row int) []byte { return read(row).AppendJSON(dst) }
+}
+
+// timestampEncoder keeps its last text, because the results of one window share their bounds.
+func timestampEncoder(read func(row int) scalar.Value, t *arrow.TimestampType) encoder {
+	zone, err := t.GetZone()
+	if err != nil {
+		zone = time.UTC // the instant is the same
+	}
+	var last scalar.Value
+	var text []byte
+	return func(dst []byte, row int) []byte {
+		if value := read(row); value != last {
+			last = value
+			text = append(timetext.Append(append(text[:0], '"'), value.Time().In(zone)), '"')
+		}
+		return append(dst, text...)
+	}
+}
+
+func opaqueEncoder(column arrow.Array) encoder {
 	if encode := nestedEncoder(column); encode != nil {
 		return encode
 	}
 	switch column := column.(type) {
-	case *array.Boolean:
-		return func(dst []byte, row int) []byte { return strconv.AppendBool(dst, column.Value(row)) }
 	case interface{ Value(int) string }:
-		return func(dst []byte, row int) []byte { return AppendString(dst, column.Value(row)) }
+		return func(dst []byte, row int) []byte { return appendString(dst, column.Value(row)) }
 	case interface{ Value(int) []byte }:
 		return func(dst []byte, row int) []byte {
 			return append(base64.StdEncoding.AppendEncode(append(dst, '"'), column.Value(row)), '"')
@@ -63,67 +89,4 @@ func valueEncoder(column arrow.Array) encoder {
 	return func(dst []byte, row int) []byte { return append(dst, column.ValueStr(row)...) }
 }
 
-func numberEncoder(column arrow.Array) encoder {
-	switch column := column.(type) {
-	case *array.Int8:
-		return signed(column.Int8Values())
-	case *array.Int16:
-		return signed(column.Int16Values())
-	case *array.Int32:
-		return signed(column.Int32Values())
-	case *array.Int64:
-		return signed(column.Int64Values())
-	case *array.Uint8:
-		return unsigned(column.Uint8Values())
-	case *array.Uint16:
-		return unsigned(column.Uint16Values())
-	case *array.Uint32:
-		return unsigned(column.Uint32Values())
-	case *array.Uint64:
-		return unsigned(column.Uint64Values())
-	case *array.Float16:
-		return func(dst []byte, row int) []byte { return AppendFloat(dst, float64(column.Value(row).Float32()), 32) }
-	case *array.Float32:
-		return func(dst []byte, row int) []byte { return AppendFloat(dst, float64(column.Value(row)), 32) }
-	case *array.Float64:
-		return func(dst []byte, row int) []byte { return AppendFloat(dst, column.Value(row), 64) }
-	case *array.Decimal128:
-		scale := column.DataType().(arrow.DecimalType).GetScale()
-		return func(dst []byte, row int) []byte { return decimal.From128(column.Value(row), int(scale)).Append(dst) }
-	case *array.Decimal256:
-		scale := column.DataType().(arrow.DecimalType).GetScale()
-		return func(dst []byte, row int) []byte { return decimal.From256(column.Value(row), int(scale)).Append(dst) }
-	}
-	return nil
-}
-
-func signed[T int8 | int16 | int32 | int64](values []T) encoder {
-	return func(dst []byte, row int) []byte { return strconv.AppendInt(dst, int64(values[row]), 10) }
-}
-
-func unsigned[T uint8 | uint16 | uint32 | uint64](values []T) encoder {
-	return func(dst []byte, row int) []byte { return strconv.AppendUint(dst, uint64(values[row]), 10) }
-}
-
-// AppendString appends text as a JSON string. Bytes that are not UTF-8 become U+FFFD.
-func AppendString(dst []byte, text string) []byte {
-	dst, _ = jsontext.AppendQuote(dst, text) // its one error reports that replacement
-	return dst
-}
-
-// AppendFloat appends a float of 32 or 64 bits so that it reads back as one. NaN and the infinities are strings.
-func AppendFloat(dst []byte, value float64, bits int) []byte {
-	switch size := math.Abs(value); {
-	case math.IsNaN(value):
-		return append(dst, `"NaN"`...)
-	case math.IsInf(value, 1):
-		return append(dst, `"Infinity"`...)
-	case math.IsInf(value, -1):
-		return append(dst, `"-Infinity"`...)
-	case size >= 1e16 || size < 1e-6 && size != 0:
-		return strconv.AppendFloat(dst, value, 'e', -1, bits)
-	case value == math.Trunc(value):
-		return append(strconv.AppendFloat(dst, value, 'f', -1, bits), ".0"...)
-	}
-	return strconv.AppendFloat(dst, value, 'f', -1, bits)
-}
+func appendString(dst []byte, text string) []byte { return scalar.OfText(text).AppendJSON(dst) }

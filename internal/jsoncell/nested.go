@@ -5,16 +5,20 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
+
+	"github.com/transom/transom/internal/scalar"
 )
 
 func nestedEncoder(column arrow.Array) encoder {
 	switch column := column.(type) {
 	case *array.Map:
-		key, item := Encoder(column.Keys()), Encoder(column.Items())
+		key := Encoder(column.Keys())
+		item := Encoder(column.Items())
 		return sequence(column, '{', '}', func(dst []byte, entry int) []byte {
 			start := len(dst)
-			if dst = key(dst, entry); dst[start] != '"' {
-				dst = AppendString(dst[:start], string(dst[start:]))
+			dst = key(dst, entry)
+			if dst[start] != '"' {
+				dst = appendString(dst[:start], string(dst[start:]))
 			}
 			return item(append(dst, ':'), entry)
 		})
@@ -50,10 +54,7 @@ func sequence(column array.ListLike, opening, closing byte, element encoder) enc
 
 func structEncoder(column *array.Struct) encoder {
 	fields := column.DataType().(*arrow.StructType).Fields()
-	columns := make([]arrow.Array, len(fields))
-	for i := range fields {
-		columns[i] = column.Field(i)
-	}
+	columns := scalar.Fields(column)
 	if IsTuple(fields) {
 		return members(columns, '[', ']', func(dst []byte, _ int) []byte { return dst })
 	}
@@ -73,7 +74,7 @@ func IsTuple(fields []arrow.Field) bool {
 // Object returns a function that appends one row of columns as a JSON object.
 func Object(fields []arrow.Field, columns []arrow.Array) func(dst []byte, row int) []byte {
 	return members(columns, '{', '}', func(dst []byte, i int) []byte {
-		return append(AppendString(dst, fields[i].Name), ':')
+		return append(appendString(dst, fields[i].Name), ':')
 	})
 }
 
@@ -84,7 +85,8 @@ func members(columns []arrow.Array, opening, closing byte, label func(dst []byte
 		if i > 0 {
 			prefixes[i] = []byte{','}
 		}
-		prefixes[i], values[i] = label(prefixes[i], i), Encoder(column)
+		prefixes[i] = label(prefixes[i], i)
+		values[i] = Encoder(column)
 	}
 	return func(dst []byte, row int) []byte {
 		dst = append(dst, opening)

@@ -1,166 +1,296 @@
 package scalar
 
 import (
-	"fmt"
-	"math"
-	"time"
-	"unsafe"
+	"encoding/binary"
+	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
-	"github.com/apache/arrow/go/v17/arrow/decimal128"
-	"github.com/apache/arrow/go/v17/arrow/decimal256"
+	"github.com/apache/arrow/go/v17/arrow/bitutil"
 	"github.com/apache/arrow/go/v17/arrow/memory"
-
-	"github.com/transom/transom/internal/cells"
-	"github.com/transom/transom/internal/decimal"
-	"github.com/transom/transom/internal/dynamic"
 )
 
-// A Builder makes columns from values.
+// A layout is the way in which a Builder holds its rows.
+type layout uint8
+
+const (
+	counted  layout = iota // nowhere, since all are null
+	fixed                  // so many bytes of data to a row
+	variable               // the data up to each end
+	listed                 // the rows of the only part up to each end
+	grouped                // so many rows of every part to a row
+)
+
+const wordBytes = 8
+
+// A Builder makes columns of any type, a cell at a time. The zero Builder makes columns of nulls.
 type Builder struct {
-	array.Builder
-	// takes has a bit for each kind that the column takes.
-	takes uint16
-	// add reports false, and adds nothing, for a value that is out of the column's range.
-	add func(Value) bool
+	conversion
+	layout layout
+	// size is the "so many" of the layout.
+	size  int
+	rows  int
+	nulls []int
+	data  []byte
+	// ends starts with 0.
+	ends  []int32
+	parts []*Builder
 }
 
-// NewBuilder returns a builder of a type that Canonical gave, or of a narrower integer.
+// NewBuilder returns a builder of columns of a type.
 func NewBuilder(t arrow.DataType) *Builder {
+	b := &Builder{conversion: conversionTo(t)}
+	switch t := storageOf(t).(type) {
+	case *arrow.NullType:
+	case *arrow.BooleanType:
+		b.layout = fixed
+		b.size = wordBytes
+	case *arrow.StructType:
+		b.layout = grouped
+		b.size = 1
+		for _, field := range t.Fields() {
+			b.parts = append(b.parts, NewBuilder(field.Type))
+		}
+	case *arrow.FixedSizeListType:
+		b.layout = grouped
+		b.size = int(t.Len())
+		b.parts = []*Builder{NewBuilder(t.Elem())}
+	case arrow.ListLikeType:
+		b.layout = listed
+		b.parts = []*Builder{NewBuilder(t.Elem())}
+	default:
+		b.layout = variable
+		b.size = rawWidth(t)
+		if b.size > 0 {
+			b.layout = fixed
+		}
+	}
+	b.Reset()
+	return b
+}
+
+func storageOf(t arrow.DataType) arrow.DataType {
+	if extension, ok := t.(arrow.ExtensionType); ok {
+		return extension.StorageType()
+	}
+	return t
+}
+
+// rawWidth returns the size of a type whose cells lie one after another as bytes, or 0.
+func rawWidth(t arrow.DataType) int {
+	id := t.ID()
+	if sized, ok := t.(arrow.FixedWidthDataType); ok && id != arrow.DICTIONARY && id != arrow.BOOL {
+		return sized.Bytes()
+	}
+	return 0
+}
+
+// Type returns the type of the columns.
+func (b *Builder) Type() arrow.DataType { return b.dataType }
+
+// Len returns the number of rows so far.
+func (b *Builder) Len() int { return b.rows }
+
+// Size returns how many bytes the cells so far take, apart from their parts.
+func (b *Builder) Size() int { return len(b.data) }
+
+// Words returns the rows of a column that AppendWord serves, and which of them are null. The caller must not change them.
+func (b *Builder) Words() (words []int64, nulls []int) {
+	return arrow.Int64Traits.CastFromBytes(b.data), b.nulls
+}
+
+// Reserve makes room for more rows.
+func (b *Builder) Reserve(rows int) {
+	switch b.layout {
+	case fixed:
+		b.data = slices.Grow(b.data, rows*b.size)
+	case variable, listed:
+		b.ends = slices.Grow(b.ends, rows)
+	default:
+	}
+}
+
+// ReserveBytes makes room for more bytes, in a column whose cells differ in length.
+func (b *Builder) ReserveBytes(size int) {
+	if b.layout == variable {
+		b.data = slices.Grow(b.data, size)
+	}
+}
+
+// AppendWord appends the bits of a cell of eight bytes, or 0 or 1 for a boolean. It checks nothing.
+func (b *Builder) AppendWord(word int64) {
+	b.data = binary.LittleEndian.AppendUint64(b.data, uint64(word))
+	b.rows++
+}
+
+// AppendBytes appends text, bytes, or the whole cell of a dynamic column. It checks nothing.
+func (b *Builder) AppendBytes(contents []byte) {
+	b.data = append(b.data, contents...)
+	b.ends = append(b.ends, int32(len(b.data)))
+	b.rows++
+}
+
+// AppendNull appends a null.
+func (b *Builder) AppendNull() {
+	b.nulls = append(b.nulls, b.rows)
+	switch b.layout {
+	case fixed:
+		b.data = append(b.data, make([]byte, b.size)...)
+	case variable, listed:
+		b.ends = append(b.ends, b.ends[b.rows])
+	case grouped:
+		for _, part := range b.parts {
+			for range b.size {
+				part.AppendNull()
+			}
+		}
+	default:
+	}
+	b.rows++
+}
+
+// Part returns the builder of a struct's field, or at 0 that of a list's elements. A map is a list of structs
+// of a key and a value.
+func (b *Builder) Part(i int) *Builder { return b.parts[i] }
+
+// AppendParts makes one row of what the parts have been given since the last.
+func (b *Builder) AppendParts() {
+	if b.layout == listed {
+		b.ends = append(b.ends, int32(b.parts[0].rows))
+	}
+	b.rows++
+}
+
+// Truncate drops the rows from the given one on, and whatever the parts have been given for the next.
+func (b *Builder) Truncate(rows int) {
+	b.rows = min(b.rows, rows)
+	kept, _ := slices.BinarySearch(b.nulls, b.rows)
+	b.nulls = b.nulls[:kept]
+	switch b.layout {
+	case fixed:
+		b.data = b.data[:b.rows*b.size]
+	case variable:
+		b.ends = b.ends[:b.rows+1]
+		b.data = b.data[:b.ends[b.rows]]
+	case listed:
+		b.ends = b.ends[:b.rows+1]
+		b.parts[0].Truncate(int(b.ends[b.rows]))
+	case grouped:
+		for _, part := range b.parts {
+			part.Truncate(b.rows * b.size)
+		}
+	default:
+	}
+}
+
+// Reset starts a new column, in new memory.
+func (b *Builder) Reset() {
+	b.rows = 0
+	b.nulls = nil
+	b.data = nil
+	if b.layout == variable || b.layout == listed {
+		b.ends = []int32{0}
+	}
+	for _, part := range b.parts {
+		part.Reset()
+	}
+}
+
+// NewArray returns the column so far, and starts a new one.
+func (b *Builder) NewArray() arrow.Array {
+	defer b.Reset()
+	return b.Array()
+}
+
+// Array returns the column so far. It shares the builder's memory, so no row may be dropped until Reset.
+func (b *Builder) Array() arrow.Array {
+	if extension, ok := b.dataType.(arrow.ExtensionType); ok {
+		return array.NewExtensionArrayWithStorage(extension, b.arrayOf(extension.StorageType()))
+	}
+	return b.arrayOf(b.dataType)
+}
+
+func (b *Builder) arrayOf(t arrow.DataType) arrow.Array {
+	buffers := []*memory.Buffer{b.validity()}
+	switch id := b.id; {
+	case b.layout == counted:
+		return array.NewNull(b.rows)
+	case id == arrow.BOOL:
+		buffers = append(buffers, b.bits())
+	case b.layout == fixed:
+		buffers = append(buffers, memory.NewBufferBytes(b.data))
+	case id == arrow.STRING, id == arrow.BINARY:
+		buffers = append(buffers, bufferOf(b.ends), memory.NewBufferBytes(b.data))
+	case b.layout == variable:
+		return b.respelt(t)
+	case id == arrow.LARGE_LIST, id == arrow.LARGE_LIST_VIEW:
+		buffers = append(buffers, spans[int64](b.ends, id == arrow.LARGE_LIST_VIEW)...)
+	case b.layout == listed:
+		buffers = append(buffers, spans[int32](b.ends, id == arrow.LIST_VIEW)...)
+	}
+	children := make([]arrow.ArrayData, len(b.parts))
+	for i, part := range b.parts {
+		children[i] = part.Array().Data()
+	}
+	return array.MakeFromData(array.NewData(t, b.rows, buffers, children, len(b.nulls), 0))
+}
+
+func (b *Builder) validity() *memory.Buffer {
+	if len(b.nulls) == 0 {
+		return nil
+	}
+	valid := slices.Repeat([]byte{0xFF}, (b.rows+7)/8)
+	for _, row := range b.nulls {
+		bitutil.ClearBit(valid, row)
+	}
+	return memory.NewBufferBytes(valid)
+}
+
+func (b *Builder) bits() *memory.Buffer {
+	bits := make([]byte, (b.rows+7)/8)
+	words, _ := b.Words()
+	for row, word := range words {
+		bitutil.SetBitTo(bits, row, word != 0)
+	}
+	return memory.NewBufferBytes(bits)
+}
+
+func bufferOf[T int32 | int64](values []T) *memory.Buffer {
+	return memory.NewBufferBytes(arrow.GetBytes(values))
+}
+
+// spans returns the offsets of lists, and for views their sizes too.
+func spans[T int32 | int64](ends []int32, isView bool) []*memory.Buffer {
+	offsets := make([]T, len(ends))
+	for i, end := range ends {
+		offsets[i] = T(end)
+	}
+	if !isView {
+		return []*memory.Buffer{bufferOf(offsets)}
+	}
+	sizes := make([]T, len(ends)-1)
+	for i := range sizes {
+		sizes[i] = offsets[i+1] - offsets[i]
+	}
+	return []*memory.Buffer{bufferOf(offsets[:len(sizes)]), bufferOf(sizes)}
+}
+
+// respelt leaves the rare layouts to Arrow: large text and bytes, their views, dictionaries, runs and unions.
+func (b *Builder) respelt(t arrow.DataType) arrow.Array {
 	builder := array.NewBuilder(memory.DefaultAllocator, t)
-	return &Builder{builder, kindsTaken(t), adder(builder)}
-}
-
-func kindsTaken(t arrow.DataType) uint16 {
-	switch kind := KindOf(t); {
-	case dynamic.Is(t):
-		return math.MaxUint16
-	case kind == Float, kind == Decimal, t.ID() == arrow.UINT64:
-		return 1<<Int | 1<<Float | 1<<Decimal
-	default:
-		return 1 << kind
-	}
-}
-
-// Append adds a value, which must be null or of the column's kind. Any number fits a column of floats
-// or decimals. Decimals and durations are rounded half up, and timestamps down. After an error nothing was added.
-func (b *Builder) Append(v Value) error {
-	switch {
-	case v.Kind == Null:
-		b.AppendNull()
-	case b.takes&(1<<v.Kind) == 0:
-		return fmt.Errorf("%s does not fit the type %s", v.Kind, b.Type())
-	case b.add(v):
-	case v.Kind == Opaque:
-		return fmt.Errorf("%s does not fit the type %s", v.Kind, b.Type())
-	default:
-		return fmt.Errorf("overflow: %s does not fit the type %s", v, b.Type())
-	}
-	return nil
-}
-
-func adder(builder array.Builder) func(Value) bool {
-	if add := numberAdder(builder); add != nil {
-		return add
-	}
-	if add := timeAdder(builder); add != nil {
-		return add
-	}
-	switch b := builder.(type) {
-	case *array.BooleanBuilder:
-		return func(v Value) bool { b.Append(v.IsTrue()); return true }
-	case *array.StringBuilder:
-		return func(v Value) bool { b.Append(v.Text); return true }
-	case *array.ExtensionBuilder:
-		if dynamic.Is(b.Type()) {
-			return func(v Value) bool { b.Builder.(*array.BinaryBuilder).Append(toCell(v)); return true }
+	contents, hasContents := builder.(interface{ AppendString(string) })
+	nulls := b.nulls
+	for row := range b.rows {
+		text := string(b.data[b.ends[row]:b.ends[row+1]])
+		switch {
+		case len(nulls) > 0 && nulls[0] == row:
+			builder.AppendNull()
+			nulls = nulls[1:]
+		case hasContents:
+			contents.AppendString(text)
+		default:
+			_ = builder.AppendValueFromString(text) // It is Arrow's own spelling of a value of this type, so it reads back.
 		}
 	}
-	decode := cells.NewDecoder(builder)
-	return func(v Value) bool {
-		if v.Kind != Opaque {
-			return builder.AppendValueFromString(v.String()) == nil
-		}
-		fits := cells.Fits(v.Text, builder.Type())
-		if fits {
-			decode(unsafe.Slice(unsafe.StringData(v.Text), len(v.Text)))
-		}
-		return fits
-	}
-}
-
-func numberAdder(builder array.Builder) func(Value) bool {
-	precision, scale, _ := decimal.Shape(builder.Type())
-	switch b := builder.(type) {
-	case *array.Float64Builder:
-		return func(v Value) bool { b.Append(v.Float()); return true }
-	case *array.Float32Builder:
-		return func(v Value) bool { b.Append(float32(v.Float())); return true }
-	case *array.Int64Builder:
-		return func(v Value) bool { b.Append(v.Int); return true }
-	case *array.Int32Builder:
-		return narrowing(b.Append, func(v Value) (int64, bool) { return v.Int, true })
-	case *array.Int16Builder:
-		return narrowing(b.Append, func(v Value) (int64, bool) { return v.Int, true })
-	case *array.Int8Builder:
-		return narrowing(b.Append, func(v Value) (int64, bool) { return v.Int, true })
-	case *array.Uint64Builder:
-		return exactly(b.Append, decimal.Value.Uint64)
-	case *array.Decimal128Builder:
-		return exactly(b.Append, func(x decimal.Value) (decimal128.Num, bool) { return x.To128(precision, scale) })
-	case *array.Decimal256Builder:
-		return exactly(b.Append, func(x decimal.Value) (decimal256.Num, bool) { return x.To256(precision, scale) })
-	}
-	return nil
-}
-
-const day = 24 * time.Hour
-
-func timeAdder(builder array.Builder) func(Value) bool {
-	var unit arrow.TimeUnit
-	if t, ok := builder.Type().(arrow.TemporalWithUnit); ok {
-		unit = t.TimeUnit()
-	}
-	tick := unit.Multiplier()
-	length := func(v Value) (int64, bool) { return v.Decimal().Round(ScaleOf(unit), decimal.HalfUp).Unscaled() }
-	switch b := builder.(type) {
-	case *array.TimestampBuilder:
-		return narrowing(b.Append, func(v Value) (int64, bool) { return v.Ticks(tick) })
-	case *array.Date32Builder:
-		return narrowing(b.Append, func(v Value) (int64, bool) { return v.Ticks(day) })
-	case *array.Date64Builder:
-		return narrowing(b.Append, func(v Value) (int64, bool) { return v.Ticks(time.Millisecond) })
-	case *array.DurationBuilder:
-		return narrowing(b.Append, length)
-	case *array.Time32Builder:
-		return narrowing(b.Append, length)
-	case *array.Time64Builder:
-		return narrowing(b.Append, length)
-	}
-	return nil
-}
-
-func narrowing[Cell ~int8 | ~int16 | ~int32 | ~int64](add func(Cell), convert func(Value) (int64, bool)) func(Value) bool {
-	return func(v Value) bool {
-		whole, ok := convert(v)
-		if !ok || int64(Cell(whole)) != whole {
-			return false
-		}
-		add(Cell(whole))
-		return true
-	}
-}
-
-func exactly[Cell any](add func(Cell), convert func(decimal.Value) (Cell, bool)) func(Value) bool {
-	return func(v Value) bool {
-		if v.Kind == Float && (math.IsNaN(v.Float()) || math.IsInf(v.Float(), 0)) {
-			return false
-		}
-		cell, ok := convert(v.Decimal())
-		if ok {
-			add(cell)
-		}
-		return ok
-	}
+	return builder.NewArray()
 }

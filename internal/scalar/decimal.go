@@ -50,7 +50,18 @@ func OfUint(x uint64) Value {
 	if x <= math.MaxInt64 {
 		return OfInt(int64(x))
 	}
-	return OfDecimal(decimal.FromUint(x))
+	var digits [arrow.Decimal128SizeBytes]byte
+	binary.LittleEndian.PutUint64(digits[:], x)
+	return Value{Kind: Decimal, Text: string(digits[:])}
+}
+
+// Uint undoes OfUint. It reports false for any other value but a decimal with no fraction that fits.
+func (v Value) Uint() (uint64, bool) {
+	if v.Kind != Int && v.Kind != Decimal {
+		return 0, false
+	}
+	digits, scale, ok := v.Digits()
+	return digits.LowBits(), ok && scale == 0 && digits.HighBits() == 0
 }
 
 // OfDuration returns a duration.
@@ -105,10 +116,26 @@ func modulus(bytes int) *big.Int { return new(big.Int).Lsh(big.NewInt(1), uint(8
 
 // Duration returns a duration or a time of day. One of more than 292 years gives the longest that there is.
 func (v Value) Duration() time.Duration {
-	seconds := v.Decimal()
-	nanos, ok := seconds.Round(nanosScale, decimal.HalfUp).Unscaled()
-	if !ok {
-		return time.Duration(seconds.Sign()) * math.MaxInt64
+	length, fits := v.ExactDuration()
+	if !fits {
+		return time.Duration(v.Decimal().Sign()) * math.MaxInt64
 	}
-	return time.Duration(nanos)
+	return length
+}
+
+// ExactDuration is Duration, but reports false for one that is too long.
+func (v Value) ExactDuration() (time.Duration, bool) {
+	nanos, fits := v.Decimal().Round(nanosScale, decimal.HalfUp).Unscaled()
+	return time.Duration(nanos), fits
+}
+
+// Parts returns the fields that protobuf has for a timestamp or a duration. Only a duration has negative nanoseconds.
+func (v Value) Parts() (seconds, nanos int64) {
+	if v.Kind == Time {
+		return v.unix()
+	}
+	length := v.Decimal()
+	seconds, _ = length.Int64() // No column holds more.
+	nanos, _ = length.Sub(decimal.FromInt(seconds)).Round(nanosScale, decimal.Down).Unscaled()
+	return seconds, nanos
 }

@@ -59,6 +59,9 @@ func (v Value) unix() (seconds, nanos int64) {
 
 // ofTicks returns the timestamp that lies some ticks after the epoch.
 func ofTicks(ticks int64, tick time.Duration) Value {
+	if tick == time.Millisecond && -farthestSecond < ticks && ticks < farthestSecond { // This spares the usual times a division.
+		return Value{Kind: Time, Int: 1000 * ticks}
+	}
 	seconds, rest := floorDivide(ticks, int64(time.Second/tick))
 	return ofUnix(seconds, rest*int64(tick))
 }

@@ -1,12 +1,17 @@
-// Package scalar holds single values of any column type, for built-in aggregates and SQL expressions.
+// Package scalar is the one form that a single value has outside a column. Reader gives the cells of any column
+// as values, and a Builder makes any column from them. Stored cells, JSON, parsed text and Go's own values are
+// conversions to and from that form.
 package scalar
 
 import (
+	"bytes"
 	"math"
 	"strconv"
 	"strings"
+	"time"
+	"unsafe"
 
-	"github.com/transom/transom/internal/jsoncell"
+	"github.com/transom/transom/internal/decimal"
 	"github.com/transom/transom/internal/timetext"
 )
 
@@ -21,7 +26,7 @@ const (
 	Float          // Int holds the bits
 	Text           // Text
 	Time           // Int is microseconds since the epoch, and Text has what that leaves out
-	Opaque         // Text is the encoded cell, or the whole cell of a dynamic column
+	Opaque         // Text is the stored cell of a list, a struct, bytes or the like, or JSON from a dynamic column
 	Decimal        // Int and Text; see Value.Decimal
 	Duration       // seconds, as a Decimal
 	TimeOfDay      // seconds since midnight, as a Decimal
@@ -70,6 +75,10 @@ func (v Value) Float() float64 {
 	return v.nearestFloat()
 }
 
+func (v Value) isFinite() bool {
+	return v.Kind != Float || !math.IsNaN(v.Float()) && !math.IsInf(v.Float(), 0)
+}
+
 func (v Value) nearestFloat() float64 {
 	if v.Kind == Decimal {
 		return v.Decimal().Float64()
@@ -87,24 +96,48 @@ func (v Value) Owned() Value {
 
 // String writes v as text.
 func (v Value) String() string {
-	switch v.Kind {
-	case Null:
-		return "NULL"
-	case Bool:
-		return strconv.FormatBool(v.IsTrue())
-	case Int:
-		return strconv.FormatInt(v.Int, 10)
-	case Float:
-		return strings.Trim(string(jsoncell.AppendFloat(nil, v.Float(), 64)), `"`)
-	case Time:
-		return string(timetext.Append(nil, v.Time()))
-	case Decimal:
-		return v.Decimal().String()
-	case Duration:
-		return string(jsoncell.AppendDuration(nil, v.Decimal()))
-	case TimeOfDay:
-		return string(jsoncell.AppendClock(nil, v.Duration()))
-	default:
+	if v.Kind == Text || v.Kind == Opaque {
 		return v.Text
 	}
+	var room [32]byte
+	return string(v.appendText(room[:0]))
 }
+
+func (v Value) appendText(dst []byte) []byte {
+	switch v.Kind {
+	case Null:
+		return append(dst, "NULL"...)
+	case Bool:
+		return strconv.AppendBool(dst, v.IsTrue())
+	case Int:
+		return strconv.AppendInt(dst, v.Int, 10)
+	case Float:
+		return append(dst, bytes.Trim(AppendJSONFloat(nil, v.Float(), 64), `"`)...)
+	case Time:
+		return timetext.Append(dst, v.Time())
+	case Decimal:
+		if whole, ok := v.Uint(); ok {
+			return strconv.AppendUint(dst, whole, 10)
+		}
+		return v.Decimal().Append(dst)
+	case Duration:
+		return appendDuration(dst, v.Decimal())
+	case TimeOfDay:
+		clock := time.Time{}.Add(v.Duration())
+		return timetext.AppendFraction(clock.AppendFormat(dst, time.TimeOnly), clock.Nanosecond())
+	default:
+		return append(dst, v.Text...)
+	}
+}
+
+// appendDuration follows ISO 8601.
+func appendDuration(dst []byte, seconds decimal.Value) []byte {
+	if seconds.Sign() < 0 {
+		return appendDuration(append(dst, '-'), seconds.Neg())
+	}
+	return append(seconds.Append(append(dst, "PT"...)), 'S')
+}
+
+func bytesOf(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
+
+func textOf(raw []byte) string { return unsafe.String(unsafe.SliceData(raw), len(raw)) }

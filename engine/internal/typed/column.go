@@ -10,15 +10,11 @@ import (
 	"strconv"
 
 	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/apache/arrow/go/v17/arrow/array"
-	"github.com/apache/arrow/go/v17/arrow/bitutil"
-	"github.com/apache/arrow/go/v17/arrow/decimal128"
-	"github.com/apache/arrow/go/v17/arrow/memory"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/transom/transom/internal/decimal"
 	"github.com/transom/transom/internal/doubt"
-	"github.com/transom/transom/internal/dynamic"
-	"github.com/transom/transom/internal/jsoncell"
+	"github.com/transom/transom/internal/scalar"
 	"github.com/transom/transom/internal/setting"
 	"github.com/transom/transom/internal/timetext"
 )
@@ -34,13 +30,7 @@ type Column struct {
 	Purpose
 	// Notes has the guesses about the rows so far.
 	doubt.Notes
-	// decimals has an entry for each row of a Decimal, ends of Text or JSON, and words of the other kinds.
-	decimals []decimal128.Num
-	words    []int64
-	ends     []int32
-	data     []byte
-	nulls    []int
-	rows     int
+	cells scalar.Builder
 	// odd has the cells of a key that may not be in their usual spelling.
 	odd   []doubt.Spelt
 	times *timetext.Series
@@ -55,80 +45,43 @@ type Purpose struct {
 
 // Reset empties the column and gives it new buffers, with room for some rows.
 func (c *Column) Reset(t Type, rows int) {
-	textBytes := len(c.data) / max(c.rows, 1) * rows
-	*c = Column{Type: t, Purpose: c.Purpose}
+	textBytes := c.cells.Size() / max(c.Len(), 1) * rows
+	*c = Column{Type: t, Purpose: c.Purpose, cells: *scalar.NewBuilder(t.Arrow())}
+	c.cells.Reserve(rows)
+	c.cells.ReserveBytes(max(textBytes+2*rows, 14*rows))
 	if t.Kind == Timestamp {
 		c.times = timetext.NewSeries(t.Times, t.Unit, &c.Notes)
 		c.times.Memory = t.Memory
 	}
-	switch t.Kind {
-	case Null:
-	case Text, JSON:
-		c.ends, c.data = make([]int32, 1, rows+1), make([]byte, 0, max(textBytes+2*rows, 14*rows))
-	case Decimal:
-		c.decimals = make([]decimal128.Num, 0, rows)
-	default:
-		c.words = make([]int64, 0, rows)
-	}
 }
 
 // Len returns the number of rows.
-func (c *Column) Len() int { return c.rows }
+func (c *Column) Len() int { return c.cells.Len() }
 
 // Truncate drops the rows from the given one on.
 func (c *Column) Truncate(rows int) {
-	c.rows = min(c.rows, rows)
-	switch {
-	case c.ends != nil:
-		c.ends, c.data = c.ends[:c.rows+1], c.data[:c.ends[c.rows]]
-	case c.decimals != nil:
-		c.decimals = c.decimals[:c.rows]
-	case c.words != nil:
-		c.words = c.words[:c.rows]
-	}
-	kept, _ := slices.BinarySearch(c.nulls, c.rows)
-	c.nulls = c.nulls[:kept]
-	for len(c.odd) > 0 && c.odd[len(c.odd)-1].Row >= c.rows {
+	c.cells.Truncate(rows)
+	for len(c.odd) > 0 && c.odd[len(c.odd)-1].Row >= c.Len() {
 		c.odd = c.odd[:len(c.odd)-1]
 	}
-	c.Doubts = slices.DeleteFunc(c.Doubts, func(d doubt.Doubt) bool { return d.Row >= c.rows })
+	c.Doubts = slices.DeleteFunc(c.Doubts, func(d doubt.Doubt) bool { return d.Row >= c.Len() })
 }
 
 // AppendNull appends a null.
-func (c *Column) AppendNull() {
-	c.nulls = append(c.nulls, c.rows)
-	switch c.Kind {
-	case Null:
-		c.rows++
-	case Text, JSON:
-		c.appendBytes(nil)
-	case Decimal:
-		c.appendDecimal(decimal128.Num{})
-	default:
-		c.appendWord(0)
-	}
-}
+func (c *Column) AppendNull() { c.cells.AppendNull() }
 
-func (c *Column) appendWord(word int64) { c.words, c.rows = append(c.words, word), c.rows+1 }
-
-func (c *Column) appendFloat(value float64) { c.appendWord(int64(math.Float64bits(value))) }
-
-func (c *Column) appendBytes(text []byte) {
-	c.data = append(c.data, text...)
-	c.ends, c.rows = append(c.ends, int32(len(c.data))), c.rows+1
-}
-
-// Append appends a cell of delimited text.
+// Append appends a cell of delimited text. Every row of text passes here, so the usual spellings go in as they are
+// parsed, and only the others by way of a scalar.Value.
 func (c *Column) Append(cell []byte) error {
 	switch c.Kind {
 	case Text:
 		if len(cell) > 0 {
-			c.appendBytes(cell)
+			c.cells.AppendBytes(cell)
 			return nil
 		}
 	case Int:
 		if whole, ok := plainInt(cell); ok {
-			c.appendWord(whole)
+			c.cells.AppendWord(whole)
 			return nil
 		}
 	case Float:
@@ -136,18 +89,17 @@ func (c *Column) Append(cell []byte) error {
 			if c.IsKey && endsInZeros(cell, c.Mark) {
 				c.noteOdd(cell)
 			}
-			c.appendFloat(value)
+			c.cells.AppendWord(int64(math.Float64bits(value)))
 			return nil
 		}
 	case Uint:
 		if whole, ok := plainInt(cell); ok && whole >= 0 {
-			c.appendWord(whole)
+			c.cells.AppendWord(whole)
 			return nil
 		}
 	case Decimal:
 		if unscaled, ok := c.plainDecimal(cell); ok {
-			c.appendDecimal(decimal128.FromI64(unscaled))
-			return nil
+			return c.cells.Append(scalar.OfDecimal(decimal.New(unscaled, c.Scale)))
 		}
 	default:
 	}
@@ -155,7 +107,7 @@ func (c *Column) Append(cell []byte) error {
 }
 
 func (c *Column) appendUnusual(cell []byte) error {
-	c.Row = c.rows
+	c.Row = c.Len()
 	switch {
 	case IsMissing(cell):
 		c.AppendNull()
@@ -198,41 +150,40 @@ func (c *Column) appendNumber(cell []byte) error {
 	}
 	n := readNumber(cell, cmp.Or(mark, '.'))
 	if value, ok := special(cell); ok {
-		n = number{kind: Float, float: value}
+		n = number{Value: scalar.OfFloat(value)}
 	}
 	switch {
-	case n.kind == Null, !c.Declared && (n.isCode || n.rounds && (c.Kind == Float || n.kind == Float)):
+	case n.Kind == scalar.Null, !c.Declared && (n.isCode || n.rounds && (c.Kind == Float || n.Kind == scalar.Float)):
 		return c.misfit(cell)
 	case c.Kind == Float:
 		c.Mark = mark
 		c.noteOdd(cell)
 		c.doubtDigits(cell, n)
-		c.appendFloat(n.float)
-	case c.Kind == Int && n.kind == Int:
+	case c.Kind == Int && n.Kind == scalar.Int:
 		c.Mark = mark
 		if !isDecimal(cell, '.') {
 			c.noteOdd(cell)
 		}
-		c.appendWord(n.whole)
 	default:
 		wider := c.Type
-		wider.Kind, wider.Mark = Float, mark
+		wider.Kind = Float
+		wider.Mark = mark
 		return &Widening{wider}
 	}
-	return nil
+	return c.cells.Append(n.Value)
 }
 
 // doubtDigits notes a number that its float does not hold. An event time needs only the digits of its
 // milliseconds, which the float of an epoch number has.
 func (c *Column) doubtDigits(cell []byte, n number) {
 	const epochMillis = 1e13
-	if c.Declared || n.kind == Int || !c.IsValue && n.float < epochMillis || c.Has(doubt.Digits) || !lostDigits(cell, n.float) {
+	if c.Declared || n.Kind == scalar.Int || !c.IsValue && n.Float() < epochMillis || c.Has(doubt.Digits) || !lostDigits(cell, n.Float()) {
 		return
 	}
 	var evidence Evidence
 	evidence.See(cell, 0)
 	c.Raise(doubt.Digits, "%.60q has more digits than a float holds, and is read as %s; to keep them, use %s, or accept that with %s",
-		cell, strconv.FormatFloat(n.float, 'g', -1, 64), c.Declare(evidence.exactType()), c.Declare("float64"))
+		cell, strconv.FormatFloat(n.Float(), 'g', -1, 64), c.Declare(evidence.exactType()), c.Declare("float64"))
 }
 
 func (c *Column) appendBool(cell []byte) error {
@@ -246,12 +197,7 @@ func (c *Column) appendBool(cell []byte) error {
 	if string(cell) != strconv.FormatBool(value) {
 		c.noteOdd(cell)
 	}
-	var word int64
-	if value {
-		word = 1
-	}
-	c.appendWord(word)
-	return nil
+	return c.cells.Append(scalar.OfBool(value))
 }
 
 func (c *Column) appendValue(text []byte) error {
@@ -260,27 +206,29 @@ func (c *Column) appendValue(text []byte) error {
 		if _, isSpecial := special(text); !isSpecial {
 			return c.misfit(text)
 		}
-		value = jsoncell.AppendString(nil, string(text))
+		value = quoted(text)
 	}
-	c.appendBytes(value)
+	c.cells.AppendBytes(value)
 	return nil
 }
+
+func quoted(text []byte) []byte { return scalar.OfText(string(text)).AppendJSON(nil) }
 
 // AppendString appends the text of a JSON string.
 func (c *Column) AppendString(text []byte) error {
 	if c.Kind == Text {
-		c.appendBytes(text)
+		c.cells.AppendBytes(text)
 		return nil
 	}
 	switch _, isSpecial := special(text); {
 	case c.Kind == JSON:
-		c.appendBytes(jsoncell.AppendString(nil, string(text)))
+		c.cells.AppendBytes(quoted(text))
 	case c.Kind == Null:
 		return &Widening{Type{Shape: Shape{Kind: Text}}}
 	case c.Declared || isSpecial || IsMissing(text):
 		return c.Append(text)
 	default:
-		return c.misfit(jsoncell.AppendString(nil, string(text)))
+		return c.misfit(quoted(text))
 	}
 	return nil
 }
@@ -312,33 +260,4 @@ func (c *Column) misfit(cell []byte) error {
 }
 
 // Array returns the column, which must then be Reset.
-func (c *Column) Array() arrow.Array {
-	if c.Kind == Null {
-		return array.NewNull(c.rows)
-	}
-	buffers := []*memory.Buffer{nil, memory.NewBufferBytes(arrow.Int64Traits.CastToBytes(c.words))}
-	if len(c.nulls) > 0 {
-		valid := slices.Repeat([]byte{0xFF}, (c.rows+7)/8)
-		for _, row := range c.nulls {
-			bitutil.ClearBit(valid, row)
-		}
-		buffers[0] = memory.NewBufferBytes(valid)
-	}
-	switch c.Kind {
-	case Bool:
-		bits := make([]byte, (c.rows+7)/8)
-		for row, word := range c.words {
-			bitutil.SetBitTo(bits, row, word != 0)
-		}
-		buffers[1] = memory.NewBufferBytes(bits)
-	case Decimal:
-		buffers[1] = memory.NewBufferBytes(arrow.Decimal128Traits.CastToBytes(c.decimals))
-	case Text, JSON:
-		buffers = append(buffers[:1], memory.NewBufferBytes(arrow.Int32Traits.CastToBytes(c.ends)), memory.NewBufferBytes(c.data))
-	default:
-	}
-	if c.Kind == JSON {
-		return dynamic.Wrap(array.MakeFromData(array.NewData(arrow.BinaryTypes.Binary, c.rows, buffers, nil, len(c.nulls), 0)))
-	}
-	return array.MakeFromData(array.NewData(c.Arrow(), c.rows, buffers, nil, len(c.nulls), 0))
-}
+func (c *Column) Array() arrow.Array { return c.cells.Array() }

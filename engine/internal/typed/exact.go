@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/apache/arrow/go/v17/arrow/decimal128"
-
 	"github.com/transom/transom/internal/decimal"
 	"github.com/transom/transom/internal/doubt"
+	"github.com/transom/transom/internal/scalar"
 )
 
 // wordDigits is how many digits always fit an int64.
@@ -70,34 +69,24 @@ func (c *Column) appendExact(cell []byte) error {
 	if c.Kind == Decimal {
 		return c.appendRounded(cell, value)
 	}
-	word, fits := value.Int64()
-	if c.Kind == Uint {
-		var unsigned uint64
-		unsigned, fits = value.Uint64()
-		word = int64(unsigned)
+	exact := scalar.OfDecimal(value)
+	if whole, fits := value.Int64(); fits {
+		exact = scalar.OfInt(whole)
 	}
-	if !fits || !isWhole(value) {
+	if !isWhole(value) || c.cells.Append(exact) != nil {
 		return c.misfit(cell)
 	}
-	c.appendWord(word)
 	return nil
 }
 
 func isWhole(value decimal.Value) bool { return value.Reduced().Scale() == 0 }
 
 func (c *Column) appendRounded(cell []byte, value decimal.Value) error {
-	rounded, fits := value.To128(c.Precision, c.Scale)
-	if !fits {
+	if c.cells.Append(scalar.OfDecimal(value)) != nil {
 		return fmt.Errorf("%w, which holds %d digits before the point", c.misfit(cell), c.Precision-c.Scale)
 	}
 	if !c.Sized && !isWhole(value) {
 		c.Raise(doubt.Digits, "%.60q is rounded, because a plain decimal is %s; give the digits, as in decimal(10,2)", cell, c.Shape)
 	}
-	c.appendDecimal(rounded)
 	return nil
-}
-
-func (c *Column) appendDecimal(cell decimal128.Num) {
-	c.decimals = append(c.decimals, cell)
-	c.rows++
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/transom/transom/internal/scalar"
 	"github.com/transom/transom/internal/setting"
 	"github.com/transom/transom/internal/timetext"
 )
@@ -81,7 +82,7 @@ func (e *Evidence) See(cell []byte, line int64) {
 		e.codes++
 		e.firstCode.note(cell, line)
 		e.seeWidth(cell)
-	case point.kind != Null || comma.kind != Null:
+	case point.IsNumber() || comma.IsNumber():
 		e.seeNumber(cell, line, point, comma)
 	default:
 		e.SeeString(cell, line)
@@ -98,23 +99,23 @@ func (e *Evidence) seeNumber(cell []byte, line int64, point, comma number) {
 	e.seeWidth(cell)
 	for i, n := range [...]number{point, comma} {
 		r := &e.readings[i]
-		r.fraction = r.fraction || n.kind == Float
-		if n.kind == Null {
+		r.fraction = r.fraction || n.Kind == scalar.Float
+		if !n.IsNumber() {
 			r.failure.note(cell, line)
 		}
 		if n.rounds {
 			r.rounded.note(cell, line)
 		}
 	}
-	if point.kind != Float && comma.kind != Float {
+	if point.Kind != scalar.Float && comma.Kind != scalar.Float {
 		return
 	}
 	if mark := bytes.LastIndexAny(cell, marks); mark >= 0 {
 		e.decimals = max(e.decimals, len(cell)-1-mark)
 	}
-	if point.kind == Int || comma.kind == Int {
+	if point.Kind == scalar.Int || comma.Kind == scalar.Int {
 		e.unclear.note(cell, line)
-		e.hasUnclearComma = e.hasUnclearComma || point.kind == Int
+		e.hasUnclearComma = e.hasUnclearComma || point.Kind == scalar.Int
 	}
 }
 
@@ -157,7 +158,9 @@ func (e *Evidence) SeeJSON(value []byte, line int64) {
 		e.nested++
 	default:
 		n := readNumber(value, '.')
-		n.kind = cmp.Or(n.kind, Float) // NaN or an infinity
+		if !n.IsNumber() {
+			n.Kind = scalar.Float // NaN or an infinity
+		}
 		e.seeNumber(value, line, n, n)
 	}
 }

@@ -11,7 +11,7 @@ import (
 // noteOdd precedes the appending of a cell that may not be in its value's usual spelling.
 func (c *Column) noteOdd(cell []byte) {
 	if c.IsKey && !c.Declared {
-		c.odd = append(c.odd, doubt.Spelt{Row: c.rows, Text: cell})
+		c.odd = append(c.odd, doubt.Spelt{Row: c.Len(), Text: cell})
 	}
 }
 
@@ -26,8 +26,10 @@ func (c *Column) Keys() (doubt.Run, bool) {
 	if !c.IsKey || c.Declared || c.Kind != Int && c.Kind != Float && c.Kind != Bool {
 		return doubt.Run{}, false
 	}
-	kind, mark, words := c.Kind, c.Mark, c.words
-	run := doubt.Run{Values: words, Odd: c.odd, Nulls: c.nulls, Usual: func(row int) string { return usualSpelling(kind, mark, words[row]) }}
+	kind := c.Kind
+	mark := c.Mark
+	words, nulls := c.cells.Words()
+	run := doubt.Run{Values: words, Odd: c.odd, Nulls: nulls, Usual: func(row int) string { return usualSpelling(kind, mark, words[row]) }}
 	if kind == Float { // A whole float is the key that it was before its column widened.
 		run.Values = make([]int64, len(words))
 		for row, word := range words {

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/transom/transom/internal/scalar"
 )
 
 // exactFloats is the size up to which a float holds every integer.
@@ -43,7 +45,8 @@ func plainFloat(text []byte, mark byte) (value float64, ok bool) {
 	if len(text) == 0 || len(text) > 15 || len(text) > 1 && text[0] == '0' && text[1] != mark {
 		return 0, false
 	}
-	digits, decimals := int64(0), 0
+	var digits int64
+	decimals := 0
 	for i, c := range text {
 		switch {
 		case c-'0' <= 9:
@@ -54,7 +57,8 @@ func plainFloat(text []byte, mark byte) (value float64, ok bool) {
 			return 0, false
 		}
 	}
-	if value = float64(digits) / powersOfTen[decimals]; negative {
+	value = float64(digits) / powersOfTen[decimals]
+	if negative {
 		return -value, true
 	}
 	return value, true
@@ -71,11 +75,11 @@ var (
 
 // A number is what text means under one decimal mark.
 type number struct {
-	kind  Kind // Null if the text is no number
-	whole int64
-	float float64
+	// Value is an integer or a float, or null if the text is no number.
+	scalar.Value
 	// rounds is set for an integer that a float cannot hold.
-	rounds, isCode bool
+	rounds bool
+	isCode bool
 }
 
 func readNumber(text []byte, mark byte) number {
@@ -83,14 +87,14 @@ func readNumber(text []byte, mark byte) number {
 		return ofInt(whole)
 	}
 	if value, ok := plainFloat(text, mark); ok {
-		return number{kind: Float, float: value}
+		return number{Value: scalar.OfFloat(value)}
 	}
 	plain, ok := plainSpelling(text, mark)
 	if !ok {
 		return number{}
 	}
 	value, err := strconv.ParseFloat(plain, 64)
-	n := number{kind: Float, float: value, rounds: err != nil}
+	n := number{Value: scalar.OfFloat(value), rounds: err != nil}
 	if strings.IndexByte(plain, '.') < 0 && !strings.ContainsAny(plain, "eE") {
 		n.rounds = true
 		if whole, err := strconv.ParseInt(plain, 10, 64); err == nil {
@@ -146,12 +150,12 @@ func isDecimal(text []byte, mark byte) bool {
 
 func ofInt(whole int64) number {
 	rounds := (whole > exactFloats || whole < -exactFloats) && (float64(whole) >= 1<<63 || int64(float64(whole)) != whole)
-	return number{kind: Int, whole: whole, float: float64(whole), rounds: rounds}
+	return number{Value: scalar.OfInt(whole), rounds: rounds}
 }
 
 // IsNumber reports whether text is a number under either decimal mark.
 func IsNumber(text []byte) bool {
-	return readNumber(text, '.').kind != Null || readNumber(text, ',').kind != Null
+	return readNumber(text, '.').IsNumber() || readNumber(text, ',').IsNumber()
 }
 
 // IsMissing reports whether text stands for no value in a column that is not text.

@@ -3,20 +3,15 @@ package typed
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"time"
-
-	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/internal/decimal"
 	"github.com/transom/transom/internal/doubt"
+	"github.com/transom/transom/internal/scalar"
 )
 
 // farthestSecond is about the end of the year 11,000.
 const farthestSecond = 3e11
-
-// The times that nanoseconds in an int64 reach.
-var firstNanosecond, lastNanosecond = time.Unix(0, math.MinInt64), time.Unix(0, math.MaxInt64)
 
 func (c *Column) appendTime(cell []byte) error {
 	t, err := c.readTime(cell)
@@ -28,16 +23,8 @@ func (c *Column) appendTime(cell []byte) error {
 	if finer != 0 && !c.Sized && c.IsValue && !c.Has(doubt.Digits) {
 		c.Raise(doubt.Digits, "%.60q is cut to microseconds; declare it as timestamp(9) to keep nanoseconds, or as timestamp(6) to accept that", cell)
 	}
-	t = t.Add(-time.Duration(finer))
-	switch unit := c.timeUnit(); {
-	case unit == arrow.Millisecond:
-		c.appendWord(t.UnixMilli())
-	case unit == arrow.Microsecond:
-		c.appendWord(t.UnixMicro())
-	case t.Before(firstNanosecond) || t.After(lastNanosecond):
+	if c.cells.Append(scalar.OfTime(t.Add(-time.Duration(finer)))) != nil {
 		return fmt.Errorf("%w, which holds the years 1678 to 2261; timestamp(6) holds any year", c.misfit(cell))
-	default:
-		c.appendWord(t.UnixNano())
 	}
 	return nil
 }

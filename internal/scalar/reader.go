@@ -8,7 +8,6 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
 
-	"github.com/transom/transom/internal/cells"
 	"github.com/transom/transom/internal/decimal"
 	"github.com/transom/transom/internal/dynamic"
 )
@@ -50,7 +49,7 @@ func Canonical(t arrow.DataType) arrow.DataType {
 	return t
 }
 
-// Reader returns a function that gives the cells of a column.
+// Reader returns a function that gives the cells of a column of any type.
 func Reader(column arrow.Array) func(row int) Value {
 	if column.DataType().ID() == arrow.NULL {
 		return func(int) Value { return Value{} }
@@ -98,7 +97,7 @@ func valueReader(column arrow.Array) func(row int) Value {
 	case *array.String:
 		return func(row int) Value { return OfText(c.Value(row)) }
 	case *dynamic.Array:
-		return func(row int) Value { return fromCell(c.Cell(row)) }
+		return func(row int) Value { return fromDynamic(c.Cell(row)) }
 	case *array.Uint64:
 		return func(row int) Value { return OfUint(c.Value(row)) }
 	case *array.Decimal128:
@@ -106,8 +105,31 @@ func valueReader(column arrow.Array) func(row int) Value {
 	case *array.Decimal256:
 		return decimal256Reader(c)
 	}
-	encode := cells.Exact(column)
+	encode := valueEncoder(column, false)
 	return func(row int) Value { return Value{Kind: Opaque, Text: string(encode(nil, row))} }
+}
+
+// Contents returns a function that gives the cells of a column of text or bytes, in the column's own memory.
+// It is nil for any other column.
+func Contents(column arrow.Array) func(row int) string {
+	switch c := column.(type) {
+	case *array.String: // The commonest key is spared a call through an interface.
+		return c.Value
+	case interface{ Value(int) string }:
+		return c.Value
+	case interface{ Value(int) []byte }:
+		return func(row int) string { return textOf(c.Value(row)) }
+	}
+	return nil
+}
+
+// Fields returns the columns in a struct.
+func Fields(column *array.Struct) []arrow.Array {
+	fields := make([]arrow.Array, column.NumField())
+	for i := range fields {
+		fields[i] = column.Field(i)
+	}
+	return fields
 }
 
 func intReader[T int8 | int16 | int32 | int64 | uint8 | uint16 | uint32](values []T) func(int) Value {
@@ -132,7 +154,8 @@ func decimal256Reader(column *array.Decimal256) func(int) Value {
 	_, scale, _ := decimal.Shape(column.DataType())
 	values := column.Values()
 	return func(row int) Value {
-		cell, words := unsafe.Pointer(&values[row]), values[row].Array()
+		cell := unsafe.Pointer(&values[row])
+		words := values[row].Array()
 		if sign := uint64(int64(words[1]) >> 63); words[2] == sign && words[3] == sign {
 			return ofCell((*decimal128.Num)(cell), scale)
 		}

@@ -1,4 +1,4 @@
-package cells
+package tagged
 
 import (
 	"bytes"
@@ -8,7 +8,19 @@ import (
 	"github.com/transom/transom/internal/decimal"
 )
 
-// canonicalJSON gives equal values one spelling.
+// AppendCanonicalJSON appends equal values alike.
+func AppendCanonicalJSON(dst, text []byte) []byte { return AppendBytes(dst, canonicalJSON(text)) }
+
+// AppendRoundedJSON drops the digits of a fraction that a float does not have, as the first release did in a key.
+func AppendRoundedJSON(dst, text []byte) []byte {
+	if hasLongFraction(text) {
+		if value := jsontext.Value(text).Clone(); value.Canonicalize(jsontext.CanonicalizeRawInts(false)) == nil {
+			text = value
+		}
+	}
+	return AppendBytes(dst, text)
+}
+
 func canonicalJSON(text []byte) []byte {
 	if text[0] == '"' && bytes.IndexByte(text, '\\') < 0 {
 		return text
@@ -26,8 +38,8 @@ func canonicalJSON(text []byte) []byte {
 
 // hasLongFraction is true of all JSON that has a fraction which a float would round, and of little else.
 func hasLongFraction(text []byte) bool {
-	const floatDigits = 15
-	digits, point := 0, false
+	digits := 0
+	point := false
 	for _, c := range text {
 		switch {
 		case '0' <= c && c <= '9':
@@ -35,7 +47,8 @@ func hasLongFraction(text []byte) bool {
 		case c == '.', c == 'e', c == 'E':
 			point = true
 		default:
-			digits, point = 0, false
+			digits = 0
+			point = false
 		}
 		if point && digits > floatDigits {
 			return true
@@ -57,7 +70,8 @@ func withCanonicalNumbers(text []byte) []byte {
 		if token.Kind() != '0' {
 			continue
 		}
-		number, end := token.String(), int(decoder.InputOffset())
+		number := token.String()
+		end := int(decoder.InputOffset())
 		canonical = appendCanonicalNumber(append(canonical, text[copied:end-len(number)]...), number)
 		copied = end
 	}

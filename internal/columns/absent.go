@@ -30,7 +30,8 @@ func KeepAbsent(absent arrow.Record, names []string) arrow.Record {
 	var flags []arrow.Array
 	for i, column := range absent.Columns() {
 		if name := absent.ColumnName(i); slices.Contains(names, name) {
-			kept, flags = append(kept, name), append(flags, column)
+			kept = append(kept, name)
+			flags = append(flags, column)
 		}
 	}
 	if kept == nil {

@@ -39,7 +39,8 @@ func Common(a, b arrow.DataType) arrow.DataType {
 }
 
 func finer(a, b arrow.DataType) arrow.TemporalWithUnit {
-	first, second := a.(arrow.TemporalWithUnit), b.(arrow.TemporalWithUnit)
+	first := a.(arrow.TemporalWithUnit)
+	second := b.(arrow.TemporalWithUnit)
 	if second.TimeUnit() > first.TimeUnit() {
 		return second
 	}
@@ -60,7 +61,8 @@ func commonList(a, b arrow.ListLikeType) arrow.DataType {
 }
 
 func commonMap(a, b *arrow.MapType) arrow.DataType {
-	key, item := Common(a.KeyType(), b.KeyType()), Common(a.ItemType(), b.ItemType())
+	key := Common(a.KeyType(), b.KeyType())
+	item := Common(a.ItemType(), b.ItemType())
 	if key == nil || item == nil {
 		return nil
 	}

@@ -89,14 +89,17 @@ func descend(ref Ref, path string) (Ref, error) {
 		}
 		part, rest, deeper := strings.Cut(path, ".")
 		if entries, ok := ref.Field.Type.(*arrow.MapType); ok && !hasFields(entries.ItemType()) {
-			part, deeper = path, false // The dots belong to the key.
+			// The dots belong to the key.
+			part = path
+			deeper = false
 		}
 		inner, err := ref.enter(part)
 		if err != nil {
 			return Ref{}, err
 		}
 		ref.Field = Picked(Field(ref.Field.Name, inner.Type), inner)
-		path, more = rest, deeper
+		path = rest
+		more = deeper
 	}
 	return ref, nil
 }
@@ -129,9 +132,11 @@ func (r *Ref) enter(part string) (arrow.Field, error) {
 }
 
 func unknown(name string, fields []arrow.Field) error {
-	names, quoted := make([]string, len(fields)), make([]string, len(fields))
+	names := make([]string, len(fields))
+	quoted := make([]string, len(fields))
 	for i, field := range fields {
-		names[i], quoted[i] = field.Name, strconv.Quote(Shorten(field.Name))
+		names[i] = field.Name
+		quoted[i] = strconv.Quote(Shorten(field.Name))
 	}
 	return UnknownError{name, fmt.Errorf("unknown column %q%s: the columns are %s", name, spelling.Suggest(name, names), strings.Join(quoted, ", "))}
 }
@@ -228,7 +233,8 @@ func (r Refs) Schema() *arrow.Schema {
 
 // Get returns the columns from a record. A fault in a row is a *RowError.
 func (r Refs) Get(record arrow.Record) (arrow.Record, error) {
-	names, arrays := make([]string, len(r)), make([]arrow.Array, len(r))
+	names := make([]string, len(r))
+	arrays := make([]arrow.Array, len(r))
 	for i, ref := range r {
 		var err error
 		if arrays[i], err = ref.Get(record); err != nil {

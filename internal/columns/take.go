@@ -57,9 +57,11 @@ func takeBytes(column arrow.Array, offsets []int32, rows []uint32) arrow.Array {
 	for i := 0; i < len(rows) && len(data) > 0; i++ {
 		copy(data[ends[i]:ends[i+1]], column.Data().Buffers()[2].Bytes()[offsets[rows[i]]:])
 	}
-	buffers, nulls := []*memory.Buffer{nil, memory.NewBufferBytes(arrow.Int32Traits.CastToBytes(ends)), memory.NewBufferBytes(data)}, 0
+	buffers := []*memory.Buffer{nil, memory.NewBufferBytes(arrow.Int32Traits.CastToBytes(ends)), memory.NewBufferBytes(data)}
+	nulls := 0
 	if column.NullN() > 0 {
-		buffers[0], nulls = memory.NewBufferBytes(make([]byte, (len(rows)+7)/8)), array.UnknownNullCount
+		buffers[0] = memory.NewBufferBytes(make([]byte, (len(rows)+7)/8))
+		nulls = array.UnknownNullCount
 		for i, row := range rows {
 			bitutil.SetBitTo(buffers[0].Bytes(), i, column.IsValid(int(row)))
 		}

@@ -32,7 +32,8 @@ func Names(schema *arrow.Schema) []string {
 
 // Record names arrays of the given length. There may be none.
 func Record(names []string, arrays []arrow.Array, rows int) arrow.Record {
-	fields, plain := make([]arrow.Field, len(arrays)), make([]arrow.Array, len(arrays))
+	fields := make([]arrow.Field, len(arrays))
+	plain := make([]arrow.Array, len(arrays))
 	var originals []Original
 	for i, column := range arrays {
 		fields[i] = Field(names[i], column.DataType())
@@ -180,7 +181,8 @@ func CountNulls(record arrow.Record) {
 }
 
 func countNulls(column arrow.Array) {
-	switch column.NullN(); nested := column.(type) {
+	column.NullN()
+	switch nested := column.(type) {
 	case *array.Struct:
 		for i := range nested.NumField() {
 			countNulls(nested.Field(i))

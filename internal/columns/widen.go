@@ -12,7 +12,8 @@ import (
 func WiderSchema(a, b *arrow.Schema) (*arrow.Schema, error) {
 	fields := a.Fields()
 	for i, field := range fields {
-		if fields[i].Type = WiderResult(field.Type, b.Field(i).Type); fields[i].Type == nil {
+		fields[i].Type = WiderResult(field.Type, b.Field(i).Type)
+		if fields[i].Type == nil {
 			err := fmt.Errorf("the column %q holds %s here and %s before", field.Name, b.Field(i).Type, field.Type)
 			return nil, setting.WantsType(err, field.Name, "string", "say which, as in %s")
 		}
@@ -62,14 +63,16 @@ func (w *Widener) Widen(record arrow.Record) (_ arrow.Record, err error) {
 
 // ConcatenateRecords copies one or more records into one, with the widest of their types.
 func ConcatenateRecords(records []arrow.Record) (_ arrow.Record, err error) {
-	schema, rows := records[0].Schema(), 0
+	schema := records[0].Schema()
+	rows := 0
 	for _, record := range records {
 		if schema, err = WiderSchema(schema, record.Schema()); err != nil {
 			return nil, err
 		}
 		rows += int(record.NumRows())
 	}
-	arrays, parts := make([]arrow.Array, schema.NumFields()), make([]arrow.Array, len(records))
+	arrays := make([]arrow.Array, schema.NumFields())
+	parts := make([]arrow.Array, len(records))
 	for i, field := range schema.Fields() {
 		for j, record := range records {
 			if parts[j], err = Widen(Backed(record, i), field.Type); err != nil {

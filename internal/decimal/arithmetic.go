@@ -124,7 +124,8 @@ func multiply(a, b int64) (int64, bool) {
 func divide(a, b Value, mode Mode) Value {
 	sign := int64(a.Sign() * b.Sign())
 	if a.large == nil && b.large == nil && a.small != math.MinInt64 {
-		quotient, rest := a.small/b.small, magnitude(a.small%b.small)
+		quotient := a.small / b.small
+		rest := magnitude(a.small % b.small)
 		if rest != 0 && mode.roundsAway(sign, 2*rest >= magnitude(b.small)) {
 			quotient += sign
 		}

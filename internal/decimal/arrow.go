@@ -1,8 +1,6 @@
 package decimal
 
 import (
-	"math/big"
-
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
 	"github.com/apache/arrow/go/v17/arrow/decimal256"
@@ -40,31 +38,15 @@ func From128(cell decimal128.Num, scale int) Value {
 	return NewBig(cell.BigInt(), scale)
 }
 
-// From256 returns the value of a cell in a column of the given scale.
-func From256(cell decimal256.Num, scale int) Value {
-	low := int64(cell.LowBits())
-	if cell == decimal256.FromI64(low) {
-		return New(low, scale)
-	}
-	return NewBig(cell.BigInt(), scale)
-}
-
-// To128 returns v, rounded half up, as a cell of decimal128(precision, scale), or false if it does not fit.
-func (v Value) To128(precision, scale int) (decimal128.Num, bool) {
-	return toCell(v.digitsAt(scale), min(precision, MaxPrecision), decimal128.FromI64, decimal128.FromBigInt)
-}
-
 // To256 returns v, rounded half up, as a cell of decimal256(precision, scale), or false if it does not fit.
+// The low half of a cell of up to 38 digits is that of a decimal128.
 func (v Value) To256(precision, scale int) (decimal256.Num, bool) {
-	return toCell(v.digitsAt(scale), min(precision, MaxPrecision256), decimal256.FromI64, decimal256.FromBigInt)
-}
-
-func toCell[Cell any](digits Value, precision int, fromSmall func(int64) Cell, fromLarge func(*big.Int) Cell) (cell Cell, ok bool) {
-	switch {
-	case digits.Precision() > precision:
-		return cell, false
+	switch digits := v.digitsAt(scale); {
+	case digits.Precision() > min(precision, MaxPrecision256):
+		return decimal256.Num{}, false
 	case digits.large != nil:
-		return fromLarge(digits.large), true
+		return decimal256.FromBigInt(digits.large), true
+	default:
+		return decimal256.FromI64(digits.small), true
 	}
-	return fromSmall(digits.small), true
 }

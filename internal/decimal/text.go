@@ -117,7 +117,10 @@ func FromFloat(x float64) (Value, bool) {
 
 // Float64 returns the nearest float, or an infinity.
 func (v Value) Float64() float64 {
-	const exactDigits, exactPower = 1 << 53, 22
+	const (
+		exactDigits = 1 << 53
+		exactPower  = 22
+	)
 	if v.large == nil && v.scale == 0 || v.large == nil && magnitude(v.small) <= exactDigits && v.scale <= exactPower {
 		return float64(v.small) / math.Pow10(v.scale)
 	}
@@ -143,7 +146,10 @@ func (v Value) Rat() *big.Rat { return new(big.Rat).SetFrac(v.UnscaledBig(), Pow
 // BeyondFloat returns the value of a number in JSON that is long and whole, or whose digits a float would
 // change. It reports false for what may be the spelling of a float, such as 0.1 or 0.10000000000000001.
 func BeyondFloat(text string) (Value, bool) {
-	const alwaysKept, floatDigits = 15, 17
+	const (
+		alwaysKept  = 15
+		floatDigits = 17
+	)
 	if len(text) <= alwaysKept {
 		return Value{}, false
 	}

@@ -85,7 +85,8 @@ func (v Value) Cmp(other Value) int {
 // Precision returns the number of digits in the unscaled value, as Java does: 1 for 0.001, and for 0.
 func (v Value) Precision() int {
 	if v.large == nil {
-		digits, size := 1, magnitude(v.small)
+		digits := 1
+		size := magnitude(v.small)
 		for digits < len(smallPowers) && size >= uint64(smallPowers[digits]) {
 			digits++
 		}

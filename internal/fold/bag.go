@@ -44,7 +44,8 @@ func (e *RetractableExtreme) Retract(acc *Bag, value scalar.Value) {
 	for ; len(acc.kept.values) > 0; e.settle(acc) {
 		live = append(live, e.pop(&acc.kept))
 	}
-	acc.kept.values, acc.gone.values = live, nil
+	acc.kept.values = live
+	acc.gone.values = nil
 }
 
 // settle also drops what was retracted and never added, as happens once a group has expired.
@@ -104,8 +105,10 @@ func (e *RetractableExtreme) push(h *valueHeap, value scalar.Value) {
 }
 
 func (e *RetractableExtreme) pop(h *valueHeap) scalar.Value {
-	values, last := h.values, len(h.values)-1
-	top, at := values[0], 0
+	values := h.values
+	last := len(h.values) - 1
+	top := values[0]
+	at := 0
 	for child := 1; child < last; child = 2*at + 1 {
 		if child+1 < last && e.order(values[child+1], values[child]) < 0 {
 			child++

@@ -32,7 +32,8 @@ func (e *exact) setDecimal(x decimal.Value) *exact {
 	} else {
 		e.digits.Set(x.UnscaledBig())
 	}
-	e.twos, e.tens = 0, x.Scale()
+	e.twos = 0
+	e.tens = x.Scale()
 	return e
 }
 
@@ -43,7 +44,8 @@ func (e *exact) setFloat(x float64) *exact {
 	zeros := min(bits.TrailingZeros64(uint64(mantissa)), mantissaBits)
 	exponent += zeros - mantissaBits
 	e.digits.SetInt64(mantissa >> zeros)
-	e.twos, e.tens = max(-exponent, 0), 0
+	e.twos = max(-exponent, 0)
+	e.tens = 0
 	if exponent > 0 {
 		e.digits.Lsh(&e.digits, uint(exponent))
 	}
@@ -52,13 +54,15 @@ func (e *exact) setFloat(x float64) *exact {
 
 func (e *exact) copy(from *exact) *exact {
 	e.digits.Set(&from.digits)
-	e.twos, e.tens = from.twos, from.tens
+	e.twos = from.twos
+	e.tens = from.tens
 	return e
 }
 
 func (e *exact) setProduct(a, b *exact) *exact {
 	e.digits.Mul(&a.digits, &b.digits)
-	e.twos, e.tens = a.twos+b.twos, a.tens+b.tens
+	e.twos = a.twos + b.twos
+	e.tens = a.tens + b.tens
 	return e
 }
 
@@ -100,7 +104,9 @@ type rounder struct{ dividend, divisor, factor, quotient, rest big.Int }
 
 // nearest returns the float nearest to e divided by some positive counts.
 func (r *rounder) nearest(e *exact, counts ...int64) float64 {
-	digits, exponent, inexact := &e.digits, -e.twos, false
+	digits := &e.digits
+	exponent := -e.twos
+	inexact := false
 	if e.tens > 0 || len(counts) > 0 {
 		r.divisor.Set(decimal.Power(e.tens))
 		for _, count := range counts {
@@ -138,11 +144,13 @@ func (e *exact) UnmarshalBinary(data []byte) error {
 	if len(data) <= signAt {
 		return errDamaged
 	}
-	twos, tens := binary.LittleEndian.Uint32(data), binary.LittleEndian.Uint32(data[4:])
+	twos := binary.LittleEndian.Uint32(data)
+	tens := binary.LittleEndian.Uint32(data[4:])
 	if max(twos, tens) > longestScale {
 		return errDamaged
 	}
-	e.twos, e.tens = int(twos), int(tens)
+	e.twos = int(twos)
+	e.tens = int(tens)
 	e.digits.SetBytes(data[signAt+1:])
 	if int8(data[signAt]) < 0 {
 		e.digits.Neg(&e.digits)

@@ -23,7 +23,8 @@ func (f *floatSum) addFinite(x float64, term *exact) {
 	if f.long.digits.Sign() == 0 {
 		high, missing := twoSum(f.high, x)
 		if low, lost := twoSum(f.low, missing); lost == 0 { // An overflow makes it NaN.
-			f.high, f.low = high, low
+			f.high = high
+			f.low = low
 			return
 		}
 		f.lengthen(term)
@@ -41,7 +42,8 @@ func twoSum(a, b float64) (sum, missing float64) {
 func (f *floatSum) lengthen(term *exact) {
 	f.long.add(term.setFloat(f.high), +1)
 	f.long.add(term.setFloat(f.low), +1)
-	f.high, f.low = 0, 0
+	f.high = 0
+	f.low = 0
 }
 
 func (f *floatSum) merge(from *floatSum) {

@@ -106,10 +106,13 @@ func isLong(value scalar.Value) bool {
 // include adds some values, whose mean is counted from s's origin.
 func (s *Spread) include(count, mean, squares float64) {
 	if s.count == 0 {
-		s.count, s.mean, s.squares = count, mean, squares
+		s.count = count
+		s.mean = mean
+		s.squares = squares
 		return
 	}
-	total, distance := s.count+count, mean-s.mean
+	total := s.count + count
+	distance := mean - s.mean
 	s.squares += squares + distance*distance*s.count*count/total
 	s.mean += distance * (count / total)
 	s.count = total
@@ -273,7 +276,8 @@ func (m Measure) inDecimals(spread *exact, count, freedom int64) scalar.Value {
 func (m *RetractableMoments) Upgrade(stored []byte) (Powers, bool) {
 	was, err := formerSpreads.Load(stored)
 	if spread, fault := spreads.Load(stored); fault == nil {
-		was, err = formerSpread{spread.count, spread.mean + spread.exactOrigin().Float64(), spread.squares}, nil
+		was = formerSpread{spread.count, spread.mean + spread.exactOrigin().Float64(), spread.squares}
+		err = nil
 	}
 	acc := Powers{count: int64(was.count)}
 	if !isFinite(was.mean) || !isFinite(was.squares) {

@@ -29,7 +29,8 @@ func (p Pick) orderedType() arrow.DataType {
 // that a retraction takes the right one: 0.0 and -0.0, and in a dynamic column 1 and 1.0.
 func (p Pick) compareStrictly(a, b scalar.Value) int {
 	if a.Kind != b.Kind && p.Arg.ID() == arrow.FLOAT64 { // What was added before the column widened is retracted as a float.
-		a, b = scalar.OfFloat(a.Float()), scalar.OfFloat(b.Float())
+		a = scalar.OfFloat(a.Float())
+		b = scalar.OfFloat(b.Float())
 	}
 	switch order := scalar.Compare(a, b); {
 	case order != 0 || a == b:

@@ -104,7 +104,8 @@ func (a *adder) Adopt(acc *Total) error {
 		return nil
 	}
 	sum := acc.floats
-	acc.floats, acc.hasFloats = 0, false
+	acc.floats = 0
+	acc.hasFloats = false
 	if _, scale, isDecimal := decimal.Shape(a.arg); isDecimal {
 		exactSum, finite := decimal.FromFloat(sum)
 		if !finite {

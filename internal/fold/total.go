@@ -48,7 +48,9 @@ func (t *Total) addDigits(high int64, low uint64, scale int32) bool {
 	if (t.high^sum)&(high^sum) < 0 {
 		return false
 	}
-	t.high, t.low, t.scale = sum, low, scale
+	t.high = sum
+	t.low = low
+	t.scale = scale
 	return true
 }
 

@@ -106,7 +106,8 @@ func (w *walker) visitEntries(v reflect.Value, length int) {
 		v.Set(reflect.MakeMapWithSize(v.Type(), length))
 	}
 	entries := v.MapRange()
-	key, item := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+	key := reflect.New(v.Type().Key()).Elem()
+	item := reflect.New(v.Type().Elem()).Elem()
 	var visitKey, visitItem, finish func()
 	visitKey = func() {
 		if length == 0 {

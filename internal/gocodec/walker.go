@@ -110,7 +110,8 @@ func (w *walker) bytes(value []byte) []byte {
 	case length > uint64(len(w.data)):
 		w.fail(errShort)
 	default:
-		value, w.data = w.data[:length:length], w.data[length:]
+		value = w.data[:length:length]
+		w.data = w.data[length:]
 	}
 	return value
 }
@@ -215,7 +216,8 @@ func (w *walker) enterPointer(v reflect.Value) bool {
 		number = cmp.Or(w.numbers[v.Interface()], next)
 		w.numbers[v.Interface()] = number
 	}
-	switch number = w.number(number); {
+	number = w.number(number)
+	switch {
 	case number == 0:
 	case number == next:
 		if !w.saving {

@@ -87,7 +87,9 @@ func assignSame(to reflect.Value, value any) error {
 }
 
 func (o options) assignText(to reflect.Value, text string) error {
-	switch t, form := to.Type(), o.formOf(to.Type()); {
+	t := to.Type()
+	form := o.formOf(to.Type())
+	switch {
 	case form == asTime:
 		parsed, err := timetext.Parser{}.Parse(text)
 		if err != nil {

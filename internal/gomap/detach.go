@@ -104,7 +104,8 @@ func detachHeld(v reflect.Value) {
 // for ever, and would not guard the others.
 func (o options) pointerDetacher(to reflect.Type, within []reflect.Type) detacher {
 	element := o.newDetacher(to, within)
-	switch o = o.inside(to); {
+	o = o.inside(to)
+	switch {
 	case !hasLock(to):
 		return unlessNil(func(v reflect.Value) { v.Set(element.copy(v.Elem()).Addr()) })
 	case o.isSealed(to):
@@ -122,7 +123,8 @@ func (o options) pointerDetacher(to reflect.Type, within []reflect.Type) detache
 
 func (o options) assignWritten(to, from reflect.Value) {
 	t := to.Type()
-	switch o = o.inside(t); {
+	o = o.inside(t)
+	switch {
 	case !hasLock(t) || o.isSealed(t):
 		to.Set(from)
 	case t.Kind() == reflect.Array:
@@ -224,7 +226,8 @@ func sliceDetacher(t reflect.Type, elements detacher) detacher {
 func mapDetacher(t reflect.Type, item detacher) detacher {
 	return unlessNil(func(v reflect.Value) {
 		own := reflect.MakeMapWithSize(t, v.Len())
-		key, value := reflect.New(t.Key()).Elem(), reflect.New(t.Elem()).Elem()
+		key := reflect.New(t.Key()).Elem()
+		value := reflect.New(t.Elem()).Elem()
 		for entries := v.MapRange(); entries.Next(); {
 			key.SetIterKey(entries)
 			value.SetIterValue(entries)

@@ -167,7 +167,10 @@ func (o options) check(t reflect.Type, got form) error {
 }
 
 // With no tag, a decimal has the type that Flink gives a BigDecimal, and an integer all the digits there are.
-const defaultPrecision, defaultScale = 38, 18
+const (
+	defaultPrecision = 38
+	defaultScale     = 18
+)
 
 func (o options) typeOfForm(t reflect.Type, f form) arrow.DataType {
 	unit := arrow.Microsecond

@@ -43,7 +43,10 @@ func formWriter(t reflect.Type, f form, builder *scalar.Builder) writer {
 }
 
 // The fields of protobuf's Timestamp and Duration.
-const secondsField, nanosField = "Seconds", "Nanos"
+const (
+	secondsField = "Seconds"
+	nanosField   = "Nanos"
+)
 
 func partsReader(t reflect.Type) func(reflect.Value) (seconds, nanos int64) {
 	seconds, _ := t.FieldByName(secondsField)

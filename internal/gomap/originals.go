@@ -103,7 +103,8 @@ func newRestorer(original columns.Original, to reflect.Value) restorer {
 	return func(row int) bool {
 		v := original.Values.At(row)
 		for _, index := range steps {
-			if v = indirect(v); !v.IsValid() {
+			v = indirect(v)
+			if !v.IsValid() {
 				return false
 			}
 			v = v.FieldByIndex(index)

@@ -36,7 +36,8 @@ type binding struct {
 // match no column takes the columns in order.
 func NewReader[T any](schema *arrow.Schema, positional bool) (*Reader[T], error) {
 	r := &Reader[T]{fields: schema.Fields(), value: new(T)}
-	view, names := reflect.ValueOf(r.value).Elem(), columns.Names(schema)
+	view := reflect.ValueOf(r.value).Elem()
+	names := columns.Names(schema)
 	var err error
 	switch t := view.Type(); {
 	case isStruct(t) && (len(names) != 1 || !takesOneColumn(t, schema.Field(0))):
@@ -63,7 +64,8 @@ func NewReader[T any](schema *arrow.Schema, positional bool) (*Reader[T], error)
 
 // isOnlyField reports whether a column is the one field of the struct that t points to.
 func isOnlyField(column arrow.Field, t reflect.Type) bool {
-	if t = pointee(t); !isStruct(t) || isNested(column.Type) {
+	t = pointee(t)
+	if !isStruct(t) || isNested(column.Type) {
 		return false
 	}
 	fields := fieldsOf(t)
@@ -78,7 +80,8 @@ func fillsMap(t arrow.DataType) bool {
 }
 
 func (r *Reader[T]) bindFields(view reflect.Value, schema *arrow.Schema, positional bool) error {
-	fields, names := fieldsOf(view.Type()), columns.Names(schema)
+	fields := fieldsOf(view.Type())
+	names := columns.Names(schema)
 	var missing []string
 	for _, f := range fields {
 		r.bindings = append(r.bindings, binding{f.among(names), view.FieldByIndex(f.Index), f.options})
@@ -104,7 +107,9 @@ func (r *Reader[T]) bindFields(view reflect.Value, schema *arrow.Schema, positio
 // mayFit rules out what can be seen from the types alone.
 func (o options) mayFit(from arrow.DataType, to reflect.Type) bool {
 	to = pointee(to)
-	id, zero, form := from.ID(), reflect.Zero(to), o.formOf(to)
+	id := from.ID()
+	zero := reflect.Zero(to)
+	form := o.formOf(to)
 	textual := id == arrow.STRING || id == arrow.LARGE_STRING
 	numeric := arrow.IsInteger(id) || arrow.IsFloating(id) || arrow.IsDecimal(id)
 	timed := id == arrow.TIMESTAMP || id == arrow.DATE32 || id == arrow.DATE64
@@ -164,7 +169,8 @@ func (r *Reader[T]) Bind(record arrow.Record) func(row int) (*T, error) {
 func (r *Reader[T]) bindColumns(record arrow.Record) func(row int) (*T, error) {
 	*r.value = *new(T) // An earlier record may have set fields that these columns do not.
 	if r.whole {
-		get, view := naturalRow(r.fields, record.Columns()), reflect.ValueOf(r.value).Elem()
+		get := naturalRow(r.fields, record.Columns())
+		view := reflect.ValueOf(r.value).Elem()
 		return func(row int) (*T, error) { return r.value, options{}.assign(view, get(row)) }
 	}
 	setters := make([]func(int) error, len(r.bindings))
@@ -202,12 +208,14 @@ func (b binding) setter(field arrow.Field, record arrow.Record) func(row int) er
 }
 
 func (b binding) columnSetter(field arrow.Field, column arrow.Array) func(row int) error {
-	get, set := naturalColumn(field, column), directSetter(column, b.to)
+	get := naturalColumn(field, column)
+	set := directSetter(column, b.to)
 	if _, raw := column.(*array.Binary); !raw && b.options.formOf(pointee(b.to.Type())) == asJSON {
 		get = naturalJSON(column)
 	}
 	if takesStored(column.DataType(), b.to.Type()) {
-		get, set = storedColumn(field, column), nil
+		get = storedColumn(field, column)
+		set = nil
 	}
 	if set == nil || b.options.wanted != asKind {
 		return func(row int) error { return b.options.assign(b.to, get(row)) }

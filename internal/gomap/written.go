@@ -59,7 +59,8 @@ func (o options) isSealed(t reflect.Type) bool {
 func (o options) writtenFields(t reflect.Type) iter.Seq2[int, options] {
 	return func(yield func(int, options) bool) {
 		for f := range t.Fields() {
-			written, inner := inColumns(f), o
+			written := inColumns(f)
+			inner := o
 			if o.inJSON {
 				written = written && f.Tag.Get("json") != "-"
 			} else if !o.unwraps(t) {

@@ -57,7 +57,9 @@ func (f Finding) String() string {
 // Check tries an aggregate on some rows, of which there is at least one.
 func Check(ctx context.Context, host *aggregate.Host, spec aggregate.Spec, rows arrow.Record) (findings []Finding, err error) {
 	open := func(plan aggregate.Plan) (*subject, error) {
-		plan.Host, plan.Keys, plan.Windows = host, arrow.NewSchema(nil, nil), window.KindSession
+		plan.Host = host
+		plan.Keys = arrow.NewSchema(nil, nil)
+		plan.Windows = window.KindSession
 		instance, refs, err := instances.Open(ctx, instances.Work{Specs: []aggregate.Spec{spec.As(resultName)}}, rows.Schema(), plan)
 		if err != nil {
 			return nil, err
@@ -74,23 +76,28 @@ func Check(ctx context.Context, host *aggregate.Host, spec aggregate.Spec, rows 
 	}
 	defer func() { err = errors.Join(err, ctx.Err(), plain.instance.Close(ctx)) }()
 	for _, law := range basicLaws {
-		if findings = append(findings, plain.judge(law)); law.basic && findings[len(findings)-1].Broken {
+		finding := plain.judge(law)
+		findings = append(findings, finding)
+		if law.basic && finding.Broken {
 			return append(findings, Finding{Text: "the other laws cannot be judged until that is fixed", Remark: true}), nil
 		}
 	}
 	if merging, refusal := open(aggregate.Plan{Merges: true}); refusal != nil {
 		findings = append(findings, Finding{Text: "there is no merge, so it cannot be used where sessions meet", Remark: true})
 	} else {
-		findings, err = append(findings, merging.judgeAll(mergeLaws...)...), merging.instance.Close(ctx)
+		findings = append(findings, merging.judgeAll(mergeLaws...)...)
+		err = merging.instance.Close(ctx)
 	}
 	if retracting, refusal := open(aggregate.Plan{Retracts: true}); refusal == nil {
-		findings, err = append(findings, retracting.judge(retractLaw)), errors.Join(err, retracting.instance.Close(ctx))
+		findings = append(findings, retracting.judge(retractLaw))
+		err = errors.Join(err, retracting.instance.Close(ctx))
 	}
 	order := plain.judge(orderLaw)
 	if order.Broken && plain.instance.OrderFree() {
 		order.Text += ", though it is declared order-free"
 	} else {
-		order.Broken, order.Remark = false, true
+		order.Broken = false
+		order.Remark = true
 	}
 	return append(findings, order), err
 }
@@ -119,7 +126,8 @@ func (s *subject) judge(l law) Finding {
 
 func (s *subject) fault(l law, rows []uint32) string {
 	t := &trial{subject: s}
-	if fault := l.test(t, rows); t.err == nil {
+	fault := l.test(t, rows)
+	if t.err == nil {
 		return fault
 	}
 	return t.err.Error()
@@ -127,7 +135,8 @@ func (s *subject) fault(l law, rows []uint32) string {
 
 // inputs returns seeded choices of rows, each in the input's order, small ones first and last of all the whole.
 func (s *subject) inputs() (inputs [][]uint32) {
-	total, random := int(s.args.NumRows()), rand.New(rand.NewPCG(1, 2))
+	total := int(s.args.NumRows())
+	random := rand.New(rand.NewPCG(1, 2))
 	for _, size := range []int{1, 2, 3, 4, 6, 12, 40, total} {
 		for try := 0; size <= total && (try == 0 || try < 8 && size < total); try++ {
 			var rows []uint32

@@ -28,7 +28,8 @@ var basicLaws = []law{
 		slot := t.empty()
 		t.add(slot, rows[:last]...)
 		had := t.holdsAccumulator(slot)
-		if t.add(slot, rows[last]); had && !t.holdsAccumulator(slot) {
+		t.add(slot, rows[last])
+		if had && !t.holdsAccumulator(slot) {
 			return "add was given an accumulator for the last of these rows, and returned None"
 		}
 		return ""
@@ -45,14 +46,17 @@ var basicLaws = []law{
 	}, true},
 	{"get_result leaves the accumulator as it is", "get_result changes the accumulator", func(t *trial, rows []uint32) string {
 		slot := t.with(rows...)
-		once, twice := t.result(slot), t.result(slot)
+		once := t.result(slot)
+		twice := t.result(slot)
 		t.add(slot, rows[0])
 		return cmp.Or(differ("the first call", once, "the second", twice),
 			differ("adding the first row again after get_result", t.result(slot), "doing so without get_result", t.result(t.with(append(slices.Clone(rows), rows[0])...))))
 	}, false},
 	{"the accumulator survives pickling", "the accumulator does not survive pickling", func(t *trial, rows []uint32) string {
-		original, restored := t.with(rows...), t.with()
-		if snapshot := t.snapshot(original); t.err == nil {
+		original := t.with(rows...)
+		restored := t.with()
+		snapshot := t.snapshot(original)
+		if t.err == nil {
 			t.err = t.instance.Restore(t.ctx, []aggregate.Slot{restored}, snapshot)
 		}
 		t.add(original, rows[0])
@@ -91,7 +95,9 @@ var mergeLaws = []law{
 		if len(rows) < 3 {
 			return ""
 		}
-		a, b, c := rows[:len(rows)/3], rows[len(rows)/3:len(rows)*2/3], rows[len(rows)*2/3:]
+		a := rows[:len(rows)/3]
+		b := rows[len(rows)/3 : len(rows)*2/3]
+		c := rows[len(rows)*2/3:]
 		return differ("merge(merge(a, b), c)", t.result(t.merged(t.merged(t.with(a...), t.with(b...)), t.with(c...))),
 			"merge(a, merge(b, c))", t.result(t.merged(t.with(a...), t.merged(t.with(b...), t.with(c...)))))
 	}, false},
@@ -112,7 +118,8 @@ var retractLaw = law{"retract undoes add", "retract does not undo add", func(t *
 }, false}
 
 var orderLaw = law{"the order of rows does not matter", "the order of rows matters", func(t *trial, rows []uint32) string {
-	reversed, forward := slices.Clone(rows), t.result(t.with(rows...))
+	reversed := slices.Clone(rows)
+	forward := t.result(t.with(rows...))
 	slices.Reverse(reversed)
 	return cmp.Or(differ("this order", forward, "the reverse", t.result(t.with(reversed...))),
 		differ("this order", forward, "the first row last", t.result(t.with(slices.Concat(rows[1:], rows[:1])...))))

@@ -62,7 +62,8 @@ func (t *trial) merged(a, b aggregate.Slot) aggregate.Slot {
 }
 
 func (t *trial) run() (results aggregate.Results) {
-	if step := t.ops.Build(t.args, nil); t.err == nil {
+	step := t.ops.Build(t.args, nil)
+	if t.err == nil {
 		results, t.err = t.instance.Apply(t.ctx, step)(t.ctx)
 	}
 	return results
@@ -78,7 +79,8 @@ func (t *trial) result(slot aggregate.Slot) string {
 }
 
 func (t *trial) snapshot(slot aggregate.Slot) (snapshot aggregate.Snapshot) {
-	if t.run(); t.err == nil {
+	t.run()
+	if t.err == nil {
 		snapshot, t.err = t.instance.Snapshot(t.ctx, []aggregate.Slot{slot})
 	}
 	return snapshot
@@ -86,7 +88,8 @@ func (t *trial) snapshot(slot aggregate.Slot) (snapshot aggregate.Snapshot) {
 
 // holdsAccumulator takes one that cannot be saved for one that is there.
 func (t *trial) holdsAccumulator(slot aggregate.Slot) bool {
-	if t.run(); t.err != nil {
+	t.run()
+	if t.err != nil {
 		return true
 	}
 	snapshot, err := t.instance.Snapshot(t.ctx, []aggregate.Slot{slot})

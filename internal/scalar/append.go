@@ -112,13 +112,13 @@ func (b *Builder) add(v Value) bool {
 }
 
 func (b *Builder) appendLowBytes(word int64) {
-	end := len(b.data) + b.size
+	end := len(b.data) + b.width
 	b.AppendWord(word)
 	b.data = b.data[:end]
 }
 
 func (b *Builder) addSigned(whole int64) bool {
-	if beyond := whole >> (8*b.size - 1); beyond != 0 && beyond != -1 {
+	if beyond := whole >> (8*b.width - 1); beyond != 0 && beyond != -1 {
 		return false
 	}
 	b.appendLowBytes(whole)
@@ -130,7 +130,7 @@ func (b *Builder) addUnsigned(v Value) bool {
 	if !fits && v.isFinite() {
 		whole, fits = v.Decimal().Uint64()
 	}
-	if !fits || whole>>(8*b.size) != 0 {
+	if !fits || whole>>(8*b.width) != 0 {
 		return false
 	}
 	b.appendLowBytes(int64(whole))
@@ -146,7 +146,7 @@ func (b *Builder) addDecimal(x decimal.Value, precision int) bool {
 		return false
 	}
 	words := cell.Array()
-	for _, word := range words[:b.size/wordBytes] {
+	for _, word := range words[:b.width/wordBytes] {
 		b.data = binary.LittleEndian.AppendUint64(b.data, word)
 	}
 	b.rows++

@@ -15,10 +15,10 @@ type layout uint8
 
 const (
 	counted  layout = iota // nowhere, since all are null
-	fixed                  // so many bytes of data to a row
+	fixed                  // width bytes of data to a row
 	variable               // the data up to each end
 	listed                 // the rows of the only part up to each end
-	grouped                // so many rows of every part to a row
+	grouped                // repeats rows of every part to a row
 )
 
 const wordBytes = 8
@@ -26,12 +26,12 @@ const wordBytes = 8
 // A Builder makes columns of any type, a cell at a time. The zero Builder makes columns of nulls.
 type Builder struct {
 	conversion
-	layout layout
-	// size is the "so many" of the layout.
-	size  int
-	rows  int
-	nulls []int
-	data  []byte
+	layout  layout
+	width   int
+	repeats int
+	rows    int
+	nulls   []int
+	data    []byte
 	// ends starts with 0.
 	ends  []int32
 	parts []*Builder
@@ -44,24 +44,24 @@ func NewBuilder(t arrow.DataType) *Builder {
 	case *arrow.NullType:
 	case *arrow.BooleanType:
 		b.layout = fixed
-		b.size = wordBytes
+		b.width = wordBytes
 	case *arrow.StructType:
 		b.layout = grouped
-		b.size = 1
+		b.repeats = 1
 		for _, field := range t.Fields() {
 			b.parts = append(b.parts, NewBuilder(field.Type))
 		}
 	case *arrow.FixedSizeListType:
 		b.layout = grouped
-		b.size = int(t.Len())
+		b.repeats = int(t.Len())
 		b.parts = []*Builder{NewBuilder(t.Elem())}
 	case arrow.ListLikeType:
 		b.layout = listed
 		b.parts = []*Builder{NewBuilder(t.Elem())}
 	default:
 		b.layout = variable
-		b.size = rawWidth(t)
-		if b.size > 0 {
+		b.width = rawWidth(t)
+		if b.width > 0 {
 			b.layout = fixed
 		}
 	}
@@ -103,7 +103,7 @@ func (b *Builder) Words() (words []int64, nulls []int) {
 func (b *Builder) Reserve(rows int) {
 	switch b.layout {
 	case fixed:
-		b.data = slices.Grow(b.data, rows*b.size)
+		b.data = slices.Grow(b.data, rows*b.width)
 	case variable, listed:
 		b.ends = slices.Grow(b.ends, rows)
 	default:
@@ -135,12 +135,12 @@ func (b *Builder) AppendNull() {
 	b.nulls = append(b.nulls, b.rows)
 	switch b.layout {
 	case fixed:
-		b.data = append(b.data, make([]byte, b.size)...)
+		b.data = append(b.data, make([]byte, b.width)...)
 	case variable, listed:
 		b.ends = append(b.ends, b.ends[b.rows])
 	case grouped:
 		for _, part := range b.parts {
-			for range b.size {
+			for range b.repeats {
 				part.AppendNull()
 			}
 		}
@@ -168,7 +168,7 @@ func (b *Builder) Truncate(rows int) {
 	b.nulls = b.nulls[:kept]
 	switch b.layout {
 	case fixed:
-		b.data = b.data[:b.rows*b.size]
+		b.data = b.data[:b.rows*b.width]
 	case variable:
 		b.ends = b.ends[:b.rows+1]
 		b.data = b.data[:b.ends[b.rows]]
@@ -177,7 +177,7 @@ func (b *Builder) Truncate(rows int) {
 		b.parts[0].Truncate(int(b.ends[b.rows]))
 	case grouped:
 		for _, part := range b.parts {
-			part.Truncate(b.rows * b.size)
+			part.Truncate(b.rows * b.repeats)
 		}
 	default:
 	}

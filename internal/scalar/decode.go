@@ -76,7 +76,7 @@ func (b *Builder) decodeBytes(contents string, strict bool) bool {
 	case b.id == arrow.DATE32 && len(contents) == wordBytes:
 		// The first release gave some dates that SQL computed as timestamps, in microseconds.
 		return b.add(ofTicks(int64(binary.LittleEndian.Uint64(bytesOf(contents))), time.Microsecond))
-	case b.layout != fixed || len(contents) != b.size, b.id == arrow.BOOL, b.id == arrow.INT64, b.id == arrow.FLOAT64:
+	case b.layout != fixed || len(contents) != b.width, b.id == arrow.BOOL, b.id == arrow.INT64, b.id == arrow.FLOAT64:
 		return false
 	}
 	b.data = append(b.data, contents...) // The first release wrote decimals so too.
@@ -118,7 +118,7 @@ func (b *Builder) decodeNumber(src string, strict bool) (rest string, ok bool) {
 
 func (b *Builder) decodeParts(src string, strict bool) (rest string, ok bool) {
 	count, rest, ok := tagged.CutSequence(src)
-	if b.layout == grouped && count != uint64(b.size*len(b.parts)) {
+	if b.layout == grouped && count != uint64(b.repeats*len(b.parts)) {
 		return "", false
 	}
 	for i := uint64(0); ok && i < count; i++ {

@@ -84,7 +84,8 @@ func (v Value) Ticks(tick time.Duration) (int64, bool) {
 }
 
 func floorDivide(x, divisor int64) (quotient, rest int64) {
-	quotient, rest = x/divisor, x%divisor
+	quotient = x / divisor
+	rest = x % divisor
 	if rest < 0 {
 		return quotient - 1, rest + divisor
 	}

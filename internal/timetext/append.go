@@ -24,7 +24,8 @@ func AppendFraction(dst []byte, nanos int) []byte {
 	for unit := 1_000_000; ; unit /= 1000 {
 		group := nanos / unit
 		dst = append(dst, byte('0'+group/100), byte('0'+group/10%10), byte('0'+group%10))
-		if nanos %= unit; nanos == 0 {
+		nanos %= unit
+		if nanos == 0 {
 			return dst
 		}
 	}

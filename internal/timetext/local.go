@@ -11,7 +11,8 @@ func Local(wall time.Time, zone *time.Location) (t time.Time, shown int) {
 	seconds := wall.Unix()
 	before := offsetAt(seconds-longestJump, zone)
 	after := offsetAt(seconds+longestJump, zone)
-	offset, shown := before, 1
+	offset := before
+	shown = 1
 	if before != after {
 		fitsBefore := offsetAt(seconds-before, zone) == before
 		fitsAfter := offsetAt(seconds-after, zone) == after

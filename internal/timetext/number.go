@@ -124,7 +124,11 @@ func compactPattern(whole string) string {
 func (s *Series) doubtUnit(whole string, hasFraction bool) {
 	millis, _ := strconv.ParseInt(whole, 10, 64) // What fails looks like nothing.
 	read := "the time " + whole + " is read as milliseconds, which is in " + time.UnixMilli(millis).UTC().Format("January 2006")
-	const firstDay, lastDay = 25_569, 73_050 // 1970 to 2099, as a spreadsheet counts
+	// 1970 to 2099, as a spreadsheet counts
+	const (
+		firstDay = 25_569
+		lastDay  = 73_050
+	)
 	switch pattern := compactPattern(whole); {
 	case pattern != "" && isRecent(whole, time.Second):
 		s.notes.Raise(doubt.Unit, "%s; if it is a date, give %s the pattern '%s', and if it is seconds, use %s", read, s.Settings.Format, pattern, s.Settings.Seconds())

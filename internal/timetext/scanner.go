@@ -49,7 +49,9 @@ func (s *scanner) anySpelling() bool {
 func (s *scanner) dateFromNumber() bool {
 	first, digits := s.number(8)
 	if digits == 8 {
-		s.year, s.month, s.day = first/10000, first/100%100, first%100
+		s.year = first / 10000
+		s.month = first / 100 % 100
+		s.day = first % 100
 		return len(s.rest) > 1 && (s.rest[0] == 'T' || s.rest[0] == ' ')
 	}
 	if digits == 0 || digits == 3 || digits > 4 {
@@ -113,11 +115,14 @@ func (s *scanner) clock() bool {
 	value, digits := s.number(6)
 	switch {
 	case digits == 6:
-		s.hour, s.minute, s.second = value/10000, value/100%100, value%100
+		s.hour = value / 10000
+		s.minute = value / 100 % 100
+		s.second = value % 100
 		s.fraction()
 		return true
 	case digits == 4:
-		s.hour, s.minute = value/100, value%100
+		s.hour = value / 100
+		s.minute = value % 100
 		return true
 	case digits == 0 || digits > 2:
 		return false
@@ -128,11 +133,13 @@ func (s *scanner) clock() bool {
 	}
 	separator := s.rest[0]
 	s.rest = s.rest[1:]
-	if s.minute, digits = s.number(2); digits != 2 {
+	s.minute, digits = s.number(2)
+	if digits != 2 {
 		return false
 	}
 	if s.skip(separator) {
-		if s.second, digits = s.number(2); digits != 2 {
+		s.second, digits = s.number(2)
+		if digits != 2 {
 			return false
 		}
 		s.fraction()
@@ -186,7 +193,8 @@ func (s *scanner) meridiem() bool {
 // zone reads Z, UTC, +01, GMT+0100 or an abbreviation, and any name that glosses an offset.
 func (s *scanner) zone() bool {
 	if s.rest == "Z" {
-		s.rest, s.hasOffset = "", true
+		s.rest = ""
+		s.hasOffset = true
 		return true
 	}
 	s.spaces()
@@ -216,7 +224,8 @@ func (s *scanner) numericOffset() bool {
 		return false
 	}
 	hours, digits := s.number(4)
-	minutes, ok := 0, digits > 0
+	minutes := 0
+	ok := digits > 0
 	if digits > 2 {
 		hours, minutes = hours/100, hours%100
 	} else if s.skip(':') {
@@ -227,7 +236,8 @@ func (s *scanner) numericOffset() bool {
 		s.rest = start
 		return false
 	}
-	if s.offset = hours*3600 + minutes*60; start[0] == '-' {
+	s.offset = hours*3600 + minutes*60
+	if start[0] == '-' {
 		s.offset = -s.offset
 	}
 	return true
@@ -235,7 +245,8 @@ func (s *scanner) numericOffset() bool {
 
 func (s *scanner) anyYear() bool {
 	year, digits := s.number(4)
-	s.year, s.shortYear = year, digits == 2
+	s.year = year
+	s.shortYear = digits == 2
 	if s.shortYear {
 		s.year = fullYear(year)
 	}

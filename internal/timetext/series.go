@@ -111,7 +111,8 @@ func (s *Series) settleOrder(p *parts, text string) error {
 // Local returns the instant at which the zone's clocks show what wall shows in UTC. A bare date, which has
 // no clock, starts with its first instant and is never in doubt.
 func (s *Series) Local(wall time.Time, hasClock bool) time.Time {
-	zone, seconds := s.zone(), wall.Unix()
+	zone := s.zone()
+	seconds := wall.Unix()
 	switch {
 	case zone == time.UTC:
 		return wall
@@ -136,7 +137,9 @@ func (s *Series) noteSteady(t time.Time) {
 	const forever = 1 << 62
 	start, end := t.ZoneBounds()
 	_, offset := t.Zone()
-	s.steady.from, s.steady.until, s.steady.offset = -forever, forever, int64(offset)
+	s.steady.from = -forever
+	s.steady.until = forever
+	s.steady.offset = int64(offset)
 	if !start.IsZero() {
 		s.steady.from = start.Unix() + longestJump
 	}

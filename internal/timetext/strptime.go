@@ -53,7 +53,9 @@ type patternScanner struct {
 
 // strptime reads all the text with a format as Python's function of that name takes it.
 func (s *scanner) strptime(format string) error {
-	s.year, s.month, s.day = 1970, 1, 1
+	s.year = 1970
+	s.month = 1
+	s.day = 1
 	pattern := patternScanner{scanner: s, halfDay: -1}
 	if err := pattern.directives(format); err != nil {
 		return err
@@ -72,7 +74,8 @@ func (s *scanner) strptime(format string) error {
 		if date.Year() != s.year {
 			return errRange
 		}
-		s.month, s.day = int(date.Month()), date.Day()
+		s.month = int(date.Month())
+		s.day = date.Day()
 	}
 	return nil
 }
@@ -131,7 +134,8 @@ func (s *patternScanner) directive(letter byte) error {
 	case 'p':
 		midnight := scanner{rest: s.rest}
 		found = midnight.meridiem()
-		s.rest, s.halfDay = midnight.rest, midnight.hour
+		s.rest = midnight.rest
+		s.halfDay = midnight.hour
 	case 's':
 		s.isEpoch = true
 		found = s.epochSeconds()
@@ -162,8 +166,11 @@ func (s *scanner) epochSeconds() bool {
 		since = time.Unix(-int64(seconds), -int64(s.nanos))
 	}
 	t := since.UTC()
-	s.year, s.month, s.day = t.Year(), int(t.Month()), t.Day()
+	s.year = t.Year()
+	s.month = int(t.Month())
+	s.day = t.Day()
 	s.hour, s.minute, s.second = t.Clock()
-	s.nanos, s.hasOffset = t.Nanosecond(), true
+	s.nanos = t.Nanosecond()
+	s.hasOffset = true
 	return digits > 0
 }

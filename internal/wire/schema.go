@@ -44,7 +44,8 @@ func wireType(t arrow.DataType) arrow.DataType {
 	case *arrow.StructType:
 		return arrow.StructOf(wireFields(t.Fields())...)
 	case *arrow.MapType:
-		key, item := wireField(t.KeyField()), wireField(t.ItemField())
+		key := wireField(t.KeyField())
+		item := wireField(t.ItemField())
 		return arrow.MapOfWithMetadata(key.Type, key.Metadata, item.Type, item.Metadata)
 	case *arrow.ListType:
 		return arrow.ListOfField(wireField(t.ElemField()))

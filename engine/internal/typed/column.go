@@ -189,7 +189,8 @@ func (c *Column) doubtDigits(cell []byte, n number) {
 func (c *Column) appendBool(cell []byte) error {
 	value, ok := boolean(cell)
 	if c.Declared && (string(cell) == "0" || string(cell) == "1") {
-		value, ok = cell[0] == '1', true
+		value = cell[0] == '1'
+		ok = true
 	}
 	if !ok {
 		return c.misfit(cell)

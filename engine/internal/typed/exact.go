@@ -34,7 +34,8 @@ func (t *Type) plainDecimal(text []byte) (unscaled int64, ok bool) {
 			return 0, false
 		}
 	}
-	zeros, room := t.Scale-decimals, min(t.Precision, wordDigits)
+	zeros := t.Scale - decimals
+	room := min(t.Precision, wordDigits)
 	if zeros < 0 || zeros > room || unscaled >= wholePowersOfTen[room-zeros] {
 		return 0, false
 	}

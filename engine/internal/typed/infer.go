@@ -184,7 +184,9 @@ func (e *Evidence) DecideJSON() Verdict {
 // it, and likely the one that the file's other habits suggest. Either may be 0.
 func (e *Evidence) Decide(given, likely byte) (v Verdict) {
 	v.Likely = likely
-	switch point, comma := e.readings[0], e.readings[1]; {
+	point := e.readings[0]
+	comma := e.readings[1]
+	switch {
 	case given != 0:
 		v.Mark = given
 	case point.fails():

@@ -38,7 +38,8 @@ func (e *Evidence) Recall(v Verdict, earlier Meaning, holdsAll Kind) Verdict {
 	e.Layout = cmp.Or(e.Layout, earlier.Order)
 	switch kind := kindsByName[earlier.Kind]; {
 	case kind == holdsAll:
-		v.Kind, v.Err = kind, nil
+		v.Kind = kind
+		v.Err = nil
 	case kind != Bool && kind != Int && kind != Float:
 	case v.Kind == Null, kind == Float && v.Kind == Int:
 		v.Kind = kind

@@ -43,7 +43,8 @@ func ShapeNamed(name string) (Shape, error) {
 		if first < 1 || first > mostDecimalDigits || second > first {
 			return Shape{}, fmt.Errorf("the type %q needs from 1 to %d digits, and no more than those after the point, as in decimal(10,2)", name, mostDecimalDigits)
 		}
-		shape.Precision, shape.Scale = first, second
+		shape.Precision = first
+		shape.Scale = second
 	case shape.Kind == Timestamp && !shape.Sized:
 		shape.Scale = 6
 	case shape.Kind == Timestamp:

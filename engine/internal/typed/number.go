@@ -24,7 +24,8 @@ func plainInt(text []byte) (value int64, ok bool) {
 		return 0, false
 	}
 	for _, c := range text {
-		if c -= '0'; c > 9 {
+		c -= '0'
+		if c > 9 {
 			return 0, false
 		}
 		value = value*10 + int64(c)

@@ -88,11 +88,13 @@ func (op binary) apply(call site, result sqlType, args []term) term {
 	_, scale, isDecimal := decimal.Shape(result.typ)
 	scales := [3]int{shapeOf(args[0]).scale, shapeOf(args[1]).scale, scale}
 	if isDecimal && !call.program.readsNull { // A column of nulls may hold floats, so beside one only a value counts.
-		history.Exact, history.Scales = true, scales
+		history.Exact = true
+		history.Scales = scales
 	}
 	fit := fitter(call, result)
 	return apply(call, result, args, func(v []scalar.Value) scalar.Value {
-		x, y := v[0], v[1]
+		x := v[0]
+		y := v[1]
 		if !isDecimal && x.Kind == scalar.Int && y.Kind == scalar.Int {
 			if quick, fits := op.ints(x.Int, y.Int); fits {
 				return scalar.OfInt(quick)
@@ -102,7 +104,8 @@ func (op binary) apply(call site, result sqlType, args []term) term {
 			return scalar.OfFloat(op.floats(x.Float(), y.Float()))
 		}
 		if isDecimal {
-			history.Exact, history.Scales = true, scales
+			history.Exact = true
+			history.Scales = scales
 		}
 		return fit(op.exact(x.Decimal(), y.Decimal()))
 	})
@@ -292,8 +295,10 @@ func rounding(mode decimal.Mode) function {
 func placesOf(v scalar.Value) int { return int(min(max(v.Float(), -mostPlaces), mostPlaces)) }
 
 func roundedType(args []term) sqlType {
-	result, s := commonNumber(args[:1]), shapeOf(args[0])
-	places, known := scalar.OfInt(0), true
+	result := commonNumber(args[:1])
+	s := shapeOf(args[0])
+	places := scalar.OfInt(0)
+	known := true
 	if len(args) == 2 {
 		places, known = args[1].literal()
 	}

@@ -32,7 +32,8 @@ func compileDatePattern(source string) (compiled datePattern, err error) {
 			field, err = letterField(source[:len(source)-len(rest)])
 			source = rest
 		default:
-			field, source = fixedField(source[:1]), source[1:]
+			field = fixedField(source[:1])
+			source = source[1:]
 		}
 		if err != nil {
 			return nil, err
@@ -98,7 +99,8 @@ func endOfWeek(t time.Time) time.Time { return t.AddDate(0, 0, int(time.Saturday
 
 // letterField takes a run of one letter.
 func letterField(run string) (dateField, error) {
-	letter, count := dateLetters[run[0]], len(run)
+	letter := dateLetters[run[0]]
+	count := len(run)
 	switch {
 	case run == "yy" || run == "uu" || run == "YY":
 		return func(t time.Time) string { return padded(letter.number(t)%100, count) }, nil

@@ -51,7 +51,8 @@ func (u use) String() string {
 // history returns that of a use whose numbers are now floats, or are not. It fails if results have
 // left that floats would not have given, unless those were only rounded.
 func (at site) history(asText, floats bool) *history {
-	p, key := at.program, use{at.Expr, asText}
+	p := at.program
+	key := use{at.Expr, asText}
 	if p.histories[key] == nil {
 		p.histories[key] = &history{}
 	}

@@ -28,7 +28,8 @@ func logic() map[string]function {
 		}},
 		"IN": {2, -1, in}, "CASE": {3, -1, choice}, "IF": {3, 3, choice},
 		"CASE OF": {4, -1, func(call site, args []term) term {
-			subject, arms := once(args[0]), args[1:]
+			subject := once(args[0])
+			arms := args[1:]
 			for i := range len(arms) / 2 {
 				arms[i] = comparison(equal).bind(call, []term{subject, arms[i]})
 			}
@@ -125,7 +126,8 @@ func is(wanted scalar.Value) function {
 func in(call site, args []term) term {
 	align(args)
 	return term{call, boolType, func(row int) scalar.Value {
-		value, result := args[0].eval(row), scalar.OfBool(false)
+		value := args[0].eval(row)
+		result := scalar.OfBool(false)
 		for i := 1; i < len(args); i++ {
 			if candidate := args[i].eval(row); candidate.Kind == scalar.Null || value.Kind == scalar.Null {
 				result = null
@@ -139,7 +141,8 @@ func in(call site, args []term) term {
 
 // choice takes all the tests, then the value of each, and then the last resort.
 func choice(call site, args []term) term {
-	tests, values := each([]scalar.Kind{scalar.Bool}, args[:len(args)/2]), args[len(args)/2:]
+	tests := each([]scalar.Kind{scalar.Bool}, args[:len(args)/2])
+	values := args[len(args)/2:]
 	return term{call, unify(values), func(row int) scalar.Value {
 		for i := range tests {
 			if tests[i].eval(row).IsTrue() {

@@ -91,9 +91,11 @@ func extract(p *pattern, v []scalar.Value) scalar.Value {
 // replace is ReplaceAllLiteralString, but as in Java an empty match counts right after another match too.
 func (p *pattern) replace(s, replacement string) string {
 	var replaced strings.Builder
-	matches, copied := p.FindAllStringIndex(s, -1), 0
+	matches := p.FindAllStringIndex(s, -1)
+	copied := 0
 	for i, match := range matches {
-		start, end := match[0], match[1]
+		start := match[0]
+		end := match[1]
 		replaced.WriteString(s[copied:start])
 		replaced.WriteString(replacement)
 		copied = end
@@ -121,7 +123,8 @@ func like(call site, args []term) term {
 // compileLike takes the pattern, and perhaps its escape. With none, Flink lets a backslash escape in
 // a pattern that has an underscore, and only there.
 func compileLike(v []scalar.Value) (*regexp.Regexp, error) {
-	source, escape := v[0].Text, ""
+	source := v[0].Text
+	escape := ""
 	switch {
 	case len(v) == 2 && characters(v[1].Text) > 1:
 		return nil, errors.New("an ESCAPE is one character")

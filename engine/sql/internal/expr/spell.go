@@ -17,7 +17,8 @@ func spell(t term) term {
 		return t
 	}
 	history := t.of.history(true, t.is(arrow.FLOAT64))
-	bits, local := 64, localClock(t)
+	bits := 64
+	local := localClock(t)
 	if t.is(arrow.FLOAT32) {
 		bits = 32
 	}

@@ -12,7 +12,10 @@ import (
 	"github.com/transom/transom/internal/scalar"
 )
 
-var text, textAndInts = []scalar.Kind{scalar.Text}, []scalar.Kind{scalar.Text, scalar.Int}
+var (
+	text        = []scalar.Kind{scalar.Text}
+	textAndInts = []scalar.Kind{scalar.Text, scalar.Int}
+)
 
 func texts() map[string]function {
 	toText := func(least, most int, kinds []scalar.Kind, compute func(v []scalar.Value) string) function {
@@ -22,7 +25,8 @@ func texts() map[string]function {
 		return toText(1, 1, text, func(v []scalar.Value) string { return change(v[0].Text) })
 	}
 	length := strict(1, 1, intType, text, func(v []scalar.Value) scalar.Value { return scalar.OfInt(characters(v[0].Text)) })
-	substring, concatenation := strict(2, 3, textType, textAndInts, substring), function{1, -1, concatenate}
+	substring := strict(2, 3, textType, textAndInts, substring)
+	concatenation := function{1, -1, concatenate}
 	return map[string]function{
 		"UPPER": changeCase(strings.ToUpper, cases.Upper), "LOWER": changeCase(strings.ToLower, cases.Lower),
 		"TRIM":    edit(func(s string) string { return strings.Trim(s, " ") }),
@@ -83,7 +87,9 @@ func offsetOf(s string, count int64) int {
 
 // substring counts from 1, or from the end for a negative start.
 func substring(v []scalar.Value) scalar.Value {
-	s, skipped, count := v[0].Text, v[1].Int-1, int64(len(v[0].Text))
+	s := v[0].Text
+	skipped := v[1].Int - 1
+	count := int64(len(v[0].Text))
 	if len(v) == 3 {
 		count = v[2].Int
 	}
@@ -102,7 +108,8 @@ func substring(v []scalar.Value) scalar.Value {
 
 // splitIndex finds no part in empty text, and takes an empty separator for any white space.
 func splitIndex(v []scalar.Value) scalar.Value {
-	s, separator := v[0].Text, v[1].Text
+	s := v[0].Text
+	separator := v[1].Text
 	if s == "" {
 		return null
 	}
@@ -143,7 +150,8 @@ func concatenate(call site, args []term) term {
 
 // join passes over nulls.
 func join(call site, args []term) term {
-	separator, spelt := as(scalar.Text, args[0]), spellAll(args[1:])
+	separator := as(scalar.Text, args[0])
+	spelt := spellAll(args[1:])
 	return term{call, textType, func(row int) scalar.Value {
 		var parts []string
 		for i := range spelt {

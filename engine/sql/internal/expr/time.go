@@ -148,7 +148,8 @@ const farthestMillis = 1e15
 
 func addUnits(call site, args []term) term {
 	unit := unitOf(args[0], "count in", syntax.Units)
-	count, moment := as(scalar.Int, args[1]), as(scalar.Time, args[2])
+	count := as(scalar.Int, args[1])
+	moment := as(scalar.Time, args[2])
 	result := call.timestampLike(moment.sqlType)
 	switch {
 	case moment.isDate() && unit >= day:
@@ -163,7 +164,8 @@ func addUnits(call site, args []term) term {
 		if math.Abs(v[0].Float())*float64(unit.Milliseconds()) >= farthestMillis {
 			fail(call, "the time is out of range")
 		}
-		t, millis := v[1].Time(), v[0].Int*unit.Milliseconds()
+		t := v[1].Time()
+		millis := v[0].Int * unit.Milliseconds()
 		return scalar.OfTime(time.Unix(t.Unix()+millis/1000, int64(t.Nanosecond())+millis%1000*1e6))
 	})
 }
@@ -173,7 +175,8 @@ func shiftOf(e *syntax.Expr) (moment *syntax.Expr, by time.Duration, ok bool) {
 	if !e.Operator || e.Name != "+" && e.Name != "-" {
 		return nil, 0, false
 	}
-	moment, interval := e.Args[0], e.Args[1]
+	moment = e.Args[0]
+	interval := e.Args[1]
 	if e.Name == "-" {
 		return moment, -interval.Span, interval.Kind == syntax.Interval
 	}
@@ -211,11 +214,13 @@ var floors = func() map[string]func(time.Time) time.Time {
 }()
 
 func floorTime(call site, args []term) term {
-	moment, floor := as(scalar.Time, args[0]), unitOf(args[1], "round down to", floors)
+	moment := as(scalar.Time, args[0])
+	floor := unitOf(args[1], "round down to", floors)
 	if moment.isDate() {
 		return apply(call, dateType, []term{moment}, func(v []scalar.Value) scalar.Value { return scalar.OfTime(floor(v[0].Time())) })
 	}
-	result, local := call.timestampType(microDigits), localClock(moment)
+	result := call.timestampType(microDigits)
+	local := localClock(moment)
 	result.digits = moment.digits
 	unit := syntax.Units[args[1].of.Value.Text]
 	withinDay := 0 < unit && unit < day
@@ -252,7 +257,10 @@ func readTime(call site, args []term) term {
 }
 
 // The epoch seconds of the years 0 to 9999. Flink gives null for any others.
-const earliestSecond, latestSecond = -62_167_219_200, 253_402_300_799
+const (
+	earliestSecond = -62_167_219_200
+	latestSecond   = 253_402_300_799
+)
 
 func readEpoch(call site, args []term) term {
 	args = each([]scalar.Kind{scalar.Float, scalar.Int}, args)

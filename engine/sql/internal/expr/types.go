@@ -38,7 +38,11 @@ var (
 )
 
 // The digits of a timestamp's seconds. One that is read from the input has at least those of milliseconds.
-const milliDigits, microDigits, nanoDigits = 3, 6, 9
+const (
+	milliDigits = 3
+	microDigits = 6
+	nanoDigits  = 9
+)
 
 func decimalType(precision, scale int) sqlType { return sqlType{typ: decimal.Type(precision, scale)} }
 
@@ -146,7 +150,9 @@ func commonType(terms []term) sqlType {
 	spelt := !slices.ContainsFunc(terms, isComputedText)
 	for _, t := range terms {
 		own := sqlType{scalar.Canonical(t.typ), t.digits}
-		switch a, b := common.kind(), own.kind(); {
+		a := common.kind()
+		b := own.kind()
+		switch {
 		case own.is(arrow.NULL):
 		case common.is(arrow.NULL), arrow.TypeEqual(common.typ, own.typ):
 			common = sqlType{own.typ, max(common.digits, own.digits)}

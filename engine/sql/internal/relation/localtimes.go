@@ -66,18 +66,14 @@ func (l *localTimes) convert(walls arrow.Array) (arrow.Array, error) {
 	if to.ID() == arrow.STRUCT {
 		return l.convertFields(walls.Data(), to)
 	}
-	read, builder := scalar.Reader(walls), scalar.NewBuilder(to)
-	for row := range walls.Len() {
-		value := read(row)
-		if value.Kind == scalar.Time {
-			l.notes.Row = row
-			value = scalar.OfTime(l.series.Local(value.Time(), true))
-		}
-		if err := builder.Append(value); err != nil {
-			return nil, &columns.RowError{Row: row, Err: err}
-		}
+	instants, err := scalar.Map(walls, to, func(row int, wall scalar.Value) (scalar.Value, error) {
+		l.notes.Row = row
+		return scalar.OfTime(l.series.Local(wall.Time(), true)), nil
+	})
+	if err != nil {
+		return nil, &columns.RowError{Row: l.notes.Row, Err: err}
 	}
-	return builder.NewArray(), nil
+	return instants, nil
 }
 
 func (l *localTimes) convertFields(walls arrow.ArrayData, to arrow.DataType) (arrow.Array, error) {

@@ -39,7 +39,8 @@ func (e *Error) Error() string {
 	offset := min(e.At.Offset, len(strings.TrimRight(e.At.Text, " \t\r\n")))
 	head := e.At.Text[:offset]
 	rest, _, _ := strings.Cut(e.At.Text[offset:], "\n")
-	before, after := []rune(strings.ReplaceAll(head[strings.LastIndexByte(head, '\n')+1:], "\t", " ")), []rune(strings.TrimRight(rest, "\r"))
+	before := []rune(strings.ReplaceAll(head[strings.LastIndexByte(head, '\n')+1:], "\t", " "))
+	after := []rune(strings.TrimRight(rest, "\r"))
 	shown := string(before[max(0, len(before)-2*shownAround):])
 	return fmt.Sprintf("SQL line %d, column %d: %s\n  %s%s\n  %s^", strings.Count(head, "\n")+1, len(before)+1, e.Err,
 		shown, string(after[:min(len(after), shownAround)]), strings.Repeat(" ", uniseg.StringWidth(shown)))
@@ -166,10 +167,13 @@ func (e *Expr) Rewrite(replace func(*Expr) *Expr) *Expr {
 // RewriteParts is Rewrite for everything but e itself.
 func (e *Expr) RewriteParts(replace func(*Expr) *Expr) *Expr {
 	copied := *e
-	copied.Args, copied.Filter = RewriteAll(e.Args, replace), e.Filter.Rewrite(replace)
+	copied.Args = RewriteAll(e.Args, replace)
+	copied.Filter = e.Filter.Rewrite(replace)
 	if e.Over != nil {
 		frame := *e.Over
-		frame.PartitionBy, frame.OrderBy, copied.Over = RewriteAll(frame.PartitionBy, replace), slices.Clone(frame.OrderBy), &frame
+		frame.PartitionBy = RewriteAll(frame.PartitionBy, replace)
+		frame.OrderBy = slices.Clone(frame.OrderBy)
+		copied.Over = &frame
 		for i, order := range frame.OrderBy {
 			frame.OrderBy[i].Expr = order.Rewrite(replace)
 		}
@@ -267,7 +271,8 @@ func (f *Frame) String() string {
 	if f.PartitionBy != nil {
 		parts = append(parts, "PARTITION BY "+List(f.PartitionBy))
 	}
-	unit, extent := "RANGE", "UNBOUNDED"
+	unit := "RANGE"
+	extent := "UNBOUNDED"
 	if f.Rows {
 		unit = "ROWS"
 	}

@@ -51,7 +51,10 @@ func parserOf[T any]() func() *participle.Parser[T] {
 	})
 }
 
-var statementParser, itemsParser = parserOf[statement](), parserOf[items]()
+var (
+	statementParser = parserOf[statement]()
+	itemsParser     = parserOf[items]()
+)
 
 // Parse reads a query. Each ? in it takes the next of parameters.
 func Parse(text string, parameters []scalar.Value) (*Select, error) {
@@ -97,7 +100,8 @@ func (c *converter) survey(all []lexer.Token) error {
 		at := c.at(token.Pos)
 		switch word := strings.ToUpper(token.Value); word {
 		case "(", "CASE":
-			if depth++; depth > MaxDepth {
+			depth++
+			if depth > MaxDepth {
 				return at.Errorf("the query is nested more than %d deep, which is the limit", MaxDepth)
 			}
 		case ")", "END":

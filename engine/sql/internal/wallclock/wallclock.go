@@ -32,12 +32,14 @@ func Last(wall time.Time, zone *time.Location) time.Time {
 func reaching(wall time.Time, zone *time.Location) (first, last time.Time) {
 	before := offsetAt(wall.Add(-widestOffset).In(zone))
 	after := offsetAt(wall.Add(widestOffset).In(zone))
-	early, late := wall.Add(-before), wall.Add(-after)
+	early := wall.Add(-before)
+	late := wall.Add(-after)
 	if before == after {
 		return early, early
 	}
 	_, change := wall.Add(-widestOffset).In(zone).ZoneBounds()
-	first, last = early, early
+	first = early
+	last = early
 	if !early.Before(change) {
 		first = latest(late, change)
 		last = first

@@ -64,7 +64,8 @@ func (w windows) meetsChanges() bool {
 		if !change.After(at) {
 			return false
 		}
-		before, after := change.Add(offsetAt(at)).UnixMilli(), w.wall(change.UnixMilli())
+		before := change.Add(offsetAt(at)).UnixMilli()
+		after := w.wall(change.UnixMilli())
 		if after < before && w.grid.Pane(after).End < before {
 			return true
 		}

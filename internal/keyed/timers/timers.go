@@ -32,9 +32,6 @@ func (t *timer) before(other *timer) bool {
 	return t.rank < other.rank || t.rank == other.rank && t.order < other.order
 }
 
-// branches is the number of children of a node. The more there are, the fewer places change with each move.
-const branches = 4
-
 // Len returns the number of timers that are set.
 func (q *Queue) Len() int { return len(q.heap) }
 
@@ -114,29 +111,25 @@ func (q *Queue) remove(at int) {
 // all the way and the timer rises from there.
 func (q *Queue) settle(hole int, t timer) {
 	heap := q.heap
-	for first := branches*hole + 1; first < len(heap); first = branches*hole + 1 {
-		children := heap[first:min(first+branches, len(heap))]
-		least := 0
-		for i := 1; i < len(children); i++ {
-			if children[i].before(&children[least]) {
-				least = i
-			}
+	places := q.places
+	put := func(at int, t *timer) {
+		heap[at] = *t
+		places[t.owner] = uint32(at + 1)
+	}
+	for child := 2*hole + 1; child < len(heap); child = 2*hole + 1 {
+		if child+1 < len(heap) && heap[child+1].before(&heap[child]) {
+			child++
 		}
-		q.put(hole, &children[least])
-		hole = first + least
+		put(hole, &heap[child])
+		hole = child
 	}
 	for hole > 0 {
-		parent := (hole - 1) / branches
+		parent := (hole - 1) / 2
 		if !t.before(&heap[parent]) {
 			break
 		}
-		q.put(hole, &heap[parent])
+		put(hole, &heap[parent])
 		hole = parent
 	}
-	q.put(hole, &t)
-}
-
-func (q *Queue) put(at int, t *timer) {
-	q.heap[at] = *t
-	q.places[t.owner] = uint32(at + 1)
+	put(hole, &t)
 }

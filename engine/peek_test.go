@@ -1,9 +1,11 @@
 package engine_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -42,6 +44,36 @@ func TestPeekLosesNoRow(t *testing.T) {
 			require.ErrorContains(t, job.Run(t.Context()), "has been run already")
 		})
 	}
+}
+
+func TestAJobThatPeeksResumes(t *testing.T) {
+	dir := t.TempDir()
+	var text strings.Builder
+	text.WriteString("N\n")
+	for n := range 20_000 {
+		fmt.Fprintln(&text, n)
+	}
+	require.NoError(t, os.WriteFile(dir+"/in.csv", []byte(text.String()), 0o600))
+	run := func(onRow func(), stop <-chan struct{}) (finished bool) {
+		options := []engine.RunOption{engine.Checkpoint(dir + "/state"), engine.BatchSize(10), engine.StopOn(stop)}
+		schema, source, err := engine.Peek(t.Context(), file.Source(dir+"/in.csv"), options...)
+		require.NoError(t, err)
+		require.Equal(t, "N", schema.Field(0).Name)
+		keep := engine.Func(func(numbered) bool {
+			onRow()
+			return true
+		})
+		require.NoError(t, engine.From(source).Filter(keep).To(file.Sink(dir+"/out.csv")).Run(t.Context(), options...))
+		saved, err := engine.Inspect(t.Context(), dir+"/state")
+		require.NoError(t, err)
+		return saved[0].Finished
+	}
+	stop := make(chan struct{})
+	require.False(t, run(sync.OnceFunc(func() { close(stop) }), stop))
+	require.True(t, run(func() {}, nil))
+	written, err := os.ReadFile(dir + "/out.csv")
+	require.NoError(t, err)
+	require.Equal(t, text.String(), string(written))
 }
 
 func TestPeekAtNoColumns(t *testing.T) {

@@ -47,7 +47,8 @@ func checkout(t *testing.T) (pages map[string]string, source string) {
 		if err == nil && entry.IsDir() && path != harness.Root() && (entry.Name()[0] == '.' || entry.Name() == "build") {
 			return fs.SkipDir
 		}
-		switch content, _ := os.ReadFile(path); filepath.Ext(path) {
+		content, _ := os.ReadFile(path)
+		switch filepath.Ext(path) {
 		case ".md":
 			pages[path] = string(content)
 		case ".go", ".py":

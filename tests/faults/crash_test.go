@@ -108,7 +108,8 @@ func shake(f *harness.Folder, random *rand.Rand, job []string, kills *int) bool 
 		}
 		workers = workers[1:]
 	}
-	if h.kill(); h.ProcessState.Exited() {
+	h.kill()
+	if h.ProcessState.Exited() {
 		h.succeeds(f.T)
 		return true
 	}

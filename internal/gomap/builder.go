@@ -44,10 +44,12 @@ func (b *Builder[T]) Type() arrow.DataType { return b.field.Type }
 // Schema describes what NewRecord gives.
 func (b *Builder[T]) Schema() *arrow.Schema { return columns.SpreadField(b.field) }
 
-// Append copies a value. A nil pointer or interface is null. After an error, call Reset.
+// Append copies a value. A nil pointer or interface is null. After an error nothing was added.
 func (b *Builder[T]) Append(value T) error {
-	*b.value = value
-	if err := b.write(b.view); err != nil || !b.keeps {
+	if b.Len() == 0 {
+		b.builder.Reserve(b.lastLength)
+	}
+	if err := b.writeRow(value); err != nil || !b.keeps {
 		return err
 	}
 	if b.detach != nil {
@@ -55,6 +57,21 @@ func (b *Builder[T]) Append(value T) error {
 	}
 	b.keep(*b.value)
 	return nil
+}
+
+// writeRow leaves no part of a row behind, even if a value's own method panics.
+func (b *Builder[T]) writeRow(value T) error {
+	rows := b.Len()
+	written := false
+	defer func() {
+		if !written {
+			b.builder.Truncate(rows)
+		}
+	}()
+	*b.value = value
+	err := b.write(b.view)
+	written = err == nil
+	return err
 }
 
 func (b *Builder[T]) keep(value T) {
@@ -66,9 +83,9 @@ func (b *Builder[T]) keep(value T) {
 
 // Borrow is Append for values that never change. They are the whole of the next column.
 func (b *Builder[T]) Borrow(values []T) (appended int, err error) {
+	b.builder.Reserve(len(values))
 	for i, value := range values {
-		*b.value = value
-		if err := b.write(b.view); err != nil {
+		if err := b.writeRow(value); err != nil {
 			return i, err
 		}
 	}
@@ -91,7 +108,7 @@ func (b *Builder[T]) Len() int { return b.builder.Len() }
 
 // NewArray returns the column so far, and starts a new one.
 func (b *Builder[T]) NewArray() arrow.Array {
-	b.lastLength = len(b.kept)
+	b.lastLength = b.Len()
 	b.kept = nil
 	return b.builder.NewArray()
 }

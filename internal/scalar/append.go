@@ -65,6 +65,8 @@ func (b *Builder) Append(v Value) error {
 		b.AppendNull()
 	case b.takes&(1<<v.Kind) == 0:
 		return b.misfit(v)
+	case v.Kind == Int && b.id == arrow.INT64, v.Kind == Float && b.id == arrow.FLOAT64: // The commonest need no conversion.
+		b.AppendWord(v.Int)
 	case b.isDynamic:
 		b.data = v.appendDynamic(b.data)
 		b.AppendBytes(nil)

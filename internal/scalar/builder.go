@@ -106,6 +106,10 @@ func (b *Builder) Reserve(rows int) {
 		b.data = slices.Grow(b.data, rows*b.width)
 	case variable, listed:
 		b.ends = slices.Grow(b.ends, rows)
+	case grouped:
+		for _, part := range b.parts {
+			part.Reserve(rows * b.repeats)
+		}
 	default:
 	}
 }
@@ -121,6 +125,12 @@ func (b *Builder) ReserveBytes(size int) {
 func (b *Builder) AppendWord(word int64) {
 	b.data = binary.LittleEndian.AppendUint64(b.data, uint64(word))
 	b.rows++
+}
+
+// AppendUnscaled appends the digits of a decimal128, at the column's scale. It checks nothing.
+func (b *Builder) AppendUnscaled(digits int64) {
+	b.data = binary.LittleEndian.AppendUint64(b.data, uint64(digits))
+	b.AppendWord(digits >> 63)
 }
 
 // AppendBytes appends text, bytes, or the whole cell of a dynamic column. It checks nothing.

@@ -12,7 +12,6 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/transom/transom/internal/decimal"
 	"github.com/transom/transom/internal/doubt"
 	"github.com/transom/transom/internal/scalar"
 	"github.com/transom/transom/internal/setting"
@@ -70,8 +69,8 @@ func (c *Column) Truncate(rows int) {
 // AppendNull appends a null.
 func (c *Column) AppendNull() { c.cells.AppendNull() }
 
-// Append appends a cell of delimited text. Every row of text passes here, so the usual spellings go in as they are
-// parsed, and only the others by way of a scalar.Value.
+// Append appends a cell of delimited text. The usual spellings skip the checks of a scalar.Value, which would add
+// a twelfth to the work of a built-in aggregate on CSV.
 func (c *Column) Append(cell []byte) error {
 	switch c.Kind {
 	case Text:
@@ -99,7 +98,8 @@ func (c *Column) Append(cell []byte) error {
 		}
 	case Decimal:
 		if unscaled, ok := c.plainDecimal(cell); ok {
-			return c.cells.Append(scalar.OfDecimal(decimal.New(unscaled, c.Scale)))
+			c.cells.AppendUnscaled(unscaled)
+			return nil
 		}
 	default:
 	}

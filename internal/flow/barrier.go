@@ -18,8 +18,7 @@ func NewBarrier(paths int) *Barrier {
 	return b
 }
 
-// Arrive is called at the end of each way.
-func (b *Barrier) Arrive() {
+func (b *Barrier) arrive() {
 	if b.awaited.Add(-1) == 0 {
 		close(b.passed)
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -30,22 +29,19 @@ type Batch struct {
 	Changes []Change
 	// Input says which of its inputs the batch reached a stage by.
 	Input int
-	// Silence, in a batch with no rows, is how long every split has kept the source waiting.
-	Silence time.Duration
-	// Split numbers the batch's split, until the splits are merged. Last marks its final batch.
-	Split int
-	Last  bool
-	// Paused is set once the split has been told to stop, so that Last is not the end of its rows.
-	Paused   bool
+	// Progress is for the merger.
 	Progress Progress
-	// Barrier is in a batch with no rows.
-	Barrier *Barrier
 	// Rejected holds the rows that were passed over, on their way to the rejected output.
 	Rejected []Rejection
 }
 
 // Progress says how far a split has been read with a batch, whatever has become of its rows.
 type Progress struct {
+	// Split numbers the batch's split, and Last marks its final batch.
+	Split int
+	Last  bool
+	// Paused is set once the split has been told to stop, so that Last is not the end of its rows.
+	Paused bool
 	// Next is the position that follows them.
 	Next int64
 	Mark []byte
@@ -79,15 +75,13 @@ func (c Change) String() string { return [...]string{"+I", "-U", "+U", "-D"}[c] 
 // Retracts reports whether the row takes back an earlier one.
 func (c Change) Retracts() bool { return c == UpdateBefore || c == Delete }
 
-// Signals returns an empty batch that tells the stages downstream what b told this one, marks apart.
-func (b Batch) Signals() Batch {
-	return Batch{Silence: b.Silence, Split: b.Split, Last: b.Last, Paused: b.Paused, Progress: b.Progress, Barrier: b.Barrier, Rejected: b.Rejected}
+// WithoutRows returns all of the batch but its rows and marks.
+func (b Batch) WithoutRows() Batch {
+	return Batch{Input: b.Input, Progress: b.Progress, Rejected: b.Rejected}
 }
 
 // Empty reports whether the batch has nothing to tell.
-func (b Batch) Empty() bool {
-	return b.Len() == 0 && len(b.Marks) == 0 && b.Silence == 0 && len(b.Rejected) == 0 && b.Barrier == nil
-}
+func (b Batch) Empty() bool { return b.Len() == 0 && len(b.Marks) == 0 && len(b.Rejected) == 0 }
 
 // Reject returns the batch with a note that one of its rows is passed over. The caller drops the row.
 func (b Batch) Reject(row int, reason error) Batch {
@@ -187,12 +181,15 @@ func (b Batch) Take(rows []uint32) (Batch, error) {
 
 // Replace returns new rows in place of the batch's. Each has the key, time and origin of its parent.
 func (b Batch) Replace(record arrow.Record, parents []uint32) (Batch, error) {
-	out := b.Signals()
-	out.Marks, out.Changes = MoveMarks(b.Marks, parents), columns.Gather(b.Changes, parents)
+	out := b.WithoutRows()
+	out.Marks = MoveMarks(b.Marks, parents)
+	out.Changes = columns.Gather(b.Changes, parents)
 	if len(parents) == 0 {
 		return out, nil
 	}
-	out.Record, out.Times, out.Origin = record, columns.Gather(b.Times, parents), b.Origin
+	out.Record = record
+	out.Times = columns.Gather(b.Times, parents)
+	out.Origin = b.Origin
 	out.Origin.Positions = make([]int64, len(parents))
 	for i, parent := range parents {
 		out.Origin.Positions[i] = b.Origin.Position(int(parent))

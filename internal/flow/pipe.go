@@ -13,34 +13,44 @@ import (
 // inFlight is how many pieces of work a stage may have started and not yet collected.
 const inFlight = 4
 
-// Input is the batches that reach a stage. It is closed only when the stream has ended well.
-type Input <-chan Batch
+// Input is the messages that reach a stage. It is closed only when the whole run has ended well.
+type Input <-chan Message
 
-// Next waits for a batch. It reports false at the end of the stream, and on an error.
-func (in Input) Next(ctx context.Context) (Batch, bool, error) {
-	select {
-	case batch, ok := <-in:
-		return batch, ok, nil
-	case <-ctx.Done():
-		return Batch{}, false, context.Cause(ctx)
-	}
-}
-
-// Each calls handle for every batch.
-func (in Input) Each(ctx context.Context, handle func(Batch) error) error {
+// Each handles every message, in order.
+func (in Input) Each(ctx context.Context, onBatch func(Batch) error, onSignal func(Signal) error) error {
 	for {
-		batch, ok, err := in.Next(ctx)
-		if !ok {
-			return err
+		var err error
+		select {
+		case message, isOpen := <-in:
+			switch {
+			case !isOpen:
+				return nil
+			case message.Signal != nil:
+				err = onSignal(message.Signal)
+			default:
+				err = onBatch(message.Batch)
+			}
+		case <-ctx.Done():
+			err = context.Cause(ctx)
 		}
-		if err := handle(batch); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 }
 
 // Output is the inputs of the stages that follow. It is empty if there are none.
-type Output []chan Batch
+type Output []chan Message
+
+// Signal gives a signal to each of them.
+func (out Output) Signal(ctx context.Context, signal Signal) error {
+	for _, consumer := range out {
+		if err := Send(ctx, consumer, Message{Signal: signal}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // Send gives a batch to each of them, and waits while one is full. Only the first gets its rejections.
 func (out Output) Send(ctx context.Context, batch Batch) error {
@@ -51,7 +61,7 @@ func (out Output) Send(ctx context.Context, batch Batch) error {
 		}
 	}
 	for _, consumer := range out {
-		if err := Send(ctx, consumer, batch); err != nil {
+		if err := Send(ctx, consumer, Message{Batch: batch}); err != nil {
 			return err
 		}
 		batch.Rejected = nil

@@ -2,6 +2,7 @@ package input
 
 import (
 	"context"
+	"time"
 
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/input/watermark"
@@ -24,19 +25,33 @@ func (s *Source) NewClock(policy watermark.Policy, resumes bool) *watermark.Cloc
 
 // Restamp adds watermarks to a stream that got its times after the splits were merged.
 func Restamp(ctx context.Context, clock *watermark.Clock, counters *stats.Counters, in flow.Input, out flow.Output) error {
-	err := in.Each(ctx, func(batch flow.Batch) error {
+	return in.Each(ctx, func(batch flow.Batch) error {
 		batch.Marks = nil
 		if batch.Len() > 0 {
 			batch = clock.Stamp(0, batch)
 			counters.NoteDisorder(clock.Disorder)
-		} else if batch.Silence > 0 && clock.Ticks() {
-			clock.Silent(0, batch.Silence)
-			batch.Marks = clock.Idled()
 		}
 		return out.Send(ctx, batch)
+	}, func(signal flow.Signal) error {
+		if marked := marksBefore(signal, clock); !marked.Empty() {
+			if err := out.Send(ctx, marked); err != nil {
+				return err
+			}
+		}
+		return out.Signal(ctx, signal)
 	})
-	if err != nil {
-		return err
+}
+
+// marksBefore returns the watermark, if any, that follows from a signal.
+func marksBefore(signal flow.Signal, clock *watermark.Clock) flow.Batch {
+	switch signal := signal.(type) {
+	case flow.End:
+		return endOfTime()
+	case flow.Silence:
+		if clock.Ticks() {
+			clock.Silent(0, time.Duration(signal))
+			return flow.Batch{Marks: clock.Idled()}
+		}
 	}
-	return out.Send(ctx, endOfTime())
+	return flow.Batch{}
 }

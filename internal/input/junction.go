@@ -6,13 +6,11 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/input/watermark"
-	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/panics"
 	"github.com/transom/transom/window"
 )
@@ -24,17 +22,15 @@ type Junction struct {
 	combined watermark.Combiner
 	current  int64
 	// silences has how long each input has kept the job waiting.
-	silences []time.Duration
+	silences []flow.Silence
 }
 
-// NewJunction takes the shape of each input. One that has no times, or no rows, holds no watermark back.
-func NewJunction(inputs []operator.Shape) *Junction {
-	j := &Junction{current: window.MinTime, silences: make([]time.Duration, len(inputs))}
+// NewJunction takes the progress with which each input starts.
+func NewJunction(inputs []watermark.Progress) *Junction {
+	j := &Junction{current: window.MinTime, silences: make([]flow.Silence, len(inputs))}
 	j.combined.Grow(len(inputs))
-	for at, shape := range inputs {
-		if !shape.Timed {
-			j.combined.Set(at, watermark.Progress{Watermark: window.MaxTime})
-		}
+	for at, progress := range inputs {
+		j.combined.Set(at, progress)
 	}
 	return j
 }
@@ -43,11 +39,12 @@ func NewJunction(inputs []operator.Shape) *Junction {
 func (j *Junction) Join(ctx context.Context, inputs []flow.Input, out flow.Output) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for at, in := range inputs {
-		if in != nil {
-			group.Go(panics.Guarded(func() error {
-				return in.Each(ctx, func(batch flow.Batch) error { return j.pass(ctx, at, batch, out) })
-			}))
+		if in == nil {
+			continue
 		}
+		onBatch := func(batch flow.Batch) error { return j.pass(ctx, at, batch, out) }
+		onSignal := func(signal flow.Signal) error { return j.signal(ctx, at, signal, out) }
+		group.Go(panics.Guarded(func() error { return in.Each(ctx, onBatch, onSignal) }))
 	}
 	return group.Wait()
 }
@@ -57,11 +54,40 @@ func (j *Junction) pass(ctx context.Context, at int, batch flow.Batch, out flow.
 	defer j.mutex.Unlock()
 	batch.Input = at
 	batch.Marks = j.combine(at, batch.Marks)
-	if batch.Len() > 0 || batch.Silence > 0 {
-		j.silences[at] = batch.Silence
-		batch.Silence = slices.Min(j.silences)
+	if batch.Len() > 0 {
+		j.silences[at] = 0
 	}
 	return out.Send(ctx, batch)
+}
+
+// signal passes on each barrier, the silence of all the open inputs, and the end of the last.
+func (j *Junction) signal(ctx context.Context, at int, signal flow.Signal, out flow.Output) error {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	switch own := signal.(type) {
+	case flow.Silence:
+		j.silences[at] = own
+		if shortest := j.shortestSilence(); shortest > 0 {
+			return out.Signal(ctx, shortest)
+		}
+		return nil
+	case flow.End:
+		j.combined.Set(at, watermark.Progress{Watermark: window.MaxTime, Ended: true})
+		if !j.combined.HasEnded() {
+			return nil
+		}
+	}
+	return out.Signal(ctx, signal)
+}
+
+func (j *Junction) shortestSilence() flow.Silence {
+	var open []flow.Silence
+	for at, progress := range j.combined.Streams() {
+		if !progress.Ended {
+			open = append(open, j.silences[at])
+		}
+	}
+	return slices.Min(open)
 }
 
 // combine returns the marks of the joined stream that follow from those of one input.
@@ -78,14 +104,18 @@ func (j *Junction) combine(at int, marks []flow.Mark) (combined []flow.Mark) {
 
 // savedJunction is part of the stored format.
 type savedJunction struct {
-	Watermark int64                `json:"watermark"`
-	Inputs    []watermark.Progress `json:"inputs"`
+	Watermark int64   `json:"watermark"`
+	Inputs    []int64 `json:"inputs"`
 }
 
 // Save is called while no rows flow.
 func (j *Junction) Save() []byte {
-	saved, _ := json.Marshal(savedJunction{j.current, j.combined.Streams()}) // It has nothing that can fail.
-	return saved
+	saved := savedJunction{Watermark: j.current}
+	for _, progress := range j.combined.Streams() {
+		saved.Inputs = append(saved.Inputs, progress.Watermark)
+	}
+	data, _ := json.Marshal(saved) // It has nothing that can fail.
+	return data
 }
 
 // Load takes what Save gave.
@@ -98,7 +128,9 @@ func (j *Junction) Load(data []byte) error {
 		return fmt.Errorf("it belongs to a different job, in which an operator has %d inputs, and not %d", len(saved.Inputs), len(j.silences))
 	}
 	j.current = saved.Watermark
-	for at, progress := range saved.Inputs {
+	for at, time := range saved.Inputs {
+		progress := j.combined.Streams()[at]
+		progress.Watermark = time
 		j.combined.Set(at, progress)
 	}
 	return nil

@@ -25,6 +25,7 @@ type Outlet interface {
 	// Room is closed, or gives a value, when rows may be sent.
 	Room() <-chan struct{}
 	Send(ctx context.Context, batch flow.Batch) error
+	Signal(ctx context.Context, signal flow.Signal) error
 	// Moved is called when the merger has changed what a checkpoint would hold.
 	Moved()
 }
@@ -154,7 +155,7 @@ func (m *Merger) finish(ctx context.Context) error {
 	}
 	m.finished = true
 	m.Outlet.Moved()
-	return nil
+	return m.Outlet.Signal(ctx, flow.End{})
 }
 
 // exclusively does work that sends, or that changes what Record reads.
@@ -185,8 +186,8 @@ func (m *Merger) passAll(ctx context.Context, in flow.Input) error {
 		select {
 		case <-room:
 			err = m.exclusively(func() error { return m.pass(ctx, split) })
-		case batch := <-in:
-			m.receive(batch)
+		case message := <-in: // No signal comes before the merger.
+			m.receive(message.Batch)
 		case found := <-m.reader.found:
 			err = m.exclusively(func() error { return m.adopt(ctx, found) })
 		case <-ticks:
@@ -241,10 +242,10 @@ func (m *Merger) adopt(ctx context.Context, split Split) error {
 }
 
 func (m *Merger) receive(batch flow.Batch) {
-	queue := m.queues[batch.Split]
+	queue := m.queues[batch.Progress.Split]
 	queue.batches = append(queue.batches, batch)
 	m.reader.gate.leave(<-queue.tickets)
-	if batch.Paused {
+	if batch.Progress.Paused {
 		m.beginStop()
 	}
 }
@@ -256,7 +257,7 @@ func (m *Merger) pass(ctx context.Context, split int) (err error) {
 	if queue.Holder != nil {
 		queue.Holder.Release(queue.place.Next)
 	}
-	if batch.Last {
+	if batch.Progress.Last {
 		m.end(split)
 	}
 	if widened := batch.Progress.Schema; widened != nil {
@@ -265,8 +266,7 @@ func (m *Merger) pass(ctx context.Context, split int) (err error) {
 		}
 	}
 	batch = m.mark(split, batch)
-	batch.Split = 0
-	batch.Last = false
+	batch.Progress = flow.Progress{}
 	if batch.Empty() {
 		return nil
 	}
@@ -297,7 +297,7 @@ func (m *Merger) mark(split int, batch flow.Batch) flow.Batch {
 	case batch.Len() > 0:
 		batch = m.Clock.Stamp(split, batch)
 		m.reader.Counters.NoteDisorder(m.Clock.Disorder)
-	case batch.Last && m.open > 0 && !m.stopping():
+	case batch.Progress.Last && m.open > 0 && !m.stopping():
 		m.Clock.End(split)
 		batch.Marks = m.Clock.Idled()
 	}

@@ -104,7 +104,7 @@ func dividesRow(batch flow.Batch, row int) bool {
 
 // cut divides a batch before a row, with each mark and rejection on its own side.
 func cut(batch flow.Batch, row int) (before, after flow.Batch) {
-	before, after = batch.Slice(0, row), batch.Signals()
+	before, after = batch.Slice(0, row), batch.WithoutRows()
 	if row < batch.Len() {
 		after = batch.Slice(row, batch.Len())
 	}

@@ -146,9 +146,9 @@ func (r *Reader) read(ctx, asking context.Context, w wantedFeed, out flow.Output
 		}
 		var batch flow.Batch
 		batch, rest = firstRows(rest, granted.rows)
-		batch.Split = w.split
-		batch.Last = ended != nil
-		batch.Paused = r.isStopping()
+		batch.Progress.Split = w.split
+		batch.Progress.Last = ended != nil
+		batch.Progress.Paused = r.isStopping()
 		w.tickets <- granted
 		if err := out.Send(ctx, batch); err != nil {
 			return err
@@ -156,7 +156,7 @@ func (r *Reader) read(ctx, asking context.Context, w wantedFeed, out flow.Output
 		if !w.relays {
 			r.Counters.In.Add(int64(batch.Len() + len(batch.Rejected)))
 		}
-		if batch.Last {
+		if batch.Progress.Last {
 			return nil
 		}
 	}
@@ -206,7 +206,7 @@ func (r *Reader) next(ctx context.Context, f *feed, places []int) (flow.Batch, e
 	batch, err = dropUnwanted(batch, f.start.Next, r.Skipped)
 	r.warnOfWidening(f, batch)
 	if batch.Len() == 0 {
-		batch = batch.Signals()
+		batch = batch.WithoutRows()
 	}
 	return batch, err
 }

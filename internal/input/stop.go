@@ -34,9 +34,9 @@ func (m *Merger) Uncount(ctx context.Context, in flow.Input) {
 	patient, cancel := context.WithTimeout(ctx, holdAfter)
 	defer cancel()
 	_ = in.Each(patient, func(batch flow.Batch) error { // Without the rest, only the counts are off.
-		m.uncount(m.queues[batch.Split], batch)
+		m.uncount(m.queues[batch.Progress.Split], batch)
 		return nil
-	})
+	}, flow.Absorb)
 	for _, queue := range m.queues {
 		for _, batch := range queue.batches {
 			m.uncount(queue, batch)

@@ -45,19 +45,27 @@ func (m *Merger) noteSilence(ctx context.Context) error {
 			m.Clock.Silent(split, silence)
 		}
 	}
-	batch := flow.Batch{Silence: max(slices.Min(silences), 0)}
-	if m.Clock != nil && m.Clock.Ticks() {
-		batch.Marks = m.Clock.Idled()
-		quiet := batch.Silence >= m.Clock.Idle
-		if quiet != m.quiet || batch.Marks != nil {
-			m.Outlet.Moved()
-		}
-		m.quiet = quiet
+	shortest := max(slices.Min(silences), 0)
+	if err := m.followClock(ctx, shortest); err != nil || shortest == 0 {
+		return err
 	}
-	if batch.Empty() {
+	return m.Outlet.Signal(ctx, flow.Silence(shortest))
+}
+
+func (m *Merger) followClock(ctx context.Context, silence time.Duration) error {
+	if m.Clock == nil || !m.Clock.Ticks() {
 		return nil
 	}
-	return m.Outlet.Send(ctx, batch)
+	if quiet := silence >= m.Clock.Idle; quiet != m.quiet {
+		m.quiet = quiet
+		m.Outlet.Moved()
+	}
+	marks := m.Clock.Idled()
+	if marks == nil {
+		return nil
+	}
+	m.Outlet.Moved()
+	return m.Outlet.Send(ctx, flow.Batch{Marks: marks})
 }
 
 // report publishes each split's progress, and says so if one has long held the watermark back.

@@ -69,6 +69,15 @@ func (e Env) CheckLive(count int) error {
 	return nil
 }
 
+// WriteRejected is for the last stage of a branch, to which rejected rows travel with the others.
+func (e Env) WriteRejected(ctx context.Context, rows []flow.Rejection) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	e.Counters.Rejected.Add(int64(len(rows)))
+	return e.Reject(ctx, rows)
+}
+
 // Shards returns the number of shards for functions of the given runtimes.
 func (e Env) Shards(runtimes ...any) int {
 	switch {

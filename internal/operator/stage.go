@@ -64,17 +64,26 @@ type Revocable interface {
 // Outputs holds the consumers of each port that has any.
 type Outputs map[string]flow.Output
 
-// Signal sends a batch with no rows to every port. Only one gets its rejections, and always the same
-// one, so that they stay in order.
-func (out Outputs) Signal(ctx context.Context, batch flow.Batch) error {
-	for _, port := range slices.Sorted(maps.Keys(out)) {
-		if batch.Empty() {
-			break
-		}
-		if err := out[port].Send(ctx, batch); err != nil {
+// Signal sends one to every port.
+func (out Outputs) Signal(ctx context.Context, signal flow.Signal) error {
+	for _, consumers := range out {
+		if err := consumers.Signal(ctx, signal); err != nil {
 			return err
 		}
-		batch.Rejected = nil
 	}
 	return nil
+}
+
+// Signals returns the handler with which a stage that holds nothing back passes its signals on.
+func (out Outputs) Signals(ctx context.Context) func(flow.Signal) error {
+	return func(signal flow.Signal) error { return out.Signal(ctx, signal) }
+}
+
+// Reject sends rejected rows on by one port, and always the same one, so that they stay in order.
+func (out Outputs) Reject(ctx context.Context, rows []flow.Rejection) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	first := slices.Min(slices.Collect(maps.Keys(out)))
+	return out[first].Send(ctx, flow.Batch{Rejected: rows})
 }

@@ -50,7 +50,7 @@ func (o *Opened) open(ctx context.Context, node *Node, opening Opening) error {
 	env := opening.Env(node)
 	env.Neighbours = neighbours(node, opening.Succession.hasTypedKeys)
 	env.Lenient = env.Lenient || opening.Succession.hadLenientKey(node)
-	env.Inputs = o.InputShapes(node)
+	env.Inputs = o.inputShapes(node)
 	in := env.Inputs[0]
 	switch {
 	case o.Flows(node):
@@ -89,8 +89,8 @@ func (o *Opened) Flows(node *Node) bool {
 // Carries reports whether rows can pass along an edge.
 func (o *Opened) Carries(edge Edge) bool { return o.Shape(edge.From, edge.Port).Schema != nil }
 
-// InputShapes returns that of each of a node's inputs.
-func (o *Opened) InputShapes(node *Node) (shapes []operator.Shape) {
+// inputShapes returns that of each of a node's inputs.
+func (o *Opened) inputShapes(node *Node) (shapes []operator.Shape) {
 	for _, input := range node.Inputs {
 		shapes = append(shapes, o.Shape(input.From, input.Port))
 	}

@@ -50,14 +50,14 @@ func (r *run) flow(outer context.Context) error {
 type wiring struct {
 	*coordinator
 	ctx        context.Context
-	pipes      map[plan.Edge]chan flow.Batch
+	pipes      map[plan.Edge]chan flow.Message
 	readers    map[*source]*input.Reader
 	goroutines []func() error
 }
 
 func (r *run) wire(ctx context.Context) *wiring {
 	c := &coordinator{run: r, moved: make(chan struct{}, 1), returned: make(chan struct{}, len(r.sources))}
-	w := &wiring{coordinator: c, ctx: ctx, pipes: map[plan.Edge]chan flow.Batch{}, readers: map[*source]*input.Reader{}}
+	w := &wiring{coordinator: c, ctx: ctx, pipes: map[plan.Edge]chan flow.Message{}, readers: map[*source]*input.Reader{}}
 	w.addReaders()
 	for _, node := range r.Plan.Nodes {
 		if r.opened.Flows(node) {
@@ -105,7 +105,7 @@ func (w *wiring) addReaders() {
 func (w *wiring) addNode(node *plan.Node) {
 	out := operator.Outputs{}
 	for _, reader := range node.Readers {
-		w.pipes[reader] = make(chan flow.Batch, pipeBatches)
+		w.pipes[reader] = make(chan flow.Message, pipeBatches)
 		out[reader.Port] = append(out[reader.Port], w.pipes[reader])
 	}
 	from := w.sourceOf(node)
@@ -129,7 +129,7 @@ func (w *wiring) addMerger(s *source, node *plan.Node, out operator.Outputs) ope
 		merging.Ticks = merging.Ticks || other.Policy != nil && other.Policy.Ticks()
 		merging.AwaitsTime = merging.AwaitsTime || other.AwaitsTime && !other.IsEnd()
 	}
-	pipe := make(chan flow.Batch, pipeBatches)
+	pipe := make(chan flow.Message, pipeBatches)
 	s.outlet.merger = w.readers[s].NewMerger(merging)
 	s.outlet.in = pipe
 	s.outlet.out = out[operator.Main]
@@ -146,7 +146,7 @@ func (w *wiring) addMerger(s *source, node *plan.Node, out operator.Outputs) ope
 
 // addRestamp is addMerger for a node that gives times to a stream that is merged already.
 func (w *wiring) addRestamp(node *plan.Node, out operator.Outputs) operator.Outputs {
-	pipe := make(chan flow.Batch, pipeBatches)
+	pipe := make(chan flow.Message, pipeBatches)
 	w.add(out, func() error { return input.Restamp(w.ctx, w.clocks[node], w.Counters, pipe, out[operator.Main]) })
 	return operator.Outputs{operator.Main: {pipe}}
 }
@@ -161,7 +161,7 @@ func (w *wiring) inputOf(node *plan.Node) flow.Input {
 	for _, edge := range node.Inputs {
 		inputs = append(inputs, w.pipes[edge])
 	}
-	pipe := make(chan flow.Batch, pipeBatches)
+	pipe := make(chan flow.Message, pipeBatches)
 	w.add(operator.Outputs{operator.Main: {pipe}}, func() error { return junction.Join(w.ctx, inputs, flow.Output{pipe}) })
 	return pipe
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/plan"
 	"github.com/transom/transom/internal/stats"
+	"github.com/transom/transom/window"
 )
 
 // open readies all for the first row, and changes nothing that a refusal would have to undo.
@@ -142,10 +143,32 @@ func (r *run) openStages(ctx context.Context) error {
 	}
 	for _, node := range r.Plan.Nodes {
 		if len(node.Inputs) > 1 && opened.Flows(node) {
-			r.junctions[node] = input.NewJunction(opened.InputShapes(node))
+			r.junctions[node] = input.NewJunction(r.startOfInputs(node))
 		}
 	}
 	return nil
+}
+
+// startOfInputs lets neither an input that has ended nor one with no times hold a node's watermark back.
+func (r *run) startOfInputs(node *plan.Node) (inputs []watermark.Progress) {
+	for _, edge := range node.Inputs {
+		progress := watermark.Fresh
+		progress.Ended = r.isSpent(edge.From)
+		if r.opened.Carries(edge) && !r.opened.Shape(edge.From, edge.Port).Timed {
+			progress.Watermark = window.MaxTime
+		}
+		inputs = append(inputs, progress)
+	}
+	return inputs
+}
+
+// isSpent reports whether all of a node's sources have ended before the first row of this run.
+func (r *run) isSpent(node *plan.Node) bool {
+	if node.Source == nil {
+		return !slices.ContainsFunc(node.Inputs, func(edge plan.Edge) bool { return !r.isSpent(edge.From) })
+	}
+	s := r.sourceOf(node)
+	return s.Start().Finished || !s.isInterrupted && !r.opened.Flows(node)
 }
 
 // envs returns the function that gives each node what is its own.

@@ -54,12 +54,16 @@ func (o *outlet) Send(ctx context.Context, batch flow.Batch) error {
 	return nil
 }
 
+func (o *outlet) Signal(ctx context.Context, signal flow.Signal) error {
+	return o.out.Signal(ctx, signal)
+}
+
 func (o *outlet) Moved() { flow.Nudge(o.moved) }
 
 // sendBarrier follows all the rows so far. The merger is paused.
 func (o *outlet) sendBarrier(ctx context.Context) (*flow.Barrier, error) {
 	barrier := flow.NewBarrier(o.paths)
-	err := o.out.Send(ctx, flow.Batch{Barrier: barrier})
+	err := o.out.Signal(ctx, barrier)
 	o.unprobed.Store(0)
 	flow.Nudge(o.opened)
 	return barrier, err

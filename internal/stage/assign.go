@@ -60,7 +60,7 @@ func (s *assignStage) Run(ctx context.Context, in flow.Input, out graph.Outputs)
 			return out[graph.Main].Send(ctx, batch)
 		}
 		return s.repeat(ctx, batch, out[graph.Main])
-	})
+	}, out.Signals(ctx))
 }
 
 func (s *assignStage) repeat(ctx context.Context, batch flow.Batch, out flow.Output) error {

@@ -26,14 +26,15 @@ func TestRepeatedRowsLeaveInSmallBatchesWithTheirMarks(t *testing.T) {
 	assign, err := stage.Assign(window.Sliding(time.Hour, time.Second), "time").Open(t.Context(), env, graph.Shape{Schema: record.Schema(), Timed: true})
 	require.NoError(t, err)
 
-	in, out := make(chan flow.Batch, 1), make(chan flow.Batch, 100)
-	in <- flow.Batch{Record: record, Times: []int64{0, 1000}, Marks: []flow.Mark{{Row: 1, Time: -1}, {Row: 2, Time: 999}}}
+	in, out := make(chan flow.Message, 1), make(chan flow.Message, 100)
+	in <- flow.Message{Batch: flow.Batch{Record: record, Times: []int64{0, 1000}, Marks: []flow.Mark{{Row: 1, Time: -1}, {Row: 2, Time: 999}}}}
 	close(in)
 	require.NoError(t, assign.Run(t.Context(), in, graph.Outputs{graph.Main: {out}}))
 	close(out)
 	var marks []flow.Mark
 	rows := 0
-	for batch := range out {
+	for message := range out {
+		batch := message.Batch
 		require.Less(t, batch.Len(), 1000)
 		for _, mark := range batch.Marks {
 			marks = append(marks, flow.Mark{Row: rows + mark.Row, Time: mark.Time})

@@ -116,6 +116,7 @@ type functionStage struct {
 	role   transform.Role
 	use    use
 	shards []transform.Instance
+	turn   int
 	// unanswered counts the calls that have started and whose results have not come.
 	unanswered atomic.Int64
 }
@@ -177,38 +178,57 @@ func (s *functionStage) closeShards(ctx context.Context) (err error) {
 	return err
 }
 
+// A functionCall is a message on its way through the stage. wait is nil unless it has rows.
 type functionCall struct {
-	batch flow.Batch
-	args  arrow.Record
-	wait  transform.Pending
+	flow.Message
+	args arrow.Record
+	wait transform.Pending
 }
 
 func (s *functionStage) Run(ctx context.Context, in flow.Input, out operator.Outputs) error {
-	turn := 0
-	return flow.Overlap(ctx, func(ctx context.Context, handOn func(functionCall) error) error {
-		return in.Each(ctx, func(batch flow.Batch) (err error) {
-			call := functionCall{batch: batch}
-			if batch.Len() > 0 {
-				if call.args, err = s.Reads.Get(batch.Record); err != nil {
-					return batch.Origin.Locate(err)
-				}
-				s.unanswered.Add(1)
-				call.wait, turn = s.shards[turn].Apply(ctx, withAbsent(call.args, batch, s.spec.Function()), batch.Times), (turn+1)%len(s.shards)
-			}
-			return handOn(call)
-		})
-	}, func(ctx context.Context, call functionCall) (err error) {
-		if call.wait != nil {
-			if call.batch, err = s.collect(ctx, call); err != nil {
+	start := func(ctx context.Context, handOn func(functionCall) error) error {
+		return in.Each(ctx, func(batch flow.Batch) error {
+			call, err := s.start(ctx, batch)
+			if err != nil {
 				return err
 			}
+			return handOn(call)
+		}, func(signal flow.Signal) error {
+			return handOn(functionCall{Message: flow.Message{Signal: signal}})
+		})
+	}
+	return flow.Overlap(ctx, start, func(ctx context.Context, call functionCall) error {
+		if call.Signal != nil {
+			return out.Signal(ctx, call.Signal)
 		}
-		return out[operator.Main].Send(ctx, call.batch)
+		batch, err := s.collect(ctx, call)
+		if err != nil {
+			return err
+		}
+		return out[operator.Main].Send(ctx, batch)
 	})
 }
 
+// start gives a batch's rows to the shard whose turn it is.
+func (s *functionStage) start(ctx context.Context, batch flow.Batch) (call functionCall, err error) {
+	call.Batch = batch
+	if batch.Len() == 0 {
+		return call, nil
+	}
+	if call.args, err = s.Reads.Get(batch.Record); err != nil {
+		return call, batch.Origin.Locate(err)
+	}
+	s.unanswered.Add(1)
+	call.wait = s.shards[s.turn].Apply(ctx, withAbsent(call.args, batch, s.spec.Function()), batch.Times)
+	s.turn = (s.turn + 1) % len(s.shards)
+	return call, nil
+}
+
 func (s *functionStage) collect(ctx context.Context, call functionCall) (flow.Batch, error) {
-	batch := call.batch
+	batch := call.Batch
+	if call.wait == nil {
+		return batch, nil
+	}
 	results, err := call.wait(ctx)
 	if err == nil {
 		s.unanswered.Add(-1)

@@ -63,26 +63,27 @@ func (k *KeyedStage) Run(ctx context.Context, in flow.Input, out graph.Outputs) 
 	k.Out = out
 	return keyed.Run(ctx, k.Instance, k.store, func(ctx context.Context, dispatch keyed.Dispatch) error {
 		k.Dispatch = dispatch
-		if err := in.Each(ctx, func(batch flow.Batch) error { return k.take(ctx, batch) }); err != nil {
-			return err
-		}
-		return k.logic.End()
+		return in.Each(ctx, func(batch flow.Batch) error { return k.take(ctx, batch) }, k.signal)
 	})
 }
 
-// take gives the logic a batch without its signals, and sends those on behind the batch's results.
+// take gives the logic a batch without its rejected rows, and sends those on behind the batch's results.
 func (k *KeyedStage) take(ctx context.Context, batch flow.Batch) error {
-	signals := batch.Signals()
-	batch.Silence = 0
+	rejected := batch.Rejected
 	batch.Rejected = nil
-	batch.Barrier = nil
-	if err := k.logic.Add(ctx, batch); err != nil {
+	if err := k.logic.Add(ctx, batch); err != nil || len(rejected) == 0 {
 		return err
 	}
-	if signals.Empty() {
-		return nil
+	return k.Then(func(ctx context.Context) error { return k.Out.Reject(ctx, rejected) })
+}
+
+func (k *KeyedStage) signal(signal flow.Signal) error {
+	if _, isEnd := signal.(flow.End); isEnd {
+		if err := k.logic.End(); err != nil {
+			return err
+		}
 	}
-	return k.Then(func(ctx context.Context) error { return k.Out.Signal(ctx, signals) })
+	return k.Then(func(ctx context.Context) error { return k.Out.Signal(ctx, signal) })
 }
 
 // Then has send called once all that was dispatched before has been delivered.

@@ -67,7 +67,7 @@ func (s *sinkStage) Run(ctx context.Context, in flow.Input, _ operator.Outputs) 
 	}
 	return in.Each(ctx, func(batch flow.Batch) error {
 		defer s.env.Timer("sink")()
-		if err := Absorb(ctx, s.env, batch); err != nil || batch.Len() == 0 {
+		if err := s.env.WriteRejected(ctx, batch.Rejected); err != nil || batch.Len() == 0 {
 			return err
 		}
 		s.env.Fates.Used.Add(int64(batch.Len()))
@@ -78,21 +78,7 @@ func (s *sinkStage) Run(ctx context.Context, in flow.Input, _ operator.Outputs) 
 			batch.Record = columns.Select(batch.Record, s.written)
 		}
 		return batch.Origin.Locate(s.write(ctx, batch.Record))
-	})
-}
-
-// Absorb does what the last stage of a branch must with a batch's rejections and barrier.
-func Absorb(ctx context.Context, env operator.Env, batch flow.Batch) error {
-	if len(batch.Rejected) > 0 {
-		env.Counters.Rejected.Add(int64(len(batch.Rejected)))
-		if err := env.Reject(ctx, batch.Rejected); err != nil {
-			return err
-		}
-	}
-	if batch.Barrier != nil {
-		batch.Barrier.Arrive()
-	}
-	return nil
+	}, flow.Absorb)
 }
 
 type rejectedRow struct {

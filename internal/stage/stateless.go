@@ -47,14 +47,16 @@ func Pass(in, out []bool) {
 
 // Run calls Apply.
 func (s *Stateless) Run(ctx context.Context, in flow.Input, out operator.Outputs) error {
-	return in.Each(ctx, func(batch flow.Batch) (err error) {
-		if origin := batch.Origin; batch.Len() > 0 {
-			if batch, err = s.Apply(batch); err != nil {
-				return origin.Locate(err)
-			}
+	return in.Each(ctx, func(batch flow.Batch) error {
+		if batch.Len() == 0 {
+			return out[operator.Main].Send(ctx, batch)
 		}
-		return out[operator.Main].Send(ctx, batch)
-	})
+		applied, err := s.Apply(batch)
+		if err != nil {
+			return batch.Origin.Locate(err)
+		}
+		return out[operator.Main].Send(ctx, applied)
+	}, out.Signals(ctx))
 }
 
 // Local returns the operator of a Stateless stage.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -126,27 +127,33 @@ func (s *scatterStage) Needs(in []bool, _ map[string][]bool) {
 }
 
 func (s *scatterStage) Run(ctx context.Context, in flow.Input, _ operator.Outputs) error {
-	err := in.Each(ctx, func(batch flow.Batch) error {
-		defer s.env.Timer("repartition")()
-		after := s.header.Progress
-		if len(batch.Marks) > 0 {
-			after.Watermark = batch.Marks[len(batch.Marks)-1].Time
+	return in.Each(ctx, func(batch flow.Batch) error { return s.add(ctx, batch) }, s.signal)
+}
+
+func (s *scatterStage) add(ctx context.Context, batch flow.Batch) error {
+	defer s.env.Timer("repartition")()
+	after := s.header.Progress
+	if len(batch.Marks) > 0 {
+		after.Watermark = batch.Marks[len(batch.Marks)-1].Time
+	}
+	if batch.Len() > 0 {
+		after.Idle = false
+		if err := s.scatter(ctx, batch, after); err != nil {
+			return batch.Origin.Locate(err)
 		}
-		if batch.Len() > 0 || batch.Silence > 0 {
-			after.Idle = s.Cut.Idle > 0 && batch.Silence >= s.Cut.Idle
-		}
-		if batch.Len() > 0 {
-			if err := s.scatter(ctx, batch, after); err != nil {
-				return batch.Origin.Locate(err)
-			}
-		}
-		if batch.Barrier == nil { // After a barrier, Save reads it.
-			s.header.Progress = after
-		}
-		return stage.Absorb(ctx, s.env, batch)
-	})
-	s.header.Progress.Ended = err == nil
-	return err
+	}
+	s.header.Progress = after
+	return s.env.WriteRejected(ctx, batch.Rejected)
+}
+
+func (s *scatterStage) signal(signal flow.Signal) error {
+	switch signal := signal.(type) {
+	case flow.Silence:
+		s.header.Progress.Idle = s.Cut.Idle > 0 && time.Duration(signal) >= s.Cut.Idle
+	case flow.End:
+		s.header.Progress.Ended = true
+	}
+	return flow.Absorb(signal)
 }
 
 // warnOfOmitted looks at the first batch, since only columns go through the topic.

@@ -66,37 +66,51 @@ func (s *sortStage) Needs(in []bool, out map[string][]bool) {
 }
 
 func (s *sortStage) Run(ctx context.Context, in flow.Input, out graph.Outputs) error {
-	err := in.Each(ctx, func(batch flow.Batch) error {
-		s.env.Fates.Used.Add(int64(batch.Len()))
-		if err := s.env.CheckLive(int(s.heldRows)); err != nil {
-			return err
+	return in.Each(ctx, func(batch flow.Batch) error { return s.add(ctx, batch, out) }, func(signal flow.Signal) error {
+		if _, isEnd := signal.(flow.End); isEnd {
+			if err := s.end(ctx, out[graph.Main]); err != nil {
+				return err
+			}
 		}
-		if err := out.Signal(ctx, batch.Signals()); err != nil {
-			return err
-		}
-		if batch.Len() == 0 {
-			return nil
-		}
-		if s.By == nil {
-			return s.pass(ctx, batch.Record, out[graph.Main])
-		}
-		s.held = append(s.held, batch.Record)
-		s.heldRows += int64(batch.Len())
-		if s.Limit >= 0 && s.heldRows > 2*(s.Limit+s.Offset)+sortedRows {
-			return s.sort()
-		}
-		return nil
+		return out.Signal(ctx, signal)
 	})
-	if err != nil || s.held == nil {
+}
+
+func (s *sortStage) add(ctx context.Context, batch flow.Batch, out graph.Outputs) error {
+	s.env.Fates.Used.Add(int64(batch.Len()))
+	if err := s.env.CheckLive(int(s.heldRows)); err != nil {
 		return err
+	}
+	if err := out.Reject(ctx, batch.Rejected); err != nil || batch.Len() == 0 {
+		return err
+	}
+	if s.By == nil {
+		return s.pass(ctx, batch.Record, out[graph.Main])
+	}
+	s.held = append(s.held, batch.Record)
+	s.heldRows += int64(batch.Len())
+	if s.Limit >= 0 && s.heldRows > 2*(s.Limit+s.Offset)+sortedRows {
+		return s.sort()
+	}
+	return nil
+}
+
+func (s *sortStage) end(ctx context.Context, out flow.Output) error {
+	if s.held == nil {
+		return nil
 	}
 	if err := s.sort(); err != nil {
 		return err
 	}
-	for from := int64(0); from < s.heldRows && err == nil; from += sortedRows {
-		err = s.pass(ctx, s.held[0].NewSlice(from, min(from+sortedRows, s.heldRows)), out[graph.Main])
+	for from := int64(0); from < s.heldRows; from += sortedRows {
+		if err := s.pass(ctx, s.held[0].NewSlice(from, min(from+sortedRows, s.heldRows)), out); err != nil {
+			return err
+		}
 	}
-	return err
+	s.held = nil
+	s.heldRows = 0
+	s.unchanged = 0
+	return nil
 }
 
 // pass sends the rows that lie between the offset and the limit.

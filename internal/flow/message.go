@@ -1,0 +1,32 @@
+package flow
+
+import "time"
+
+// A Message is what passes between two stages: a batch of rows, or else a signal.
+type Message struct {
+	Batch Batch
+	// Signal is nil for a batch.
+	Signal Signal
+}
+
+// A Signal controls the stages, and is a *Barrier, a Silence or an End. Each stage passes it on by every port, after all
+// that follows from the messages before it. Watermarks are no signals: one may follow each row, so they lie among the rows.
+type Signal interface{ isSignal() }
+
+// Silence is how long every split has kept the source waiting.
+type Silence time.Duration
+
+// End follows a stream's last row. Barriers still come after it, while other sources of the job go on.
+type End struct{}
+
+func (*Barrier) isSignal() {}
+func (Silence) isSignal()  {}
+func (End) isSignal()      {}
+
+// Absorb is how the last stage of a branch handles a signal.
+func Absorb(signal Signal) error {
+	if barrier, ok := signal.(*Barrier); ok {
+		barrier.arrive()
+	}
+	return nil
+}

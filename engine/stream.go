@@ -35,6 +35,7 @@ func (s Stream) then(spec operator.Spec) Stream { return Stream(plan.Handle(s).T
 // Named names the last operator before this point that keeps state, such as a window or a query's GROUP BY,
 // or else the source. Checkpoints keep its state under that name, wherever it later stands in the job.
 // One that had no name keeps its state when it is given one.
+// An empty name is none.
 func (s Stream) Named(name string) Stream { return Stream(plan.Handle(s).Named(name)) }
 
 // KeyBy makes one or more columns the stream's key.

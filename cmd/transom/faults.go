@@ -14,6 +14,8 @@ type faultFlags struct {
 	Checkpoint             string        `group:"Faults" placeholder:"DIR" help:"Save state in this folder or s3://bucket/folder, and resume from it when run again."`
 	CheckpointEvery        time.Duration `group:"Faults" placeholder:"D" help:"Time between checkpoints (default 10s, or 1s with Kafka transactions)."`
 	AllowChangedAggregates bool          `group:"Faults" help:"Resume even if an aggregate was added or removed."`
+	AllowDroppedState      bool          `group:"Faults" help:"Resume even if the checkpoint has the state of an operator that is gone, and delete that."`
+	Name                   string        `group:"Faults" placeholder:"NAME" help:"Keep the state of the window, or of a query's last aggregation, under this name."`
 	SkipRow                []string      `group:"Faults" placeholder:"INPUT:LINE" sep:"none" help:"Send this row to --rejected, as after an aggregate has failed on it."`
 	MaxWindowsPerRow       int64         `group:"Faults" placeholder:"N" help:"Limit on the windows that one row joins (default 100000)."`
 	MaxLiveState           int64         `group:"Faults" placeholder:"N" help:"Limit on one operator's live windows, groups or rows (default 100000000)."`
@@ -25,6 +27,8 @@ func (f faultFlags) faultOptions(ctx context.Context, rejects bool) ([]engine.Ru
 		return nil, usage("--checkpoint-every and the limits cannot be negative")
 	case f.Checkpoint == "" && (f.CheckpointEvery > 0 || f.AllowChangedAggregates):
 		return nil, usage("--checkpoint-every and --allow-changed-aggregates need --checkpoint DIR")
+	case f.Checkpoint == "" && f.AllowDroppedState:
+		return nil, usage("--allow-dropped-state needs --checkpoint DIR")
 	}
 	options := []engine.RunOption{
 		engine.Checkpoint(f.Checkpoint), engine.CheckpointEvery(f.CheckpointEvery), engine.MaxWindowsPerRow(f.MaxWindowsPerRow), engine.MaxLiveState(f.MaxLiveState),
@@ -44,6 +48,7 @@ func (f faultFlags) faultOptions(ctx context.Context, rejects bool) ([]engine.Ru
 		}
 		options = append(options, engine.SkipRow(row[:colon], position))
 	}
+	options = appendIf(options, f.AllowDroppedState, engine.AllowDroppedState())
 	return appendIf(options, f.AllowChangedAggregates, engine.AllowChangedAggregates()), nil
 }
 

@@ -15,8 +15,8 @@ import (
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/engine/file"
-	"github.com/transom/transom/internal/graph"
 	"github.com/transom/transom/internal/outputs"
+	"github.com/transom/transom/internal/run"
 )
 
 // jobFlags are those that run and sql share.
@@ -39,6 +39,7 @@ type jobFlags struct {
 	loadFlags
 	Parallelism *int   `group:"Speed" placeholder:"N" help:"Spread keys over N shards and workers (default: by the machine)."`
 	BatchSize   *int   `group:"Speed" placeholder:"N" help:"Most rows that travel together."`
+	Explain     bool   `group:"Speed" help:"Print the plan, and run nothing."`
 	Profile     bool   `group:"Speed" help:"Say where the time went."`
 	Metrics     string `group:"Speed" placeholder:"ADDR" help:"Serve Prometheus metrics at PORT on the loopback, or at HOST:PORT."`
 }
@@ -173,6 +174,10 @@ func (j *job) run(ctx context.Context, results engine.Stream, keys int, others .
 	case j.Plot:
 		sink = plotted{sink, chart}
 	}
+	whole := results.Named(j.Name).To(sink).And(others...)
+	if j.Explain {
+		return explain(whole)
+	}
 	var monitor engine.Monitor
 	options, err := j.runOptions(ctx)
 	if err != nil {
@@ -183,7 +188,7 @@ func (j *job) run(ctx context.Context, results engine.Stream, keys int, others .
 	interrupted := ctx
 	if j.Checkpoint != "" || j.endless {
 		options = append(options, engine.StopOn(ctx.Done()))
-		ctx = graph.Impatient(context.WithoutCancel(ctx))
+		ctx = run.Impatient(context.WithoutCancel(ctx))
 	}
 	if j.Rejected != "" {
 		rejected, err := j.sink("--rejected", j.Rejected)
@@ -202,7 +207,7 @@ func (j *job) run(ctx context.Context, results engine.Stream, keys int, others .
 	j.warnOfOutputs()
 	began := time.Now()
 	hideProgress := j.console.showProgress(&monitor)
-	err = results.To(sink).And(others...).Run(j.withSpelling(ctx), options...)
+	err = whole.Run(j.withSpelling(ctx), options...)
 	hideProgress()
 	switch {
 	case errors.Is(err, outputs.ErrReaderGone) && j.kept == 0:

@@ -47,11 +47,16 @@ func (c *runCommand) rows(ctx context.Context, j *job, parsed *kong.Context, py 
 	var early []string
 	firstMap := slices.IndexFunc(stages, rowStage.replacesRows)
 	if firstMap > 0 && slices.ContainsFunc(stages[:firstMap], func(s rowStage) bool { return s.columns != nil }) {
-		input, source, err = j.peek(ctx, source)
-		if err != nil {
+		if j.Explain {
+			input = j.glance(ctx, source, c.Inputs)
+		} else if input, source, err = j.peek(ctx, source); err != nil {
 			return engine.Stream{}, err
 		}
-		if input == nil {
+		switch {
+		case input == nil && j.Explain:
+			j.host.Logger.Warn("the input's columns are not known yet; if it lacks those of --key or --time, that step follows the functions")
+			early = []string{"key", "time"}
+		case input == nil:
 			early = flagsBeforeSavedMap(ctx, j.Checkpoint)
 		}
 	}

@@ -3,6 +3,7 @@ package operator
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -128,11 +129,18 @@ func (p Part) compare(saved Part) (was, is string, same bool) {
 			return saved.Columns[i].String(), "nothing", false
 		}
 		before, now := saved.Columns[i], p.Columns[i]
-		if before.Name != now.Name || before.Origin != now.Origin || !p.follows(before.Type, now.Type) {
+		if before.Name != now.Name || !isSameOrigin(before.Origin, now.Origin) || !p.follows(before.Type, now.Type) {
 			return before.String(), now.String(), false
 		}
 	}
 	return "", "", true
+}
+
+var plainName = regexp.MustCompile(`^\w+$`)
+
+// isSameOrigin lets a column's name change as it may when a map passes it through a Go struct.
+func isSameOrigin(a, b string) bool {
+	return a == b || plainName.MatchString(a) && columns.Fold(a) == columns.Fold(b)
 }
 
 // common pairs the columns that have the same name.

@@ -49,14 +49,14 @@ func (m matcher) matchNames() error {
 }
 
 func (m matcher) matchSources() error {
-	return m.matchAlike(m.ofKind(checkpoint.KindSource), all(detail, firstSplit), detail, firstTarget, all(firstSplit, laterState), firstSplit, laterState)
+	return m.matchAlike(m.ofKind(checkpoint.KindSource), all(detail, firstSplit), detail, keptTargets, all(firstSplit, laterState), firstSplit, laterState)
 }
 
 func (m matcher) matchState() error {
 	for _, alike := range m.divide(m.ofKind(checkpoint.KindState), m.meaning) {
 		err := m.matchAlike(alike,
-			all(aggregates, firstTarget, stepsInDetail), all(aggregates, firstTarget), all(aggregates, stepsInDetail), all(aggregates, steps),
-			aggregates, firstTarget, stepsInDetail, steps)
+			all(aggregates, keptTargets, stepsInDetail), all(aggregates, keptTargets), all(aggregates, stepsInDetail), all(aggregates, steps),
+			aggregates, keptTargets, stepsInDetail, steps)
 		if err != nil {
 			return err
 		}

@@ -19,14 +19,25 @@ type side struct {
 	job      checkpoint.Job
 	partners []int
 	isSaved  bool
-}
-
-func newSide(job checkpoint.Job, isSaved bool) *side {
-	return &side{job, slices.Repeat([]int{unpaired}, len(job)), isSaved}
+	// keptTargets has those that both jobs write.
+	keptTargets map[string]bool
 }
 
 // A pairing finds which of a saved job's nodes each of the current one's succeeds.
 type pairing struct{ saved, current *side }
+
+func newPairing(saved checkpoint.Manifest, current checkpoint.Job) pairing {
+	kept := map[string]bool{}
+	for _, node := range current {
+		if node.Target != "" {
+			kept[node.Target] = slices.ContainsFunc(saved.Job, func(was checkpoint.Node) bool { return was.Target == node.Target })
+		}
+	}
+	newSide := func(job checkpoint.Job, isSaved bool) *side {
+		return &side{job, slices.Repeat([]int{unpaired}, len(job)), isSaved, kept}
+	}
+	return pairing{newSide(slices.Concat(saved.Job, saved.Removed), true), newSide(current, false)}
+}
 
 func (p pairing) pair(saved, current int) {
 	p.saved.partners[saved] = current
@@ -211,14 +222,16 @@ func upstream(job checkpoint.Job, of int) (positions []int) {
 	return positions[1:]
 }
 
-// firstTarget gives the first file or topic that a node's rows reach.
-func firstTarget(s *side, from int) string {
+// keptTargets gives the files and topics that a node's rows reach, of those that both jobs write.
+func keptTargets(s *side, from int) string {
+	var kept []string
 	for _, at := range downstream(s.job, from) {
-		if s.job[at].Target != "" {
-			return s.job[at].Target
+		if target := s.job[at].Target; s.keptTargets[target] {
+			kept = append(kept, target)
 		}
 	}
-	return ""
+	slices.Sort(kept)
+	return strings.Join(kept, "\n")
 }
 
 // laterState gives the operators with state that a node's rows reach.

@@ -28,7 +28,7 @@ func (p *Plan) Succeed(saved *checkpoint.Checkpoint, record checkpoint.Job, leav
 		saved = onlySources(saved)
 		leave = Leave{DroppedState: true}
 	}
-	m := matcher{pairing{newSide(slices.Concat(saved.Job, saved.Removed), true), newSide(record, false)}, p, saved.State, leave}
+	m := matcher{newPairing(saved.Manifest, record), p, saved.State, leave}
 	if err := m.match(); err != nil {
 		return nil, err
 	}

@@ -48,7 +48,8 @@ func (d *digest) add(record arrow.Record) {
 		for row := range column.Len() {
 			encoded = encode(encoded, row)
 		}
-		name, typeName := record.ColumnName(i), column.DataType().String()
+		name := record.ColumnName(i)
+		typeName := column.DataType().String()
 		if d.Checksums[name] == nil {
 			d.Checksums[name] = map[string]uint32{}
 		}

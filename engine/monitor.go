@@ -49,7 +49,8 @@ type Counter struct{ Function, Name string }
 
 // Stats may be called from any goroutine, during the run or after it.
 func (m *Monitor) Stats() Stats {
-	c, tallies := &m.counters, m.counters.Tallies()
+	c := &m.counters
+	tallies := m.counters.Tallies()
 	now := Stats{
 		In: c.In.Load(), Added: c.Added.Load(), Used: c.Used.Load(), Filtered: c.Filtered.Load(), Late: c.Late.Load(),
 		Rejected: c.Rejected.Load(), Out: c.Out.Load(), Time: tallies.Spent, LiveWindows: c.LiveWindows.Load(), WorkerRestarts: c.Restarts.Load(),

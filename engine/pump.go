@@ -41,7 +41,8 @@ func startPump[T any](ctx context.Context, produce func(yield func(T) bool) erro
 		}
 		p.mutex.Lock()
 		defer p.mutex.Unlock()
-		p.ended, p.err = true, outcome
+		p.ended = true
+		p.err = outcome
 		flow.Nudge(p.arrived)
 	}()
 	return p
@@ -84,7 +85,8 @@ func (p *pump[T]) take(ctx context.Context, most int, deadline <-chan time.Time)
 		case <-deadline:
 			return nil, nil
 		case <-stopping:
-			stopping, patience = nil, time.After(lastYieldPatience)
+			stopping = nil
+			patience = time.After(lastYieldPatience)
 		case <-patience:
 			return nil, context.Cause(ctx)
 		}
@@ -95,7 +97,9 @@ func (p *pump[T]) takeWaiting(most int) (values []T, ended bool) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	count := min(most, len(p.waiting))
-	values, p.waiting, p.room = p.waiting[:count:count], p.waiting[count:], most
+	values = p.waiting[:count:count]
+	p.waiting = p.waiting[count:]
+	p.room = most
 	flow.Nudge(p.taken)
 	return values, p.ended
 }

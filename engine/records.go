@@ -15,7 +15,8 @@ import (
 // Records reads Arrow records that have the same columns. The caller releases them after the run.
 func Records(records ...arrow.Record) Source {
 	return marked(sourceFunc(func(_ context.Context, options SourceOptions) ([]Split, error) {
-		split, rest := &recordSplit{batchSize: options.BatchSize}, records
+		split := &recordSplit{batchSize: options.BatchSize}
+		rest := records
 		if len(records) > 0 {
 			split.schema = records[0].Schema()
 		}
@@ -23,7 +24,8 @@ func Records(records ...arrow.Record) Source {
 			if len(rest) == 0 {
 				return nil, io.EOF
 			}
-			record, rest = rest[0], rest[1:]
+			record = rest[0]
+			rest = rest[1:]
 			return record, nil
 		}
 		return []Split{split}, nil
@@ -103,13 +105,15 @@ func (s *recordSplit) Next(ctx context.Context) (_ Batch, err error) {
 		if s.current, err = s.read(ctx); err != nil {
 			return Batch{}, err
 		}
-		if s.from = 0; !slices.Equal(columns.Names(s.current.Schema()), columns.Names(s.schema)) {
+		s.from = 0
+		if !slices.Equal(columns.Names(s.current.Schema()), columns.Names(s.schema)) {
 			return Batch{}, fmt.Errorf("a record has the columns %q, and the first had %q", columns.Names(s.current.Schema()), columns.Names(s.schema))
 		}
 	}
 	to := columns.BatchEnd(s.current, s.needed, s.from, s.batchSize)
 	record := s.current.NewSlice(s.from, to)
-	if s.from = to; !s.adopted {
+	s.from = to
+	if !s.adopted {
 		defer record.Release()
 		adopted, err := columns.AdoptRecord(record, s.needed)
 		return Batch{Record: adopted}, err

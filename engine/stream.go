@@ -1,17 +1,3 @@
-// Package engine builds and runs pipelines of windowed aggregates.
-//
-//	err := engine.From(file.Source("readings.csv")).
-//		EventTime("ts", engine.OutOfOrder(2*time.Second)).
-//		KeyBy("sensor").
-//		Window(window.Tumbling(5*time.Second)).
-//		Aggregate(aggregate.Avg("temp")).
-//		To(file.Stdout()).
-//		Run(ctx)
-//
-// A chain only describes work. Mistakes in it are reported by Run, before the first row flows.
-//
-// Wherever a column is named, "a.b" reaches into a nested one. If a stream has a single column
-// that holds objects, as after a Python map, their fields can be named directly.
 package engine
 
 import (

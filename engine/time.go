@@ -75,7 +75,8 @@ func MaxAhead(d time.Duration) TimeOption {
 // TimeUnit gives the unit of epoch numbers: a second, millisecond (the default), microsecond or nanosecond.
 func TimeUnit(unit time.Duration) TimeOption {
 	return TimeOption{func(t *stage.Time) error {
-		if t.Unit = unit; !slices.Contains([]time.Duration{time.Second, time.Millisecond, time.Microsecond, time.Nanosecond}, unit) {
+		t.Unit = unit
+		if !slices.Contains([]time.Duration{time.Second, time.Millisecond, time.Microsecond, time.Nanosecond}, unit) {
 			return fmt.Errorf("the time unit is %s; it must be 1s, 1ms, 1µs or 1ns", unit)
 		}
 		return nil
@@ -92,7 +93,8 @@ func TimeZone(zone *time.Location) TimeOption {
 // pattern of digits alone, such as "%Y%m%d", also reads a column of numbers.
 func TimeFormat(format string) TimeOption {
 	return TimeOption{func(t *stage.Time) error {
-		t.Parser.Layout, t.Parser.Settings = format, setting.EventTimes
+		t.Parser.Layout = format
+		t.Parser.Settings = setting.EventTimes
 		return t.Parser.Check()
 	}}
 }

@@ -89,7 +89,8 @@ func ReadChains(ctx context.Context, bucket Bucket) (found []*Checkpoint, err er
 	}
 	for _, name := range slices.Sorted(maps.Values(newest)) {
 		_, latest, fault := OpenChain(ctx, bucket, "", name)
-		found, err = append(found, latest), cmp.Or(err, fault)
+		found = append(found, latest)
+		err = cmp.Or(err, fault)
 	}
 	return found, err
 }
@@ -128,7 +129,8 @@ func (c *Chain) readAll() ([]byte, error) {
 // Append writes the next snapshot, whose name ends in suffix, and returns that name. After an error,
 // or if the snapshot is not then committed, the chain must not be used again.
 func (c *Chain) Append(m Manifest, changes *Changes, suffix string) (name string, err error) {
-	data, base := changes.data, c.last.Log.Compacted
+	data := changes.data
+	base := c.last.Log.Compacted
 	m.Number = max(c.last.Number, c.skipped) + 1
 	if c.last.Number > 0 {
 		m.Earlier = c.names()
@@ -137,7 +139,9 @@ func (c *Chain) Append(m Manifest, changes *Changes, suffix string) (name string
 		if data, err = c.readAll(); err == nil {
 			data, err = compacted(append(data, changes.data...))
 		}
-		m.Earlier, c.bytes, c.tidy = nil, 0, false
+		m.Earlier = nil
+		c.bytes = 0
+		c.tidy = false
 	}
 	if m.Earlier == nil {
 		base = int64(len(data))
@@ -147,7 +151,8 @@ func (c *Chain) Append(m Manifest, changes *Changes, suffix string) (name string
 	if err = cmp.Or(err, unwritable); err == nil {
 		err = c.bucket.Create(c.ctx, m.Log.File, slices.Concat(manifest, []byte{0}, data))
 	}
-	c.last, c.bytes = m, c.bytes+int64(len(data))
+	c.last = m
+	c.bytes += int64(len(data))
 	return m.Log.File, err
 }
 

@@ -23,7 +23,8 @@ func TestAChainEqualsAMapAndStaysShort(t *testing.T) {
 		}
 		for range 10 {
 			key, value := fmt.Sprint(random.IntN(20)), make([]byte, random.IntN(3))
-			if model[key] = value; len(value) == 0 {
+			model[key] = value
+			if len(value) == 0 {
 				delete(model, key)
 			}
 			changes.Put(key, value)

@@ -86,10 +86,12 @@ func (s *Store) load() (*Checkpoint, error) {
 		s.number = max(s.number, number)
 		found, err := s.loadOne(name)
 		if err == nil {
-			s.last, found.PassedOver = found.Manifest, faults
+			s.last = found.Manifest
+			found.PassedOver = faults
 			return found, nil
 		}
-		if faults = errors.Join(faults, fmt.Errorf("%s: %w", name, err)); errors.Is(err, ErrNewer) {
+		faults = errors.Join(faults, fmt.Errorf("%s: %w", name, err))
+		if errors.Is(err, ErrNewer) {
 			break
 		}
 	}
@@ -128,7 +130,8 @@ func (s *Store) readLog(log Log) ([]byte, error) {
 // that its manifest is renamed into place. After an error the store must not be used again.
 func (s *Store) Commit(m Manifest, changes *Changes) (err error) {
 	s.number++
-	m.Number, m.Log = s.number, s.last.Log
+	m.Number = s.number
+	m.Log = s.last.Log
 	data := changes.data
 	if m.Log.File != "" && m.Log.Bytes+int64(len(data)) > 2*m.Log.Compacted+compactFrom {
 		if data, err = s.compact(data); err != nil {
@@ -140,7 +143,8 @@ func (s *Store) Commit(m Manifest, changes *Changes) (err error) {
 		m.Log = Log{File: fmt.Sprintf(logName, m.Number), Compacted: int64(len(data))}
 	}
 	start := m.Log.Bytes
-	m.Log.Bytes, m.Log.Checksum = start+int64(len(data)), crc32.Update(m.Log.Checksum, Castagnoli, data)
+	m.Log.Bytes = start + int64(len(data))
+	m.Log.Checksum = crc32.Update(m.Log.Checksum, Castagnoli, data)
 	manifest, err := m.encode()
 	for _, step := range []func() error{
 		func() error { return s.disk.write(m.Log.File, start, data) },

@@ -109,7 +109,8 @@ func TestAFailedCommitLeavesTheOldStateOrTheNew(t *testing.T) {
 			maps.Copy(after, before)
 			for range 3 {
 				key, value := fmt.Sprint(random.IntN(8)), bytes.Repeat([]byte{byte(random.Uint32())}, random.IntN(4)*15_000)
-				if after[key] = value; len(value) == 0 {
+				after[key] = value
+				if len(value) == 0 {
 					delete(after, key)
 				}
 				changes.Put(key, value)

@@ -96,7 +96,8 @@ func TestArithmeticAgreesWithFractions(t *testing.T) {
 		if fits {
 			same("256 bits", want, scale, decimal.NewBig(wide.BigInt(), scale))
 		}
-		if words := wide.Array(); fits && precision <= decimal.MaxPrecision {
+		words := wide.Array()
+		if fits && precision <= decimal.MaxPrecision {
 			narrow := decimal128.New(int64(words[1]), words[0])
 			same("128 bits", want, scale, decimal.From128(narrow, scale))
 		}

@@ -59,7 +59,8 @@ func (r *Reader) Read(column arrow.Array) (times []int64, faults []*columns.RowE
 	}
 	stamp, isStamp := column.DataType().(*arrow.TimestampType)
 	local := isStamp && stamp.TimeZone == "" || column.DataType().ID() == arrow.DATE32 || column.DataType().ID() == arrow.DATE64
-	times, read := make([]int64, column.Len()), scalar.Reader(column)
+	times = make([]int64, column.Len())
+	read := scalar.Reader(column)
 	var previous scalar.Value
 	for row := range times {
 		value := read(row)
@@ -70,7 +71,8 @@ func (r *Reader) Read(column arrow.Array) (times []int64, faults []*columns.RowE
 		r.Row = row
 		var err error
 		if times[row], err = r.readValue(value, local, isStamp); err != nil {
-			faults, value = append(faults, &columns.RowError{Row: row, Err: err}), scalar.Value{}
+			faults = append(faults, &columns.RowError{Row: row, Err: err})
+			value = scalar.Value{}
 		}
 		previous = value
 	}

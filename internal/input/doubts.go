@@ -19,7 +19,8 @@ func (s *Source) shareDoubts(f *feed, all []*doubt.Column) {
 	if f.Doubter == nil {
 		return
 	}
-	doubts, names := all, columns.Names(f.schema)
+	doubts := all
+	names := columns.Names(f.schema)
 	if !slices.Equal(names, columns.Names(s.schema)) {
 		doubts = make([]*doubt.Column, len(names))
 		for i, name := range names {

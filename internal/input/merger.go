@@ -252,7 +252,8 @@ func (m *Merger) receive(batch flow.Batch) {
 
 // pass sends on the next rows of a split.
 func (m *Merger) pass(ctx context.Context, split int) (err error) {
-	batch, queue := m.take(split), m.queues[split]
+	batch := m.take(split)
+	queue := m.queues[split]
 	m.Outlet.Moved()
 	if queue.Holder != nil {
 		queue.Holder.Release(queue.place.Next)

@@ -48,7 +48,8 @@ func match(splits []Split, saved []checkpoint.Split) ([]checkpoint.Split, error)
 	for at, place := range saved {
 		byName[place.Name] = append(byName[place.Name], at)
 	}
-	places, taken := freshPlaces(splits), make([]bool, len(saved))
+	places := freshPlaces(splits)
+	taken := make([]bool, len(saved))
 	var unplaced []int
 	for i, split := range splits {
 		if named := byName[split.Name()]; len(named) > 0 {

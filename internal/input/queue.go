@@ -104,11 +104,13 @@ func dividesRow(batch flow.Batch, row int) bool {
 
 // cut divides a batch before a row, with each mark and rejection on its own side.
 func cut(batch flow.Batch, row int) (before, after flow.Batch) {
-	before, after = batch.Slice(0, row), batch.WithoutRows()
+	before = batch.Slice(0, row)
+	after = batch.WithoutRows()
 	if row < batch.Len() {
 		after = batch.Slice(row, batch.Len())
 	}
-	before.Marks, after.Marks = nil, nil
+	before.Marks = nil
+	after.Marks = nil
 	for _, mark := range batch.Marks {
 		if mark.Row < row {
 			before.Marks = append(before.Marks, mark)
@@ -120,7 +122,8 @@ func cut(batch flow.Batch, row int) (before, after flow.Batch) {
 	if !dividesRow(batch, row) {
 		next++
 	}
-	before.Rejected, after.Rejected = nil, nil
+	before.Rejected = nil
+	after.Rejected = nil
 	for _, rejection := range batch.Rejected {
 		if rejection.Position < next {
 			before.Rejected = append(before.Rejected, rejection)

@@ -88,7 +88,8 @@ const (
 
 // project returns where the split has each of the source's columns.
 func (s *Source) project(f *feed) ([]int, error) {
-	places, needed := slices.Repeat([]int{unneeded}, len(s.needed)), make([]bool, f.schema.NumFields())
+	places := slices.Repeat([]int{unneeded}, len(s.needed))
+	needed := make([]bool, f.schema.NumFields())
 	same := slices.Equal(columns.Names(f.schema), columns.Names(s.schema))
 	for i, field := range s.schema.Fields() {
 		if !s.needed[i] {

@@ -98,7 +98,8 @@ func (t keptType) is(other arrow.DataType) bool { return t.Name == typeOf(other)
 
 // follows reports whether state that was made of the saved type can go on with another.
 func (p Part) follows(saved, now keptType) bool {
-	whole, fraction := arrow.PrimitiveTypes.Int64, arrow.PrimitiveTypes.Float64
+	whole := arrow.PrimitiveTypes.Int64
+	fraction := arrow.PrimitiveTypes.Float64
 	switch {
 	case saved.is(arrow.Null), now.is(arrow.Null), saved.is(whole) && now.is(fraction):
 		return true
@@ -128,7 +129,8 @@ func (p Part) compare(saved Part) (was, is string, same bool) {
 		case i == len(p.Columns):
 			return saved.Columns[i].String(), "nothing", false
 		}
-		before, now := saved.Columns[i], p.Columns[i]
+		before := saved.Columns[i]
+		now := p.Columns[i]
 		if before.Name != now.Name || !isSameOrigin(before.Origin, now.Origin) || !p.follows(before.Type, now.Type) {
 			return before.String(), now.String(), false
 		}

@@ -31,7 +31,8 @@ func (o *Opened) leadingInput(node *Node) Edge {
 // layouts describes, by index, the state of each node that has a description.
 func (o *Opened) layouts() []operator.Layout {
 	all := make([]operator.Layout, len(o.Nodes))
-	lineages, read := o.lineages(), o.Prune()
+	lineages := o.lineages()
+	read := o.Prune()
 	for _, node := range o.Nodes {
 		if keeper, ok := o.Stages[node.Index].(operator.Keeper); ok {
 			all[node.Index] = keeper.Layout(lineages[o.leadingInput(node)], read[node.Index][operator.Main])

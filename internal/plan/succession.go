@@ -45,7 +45,8 @@ func onlySources(saved *checkpoint.Checkpoint) *checkpoint.Checkpoint {
 
 // inherit numbers the new nodes after all that were saved.
 func (s *Succession) inherit(hasBegun bool) {
-	lastOwner, lastOutput := checkpoint.RunOwner, 0
+	lastOwner := checkpoint.RunOwner
+	lastOutput := 0
 	for _, node := range s.saved.job {
 		lastOwner = max(lastOwner, node.Owner)
 		lastOutput = max(lastOutput, node.Output)

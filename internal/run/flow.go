@@ -82,7 +82,8 @@ func (w *wiring) add(out operator.Outputs, work func() error) {
 }
 
 func (w *wiring) addReaders() {
-	read, uses := w.opened.Prune(), w.opened.Uses()
+	read := w.opened.Prune()
+	uses := w.opened.Uses()
 	for _, s := range w.sources {
 		if !w.opened.Flows(s.node) {
 			continue

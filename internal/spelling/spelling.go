@@ -10,13 +10,15 @@ import (
 
 // Suggest returns ` (did you mean "name"?)` for the nearest of names, or "" if none is near.
 func Suggest(typed string, names []string) string {
-	suggestion, best := "", max(2, len(typed)/3)+1
+	suggestion := ""
+	best := max(2, len(typed)/3) + 1
 	for _, name := range names {
 		if len(typed) > 2*len(name)+2 {
 			continue
 		}
 		if distance := levenshtein.ComputeDistance(strings.ToLower(typed), strings.ToLower(name)); distance < best && distance < max(len(typed), len(name)) {
-			suggestion, best = fmt.Sprintf(" (did you mean %q?)", name), distance
+			suggestion = fmt.Sprintf(" (did you mean %q?)", name)
+			best = distance
 		}
 	}
 	return suggestion

@@ -21,7 +21,8 @@ import (
 // Map replaces each row with a function's value.
 func Map(spec transform.Spec) operator.Spec {
 	return function(spec, transform.Map, func(_ operator.Env, in operator.Shape, values arrow.Field) (use, error) {
-		in.Schema, in.TimeColumn = columns.SpreadField(values), ""
+		in.Schema = columns.SpreadField(values)
+		in.TimeColumn = ""
 		return use{in, 0, func(batch flow.Batch, results transform.Results) (flow.Batch, error) {
 			batch.Record = columns.Spread(results.Values)
 			batch.Absent = nil
@@ -33,7 +34,8 @@ func Map(spec transform.Spec) operator.Spec {
 // FlatMap replaces each row with any number of values.
 func FlatMap(spec transform.Spec) operator.Spec {
 	return function(spec, transform.FlatMap, func(env operator.Env, in operator.Shape, values arrow.Field) (use, error) {
-		in.Schema, in.TimeColumn = columns.SpreadField(values), ""
+		in.Schema = columns.SpreadField(values)
+		in.TimeColumn = ""
 		return use{in, 0, func(batch flow.Batch, results transform.Results) (flow.Batch, error) {
 			fruitful := 0
 			for i, parent := range results.Parents {
@@ -79,7 +81,8 @@ func Derive(name string, spec transform.Spec) operator.Spec {
 // KeyByFunc makes a function's value the stream's key: the column "key", or a struct's fields.
 func KeyByFunc(spec transform.Spec) operator.Spec {
 	return function(spec, transform.Key, func(_ operator.Env, in operator.Shape, values arrow.Field) (use, error) {
-		if in.Keys = columns.SpreadField(values); values.Type.ID() != arrow.STRUCT {
+		in.Keys = columns.SpreadField(values)
+		if values.Type.ID() != arrow.STRUCT {
 			in.Keys = arrow.NewSchema([]arrow.Field{named("key", values)}, nil)
 		}
 		return use{in, in.Schema.NumFields(), func(batch flow.Batch, results transform.Results) (flow.Batch, error) {
@@ -130,7 +133,8 @@ func function(spec transform.Spec, role transform.Role, prepare func(operator.En
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", spec.Function(), err)
 		}
-		s, count := &functionStage{env: env, spec: spec, role: role}, env.Shards(spec.Runtime())
+		s := &functionStage{env: env, spec: spec, role: role}
+		count := env.Shards(spec.Runtime())
 		if s.shards, err = instances.OpenShards(ctx, count, func(shard int) (transform.Instance, error) {
 			return spec.Runtime().Open(ctx, transform.Plan{
 				Host: env.Host, Function: spec.Function(), Role: role, Args: args.Schema(), Rejects: env.Reject != nil, Lenient: env.Lenient, Shard: shard, Shards: count,
@@ -164,7 +168,8 @@ func (s *functionStage) Close(ctx context.Context) error {
 	}
 	patient, cancel := context.WithTimeout(ctx, closePatience)
 	defer cancel()
-	if err := s.closeShards(patient); patient.Err() == nil {
+	err := s.closeShards(patient)
+	if patient.Err() == nil {
 		return err
 	}
 	s.env.Host.Logger.Warn(fmt.Sprintf("%s was still busy with rows that the stop has left, so it has ended without a call of close", s.spec.Function()))
@@ -257,7 +262,8 @@ func (s *functionStage) dropFailed(batch flow.Batch, results transform.Results) 
 			failure.Traceback = ""
 			faults = append(faults, &columns.RowError{Row: row, Err: failure})
 		} else {
-			renumbered[row], kept = uint32(len(kept)), append(kept, uint32(row))
+			renumbered[row] = uint32(len(kept))
+			kept = append(kept, uint32(row))
 		}
 	}
 	if results.Parents != nil {

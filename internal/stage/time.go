@@ -42,7 +42,8 @@ func (t Time) Column(name string) operator.Spec {
 		t := t
 		t.Parser = t.Parser.For(in.Schema.Field(ref.Column))
 		stamp := t.stamper(env, source, errNullTimeIn(ref, in.Schema, env.Queries))
-		in.Timed, in.TimeColumn = true, ref.Field.Name
+		in.Timed = true
+		in.TimeColumn = ref.Field.Name
 		return &Stateless{in, columns.Refs{ref}, in.Schema.NumFields(), func(batch flow.Batch) (flow.Batch, error) {
 			column, err := ref.Get(batch.Record)
 			if err != nil {
@@ -60,7 +61,8 @@ func (t Time) Column(name string) operator.Spec {
 func (t Time) Function(spec transform.Spec) operator.Spec {
 	described := function(spec, transform.Time, func(env operator.Env, in operator.Shape, _ arrow.Field) (use, error) {
 		stamp := t.stamper(env, fmt.Sprint(spec.Function()), errNullTime())
-		in.Timed, in.TimeColumn = true, ""
+		in.Timed = true
+		in.TimeColumn = ""
 		return use{in, in.Schema.NumFields(), func(batch flow.Batch, results transform.Results) (flow.Batch, error) {
 			return stamp(batch, results.Values)
 		}}, nil
@@ -73,7 +75,8 @@ func (t Time) Function(spec transform.Spec) operator.Spec {
 // ProcessingTime gives rows the time of the clock.
 func ProcessingTime() operator.Spec {
 	described := Local("processing time", func(_ operator.Env, in operator.Shape) (*Stateless, error) {
-		in.Timed, in.TimeColumn = true, ""
+		in.Timed = true
+		in.TimeColumn = ""
 		return &Stateless{in, nil, in.Schema.NumFields(), func(batch flow.Batch) (flow.Batch, error) { return batch, nil }}, nil
 	})
 	described.Policy = &watermark.Policy{Processing: true}

@@ -93,7 +93,8 @@ func TestAStallIsReportedOnlyWhereResultsWaitForTheWatermark(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			if log := logOfSilence(t, c.job); c.waits {
+			log := logOfSilence(t, c.job)
+			if c.waits {
 				require.Contains(t, log, "silent holds the watermark back; if it may be silent, set engine.IdleTimeout")
 			} else {
 				require.Empty(t, log)

@@ -114,7 +114,8 @@ var (
 
 func running(key string, c *aggregate.Context, inputs []int64) ([]string, error) {
 	*firings.Of(c)++
-	if *runningTotal.Of(c) += sum(inputs); *runningTotal.Of(c) > 5 {
+	*runningTotal.Of(c) += sum(inputs)
+	if *runningTotal.Of(c) > 5 {
 		c.Output("high", *runningTotal.Of(c))
 	}
 	return []string{fmt.Sprintf("%s %d %s #%d %d", key, c.Window.Start, c.Timing, *firings.Of(c), *runningTotal.Of(c))}, nil
@@ -164,7 +165,8 @@ func TestRowFunctionsAndReduceMixLanguages(t *testing.T) {
 type atTime struct{ window.Trigger }
 
 func (a atTime) OnRow(c *window.TriggerContext, time int64) window.Action {
-	if action := a.Trigger.OnRow(c, time); time != 10 {
+	action := a.Trigger.OnRow(c, time)
+	if time != 10 {
 		return action
 	}
 	return window.Fire

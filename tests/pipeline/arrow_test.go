@@ -39,7 +39,8 @@ func TestDictionariesAndViewsOfACallersRecordsKeepTheirValues(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			values := strings.Fields(c.values)
 			record := allButTheFirst(t, c.of, values)
-			if values = values[1:]; c.want != "" {
+			values = values[1:]
+			if c.want != "" {
 				values = strings.Fields(c.want)
 			}
 			want := `{"v":` + strings.Join(values, "}\n"+`{"v":`) + "}\n"

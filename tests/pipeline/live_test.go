@@ -107,7 +107,8 @@ func TestPausesChangeNoWindow(t *testing.T) {
 	}
 	slowly := func(yield func(event) bool) {
 		for _, e := range events {
-			if time.Sleep(8 * time.Millisecond); !yield(e) {
+			time.Sleep(8 * time.Millisecond)
+			if !yield(e) {
 				return
 			}
 		}

@@ -29,7 +29,8 @@ var shapes = []shape{
 func ms(n int64) time.Duration { return time.Duration(n) * time.Millisecond }
 
 func (s shape) assigner() window.Assigner {
-	switch offset := window.Offset(ms(s.offset)); {
+	offset := window.Offset(ms(s.offset))
+	switch {
 	case s.gap > 0:
 		return window.Session(ms(s.gap))
 	case s.step > 0:
@@ -87,7 +88,10 @@ func (s shape) model(events []event, bound int64) (fired []firing, late []event)
 				return same
 			})
 			if w.end-1+s.lateness > watermark {
-				if joined, w.values, open = true, append(w.values, e.Value), append(open, w); w.end-1 <= watermark {
+				joined = true
+				w.values = append(w.values, e.Value)
+				open = append(open, w)
+				if w.end-1 <= watermark {
 					fire(w)
 				}
 			}

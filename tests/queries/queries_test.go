@@ -145,7 +145,8 @@ func FuzzAQueryNeverPanics(f *testing.F) {
 	catalog := sql.NewCatalog().Table("t", engine.From(engine.Slice([]sale{{"a", 1, 2}, {"", 2, 0}})).EventTime("Price", engine.TimeUnit(time.Second)))
 	f.Fuzz(func(t *testing.T, text string) {
 		table := catalog.Query(text)
-		if err := table.Final().To(engine.Collect(new([]map[string]any))).Run(t.Context()); table.Err() != nil {
+		err := table.Final().To(engine.Collect(new([]map[string]any))).Run(t.Context())
+		if table.Err() != nil {
 			require.Error(t, err)
 		}
 	})

@@ -114,7 +114,8 @@ func replacement(input, target string) {
 	seen := 0
 	rows := engine.From(file.Source(input)).EventTime("ts", engine.OutOfOrder(time.Second)).KeyBy("sensor").Window(window.Tumbling(5 * time.Second))
 	run(rows.Aggregate(py.Aggregate(target).On("temp").As("pid")).To(engine.Each(func(r struct{ Pid int }) error {
-		if seen++; seen > 1 {
+		seen++
+		if seen > 1 {
 			longest = max(longest, time.Since(last))
 		}
 		pid = r.Pid

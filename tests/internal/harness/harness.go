@@ -140,7 +140,8 @@ func (f *Folder) Exec(program string, args ...string) Outcome {
 	var stdout, stderr bytes.Buffer
 	command := f.Command(program, args...)
 	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(f.Stdin), &stdout, &stderr
-	if err := command.Run(); command.ProcessState == nil {
+	err := command.Run()
+	if command.ProcessState == nil {
 		require.NoError(f.T, err)
 	}
 	return Outcome{f.T, command.ProcessState.ExitCode(), stdout.String(), stderr.String()}

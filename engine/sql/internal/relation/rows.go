@@ -51,16 +51,19 @@ func Changelog(upserts bool) operator.Spec {
 	return stage.Local("changelog", func(_ operator.Env, in operator.Shape) (*stage.Stateless, error) {
 		reads, _ := columns.FindAll(in.Schema, nil) // With no names, none is unknown.
 		schema, err := stage.NewSchema([]arrow.Field{columns.Field("op", arrow.BinaryTypes.String)}, in.Schema.Fields())
-		in.Schema, in.Updating = schema, false
+		in.Schema = schema
+		in.Updating = false
 		return &stage.Stateless{Out: in, Reads: reads, Apply: func(batch flow.Batch) (flow.Batch, error) {
-			ops, kept := array.NewStringBuilder(memory.DefaultAllocator), make([]uint32, 0, batch.Len())
+			ops := array.NewStringBuilder(memory.DefaultAllocator)
+			kept := make([]uint32, 0, batch.Len())
 			ops.Reserve(batch.Len())
 			for row := range batch.Len() {
 				change := flow.Insert
 				if batch.Changes != nil {
 					change = batch.Changes[row]
 				}
-				if ops.Append(change.String()); !upserts || change != flow.UpdateBefore {
+				ops.Append(change.String())
+				if !upserts || change != flow.UpdateBefore {
 					kept = append(kept, uint32(row))
 				}
 			}

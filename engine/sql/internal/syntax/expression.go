@@ -113,7 +113,8 @@ func (c *converter) signed(s *signed) *Expr {
 }
 
 func (c *converter) primary(p *primary) *Expr {
-	switch at := c.at(p.Pos); {
+	at := c.at(p.Pos)
+	switch {
 	case p.Number != "":
 		return c.number(p.Number, p.Pos)
 	case p.Text != "":

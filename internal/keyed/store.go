@@ -74,9 +74,9 @@ type Store[K, S any] struct {
 }
 
 type keyEntry[K any] struct {
-	state K
-	// slots counts the key's slots that are not yet recycled.
+	// slots counts the key's slots that are not yet recycled. It is first, so that Fetch brings the start of state.
 	slots int32
+	state K
 }
 
 type slotEntry[S any] struct {

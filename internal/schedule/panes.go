@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/transom/transom/engine/aggregate"
+	"github.com/transom/transom/internal/keys"
 	"github.com/transom/transom/window"
 )
 
@@ -64,10 +65,15 @@ func (s *Scheduler) paneOf(a arrival) (aggregate.Slot, error) {
 		return none, err
 	}
 	slot := s.create(a.key, pane)
-	s.store.Slot(slot).isPane = true
-	s.store.Slot(slot).neededUntil = last
+	s.makePane(slot, last)
 	key.panes = s.insert(key.panes, slot)
 	return slot, nil
+}
+
+func (s *Scheduler) makePane(slot aggregate.Slot, neededUntil int64) {
+	s.store.Slot(slot).isPane = true
+	s.neededUntil = keys.Grow(s.neededUntil, int(slot)+1)
+	s.neededUntil[slot] = neededUntil
 }
 
 // openAssigned creates the windows of a new pane, and returns the last millisecond of the last.
@@ -102,7 +108,7 @@ func (s *Scheduler) openSeries(a arrival, pane window.Window) (int64, error) {
 	}
 	covered := s.watermark
 	if earlier := s.lastStartingBefore(panes, pane.Start); earlier != none {
-		covered = max(covered, s.store.Slot(earlier).neededUntil)
+		covered = max(covered, s.neededUntil[earlier])
 	}
 	if covered >= last-1 {
 		return last - 1, nil
@@ -149,7 +155,7 @@ func (s *Scheduler) gatherPanes(slot aggregate.Slot) {
 		return
 	}
 	for _, pane := range s.panesWithin(key, w, all) {
-		if s.store.Slot(pane).neededUntil > w.Last() {
+		if s.neededUntil[pane] > w.Last() {
 			s.store.Ops.Append(aggregate.OpMergeCopy, slot, pane)
 			continue
 		}

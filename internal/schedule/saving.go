@@ -58,7 +58,7 @@ func (s *Scheduler) describeGroup(slot aggregate.Slot) savedGroup {
 	saved := savedGroup{start: g.Start, end: g.End, order: g.order, filled: g.filled, fired: g.fired, isPane: g.isPane}
 	switch {
 	case g.isPane:
-		saved.queued = g.neededUntil
+		saved.queued = s.neededUntil[slot]
 	case s.kind == window.KindCount:
 		saved.queued = s.counted[slot]
 	}
@@ -121,13 +121,12 @@ func (s *Scheduler) adoptGroup(id keyed.ID, saved savedGroup) (aggregate.Slot, e
 	g.order = saved.order
 	g.filled = saved.filled
 	g.fired = saved.fired
-	g.isPane = saved.isPane
 	if s.Trigger != nil {
 		s.triggers[slot] = window.TriggerState{Count: saved.count, Value: saved.value, Timer: saved.timer, TimerSet: saved.timerSet}
 	}
 	switch {
-	case g.isPane:
-		g.neededUntil = saved.queued
+	case saved.isPane:
+		s.makePane(slot, saved.queued)
 	case s.kind == window.KindCount:
 		s.counted[slot] = saved.queued
 	default:

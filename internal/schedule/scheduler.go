@@ -43,9 +43,10 @@ type Scheduler struct {
 
 	store *keyed.Store[keyState, group]
 	// These are the parts of a group that few kinds of window need, by slot.
-	triggers []window.TriggerState // if there is a Trigger
-	counted  []int64               // the rows of a count window
-	created  uint64
+	triggers    []window.TriggerState // if there is a Trigger
+	counted     []int64               // the rows of a count window
+	neededUntil []int64               // the last millisecond of a pane's last window
+	created     uint64
 	// live counts the groups, and resting the keys that have none but must remember their rows.
 	live, resting int
 	// These are the greatest numbers that the limits have allowed so far.
@@ -74,8 +75,6 @@ const none = ^aggregate.Slot(0)
 // A group is one window, pane or summary of one key.
 type group struct {
 	window.Window
-	// neededUntil is the last millisecond of a pane's last window.
-	neededUntil int64
 	// order ranks groups by their first rows.
 	order       uint64
 	left, right aggregate.Slot

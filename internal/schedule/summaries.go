@@ -45,7 +45,7 @@ func (s *Scheduler) gatherSummaries(slot aggregate.Slot) {
 	key.open = window.Window{} // A row that joins a pane must now drop its summaries.
 	for {
 		first := s.panesWithin(key, w, 1)
-		if len(first) == 0 || s.store.Slot(first[0]).neededUntil > w.Last() {
+		if len(first) == 0 || s.neededUntil[first[0]] > w.Last() {
 			return
 		}
 		s.store.Ops.Append(aggregate.OpClear, first[0], 0)

@@ -156,6 +156,9 @@ func (b Batch) Slice(from, to int) Batch {
 	if b.Times != nil {
 		b.Times = b.Times[from:to]
 	}
+	if b.Changes != nil {
+		b.Changes = b.Changes[from:to]
+	}
 	if b.Origin.Positions != nil {
 		b.Origin.Positions = b.Origin.Positions[from:to]
 	}

@@ -54,6 +54,9 @@ func (m *Merger) noteSilence(ctx context.Context) error {
 
 func (m *Merger) followClock(ctx context.Context, silence time.Duration) error {
 	if m.Clock == nil || !m.Clock.Ticks() {
+		if silence > 0 { // A later clock follows it.
+			m.Outlet.Moved()
+		}
 		return nil
 	}
 	if quiet := silence >= m.Clock.Idle; quiet != m.quiet {

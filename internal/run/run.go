@@ -42,6 +42,16 @@ var (
 
 // Run runs the plan until its sources end, with a host that is ready.
 func (j Job) Run(ctx context.Context) error {
+	return j.openFor(ctx, func(r *run, ctx context.Context) error { return r.advise(r.flow(ctx)) })
+}
+
+// Rehearse opens the plan and restores its state as Run does, and so refuses what that would. No row flows, and nothing is committed.
+func (j Job) Rehearse(ctx context.Context) error {
+	return j.openFor(ctx, func(*run, context.Context) error { return input.ErrStopped })
+}
+
+// openFor opens a run, uses it if its sources have columns, and ends it.
+func (j Job) openFor(ctx context.Context, use func(*run, context.Context) error) error {
 	r := &run{Job: j, clocks: map[*plan.Node]*watermark.Clock{}, junctions: map[*plan.Node]*input.Junction{}}
 	r.env = operator.Env{Host: r.Host, Counters: r.Counters, Limits: r.Limits, Shared: r.Shared, Parallelism: r.Parallelism}
 	work, abandon := context.WithCancel(ctx)
@@ -50,7 +60,7 @@ func (j Job) Run(ctx context.Context) error {
 		if err := r.open(work); err != nil || !r.hasRows() {
 			return err
 		}
-		return r.advise(r.flow(work))
+		return use(r, work)
 	})
 	if isFailure(err) {
 		abandon()

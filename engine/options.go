@@ -7,8 +7,8 @@ import (
 
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/input"
+	"github.com/transom/transom/internal/operator/sinks"
 	"github.com/transom/transom/internal/run"
-	"github.com/transom/transom/internal/stage"
 )
 
 // A RunOption adjusts one run.
@@ -42,7 +42,7 @@ func Clock(now func() time.Time) RunOption {
 // fails the run.
 func RejectTo(sink Sink) RunOption {
 	return RunOption{func(s *run.Settings) {
-		s.OpenRejects = stage.Rejects(opener(sink))
+		s.OpenRejects = sinks.Rejects(opener(sink))
 		s.Sinks = append(s.Sinks, sink)
 	}}
 }

@@ -12,10 +12,11 @@ import (
 	"github.com/transom/transom/internal/ability"
 	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/operator"
+	"github.com/transom/transom/internal/operator/sinks"
+	"github.com/transom/transom/internal/operator/windowing"
 	"github.com/transom/transom/internal/outputs"
 	"github.com/transom/transom/internal/plan"
 	"github.com/transom/transom/internal/run"
-	"github.com/transom/transom/internal/stage"
 )
 
 // never is an interval that no run outlasts.
@@ -28,8 +29,8 @@ type output struct {
 	sink   Sink
 }
 
-func (o output) describe() stage.Sink {
-	sink := stage.Sink{Open: opener(o.sink), Detail: fmt.Sprintf("%T", o.sink), IsLate: o.stream == o.stream.Port(stage.LatePort)}
+func (o output) describe() sinks.Sink {
+	sink := sinks.Sink{Open: opener(o.sink), Detail: fmt.Sprintf("%T", o.sink), IsLate: o.stream == o.stream.Port(windowing.LatePort)}
 	if writer, ok := o.sink.(ability.TextWriter); ok {
 		sink.Lenient = writer.WritesText()
 	}
@@ -79,8 +80,8 @@ func drives(sink any) bool {
 	return found
 }
 
-func opener(sink Sink) stage.Opener {
-	return func(ctx context.Context, env operator.Env, schema *arrow.Schema, output *outputs.Output) (stage.Writer, error) {
+func opener(sink Sink) sinks.Opener {
+	return func(ctx context.Context, env operator.Env, schema *arrow.Schema, output *outputs.Output) (sinks.Writer, error) {
 		if sink == nil {
 			return nil, errors.New("the sink is nil")
 		}
@@ -88,7 +89,7 @@ func opener(sink Sink) stage.Opener {
 			Live:        env.Live,
 			Inputs:      env.Splits,
 			Checkpoints: env.Durable,
-			Resume:      env.State[stage.SinkKey],
+			Resume:      env.State[sinks.SinkKey],
 			Logger:      env.Host.Logger,
 			carrier:     output.Carry(),
 		})

@@ -9,18 +9,18 @@ import (
 
 	"github.com/transom/transom/internal/input/watermark"
 	"github.com/transom/transom/internal/operator"
+	"github.com/transom/transom/internal/operator/sinks"
 	"github.com/transom/transom/internal/outputs"
 	"github.com/transom/transom/internal/plan"
 	"github.com/transom/transom/internal/run"
-	"github.com/transom/transom/internal/stage"
 	"github.com/transom/transom/internal/unused"
 )
 
 // warningOfUnused adds the warnings for settings that have no effect to the opening of a sink, by when the
 // job has its plan and the sources are known. The settings are the user's own, with no defaults.
-func warningOfUnused(job *run.Job, given run.Settings, open stage.Opener) stage.Opener {
+func warningOfUnused(job *run.Job, given run.Settings, open sinks.Opener) sinks.Opener {
 	var once sync.Once
-	return func(ctx context.Context, env operator.Env, schema *arrow.Schema, output *outputs.Output) (stage.Writer, error) {
+	return func(ctx context.Context, env operator.Env, schema *arrow.Schema, output *outputs.Output) (sinks.Writer, error) {
 		once.Do(func() { warnOfUnused(job.Plan.Nodes, given, env) })
 		return open(ctx, env, schema, output)
 	}

@@ -4,15 +4,15 @@ import (
 	"time"
 
 	"github.com/transom/transom/engine/aggregate"
+	"github.com/transom/transom/internal/operator/windowing"
 	"github.com/transom/transom/internal/plan"
-	"github.com/transom/transom/internal/stage"
 	"github.com/transom/transom/window"
 )
 
 // A WindowedStream is a stream divided into windows.
 type WindowedStream struct {
 	input  Stream
-	window stage.Window
+	window windowing.Window
 }
 
 // Window divides the rows of each key into windows.
@@ -24,7 +24,7 @@ func (s Stream) Window(assigner window.Assigner, options ...WindowOption) Window
 
 // WindowAll divides all the rows into windows, whatever their keys.
 func (s Stream) WindowAll(assigner window.Assigner, options ...WindowOption) WindowedStream {
-	windowed := WindowedStream{s, stage.Window{Assigner: assigner}}
+	windowed := WindowedStream{s, windowing.Window{Assigner: assigner}}
 	for _, option := range options {
 		if option.apply != nil {
 			option.apply(&windowed.window)
@@ -34,21 +34,21 @@ func (s Stream) WindowAll(assigner window.Assigner, options ...WindowOption) Win
 }
 
 // A WindowOption adjusts when windows fire.
-type WindowOption struct{ apply func(*stage.Window) }
+type WindowOption struct{ apply func(*windowing.Window) }
 
 // Trigger replaces the window's own rule for firing.
 func Trigger(trigger window.Trigger) WindowOption {
-	return WindowOption{func(w *stage.Window) { w.Trigger = trigger }}
+	return WindowOption{func(w *windowing.Window) { w.Trigger = trigger }}
 }
 
 // Lateness keeps a window for d after it is finished. A row that joins it then fires it again.
 func Lateness(d time.Duration) WindowOption {
-	return WindowOption{func(w *stage.Window) { w.Lateness = d }}
+	return WindowOption{func(w *windowing.Window) { w.Lateness = d }}
 }
 
 // WithTiming adds the column "timing" after the window's bounds: "early", "on_time" or "late".
 func WithTiming() WindowOption {
-	return WindowOption{func(w *stage.Window) { w.Timing = true }}
+	return WindowOption{func(w *windowing.Window) { w.Timing = true }}
 }
 
 // Aggregate gives a row for each firing: the key columns, window_start and window_end (unless the
@@ -74,10 +74,10 @@ type Results struct{ Stream }
 func (r Results) Named(name string) Results { return Results{r.Stream.Named(name)} }
 
 // Late returns the input rows that came too late for every window.
-func (r Results) Late() Stream { return Stream(plan.Handle(r.Stream).Port(stage.LatePort)) }
+func (r Results) Late() Stream { return Stream(plan.Handle(r.Stream).Port(windowing.LatePort)) }
 
 // SideOutput returns the values that the window function sends to the named output, in rows like
 // those of its results.
 func (r Results) SideOutput(name string) Stream {
-	return Stream(plan.Handle(r.Stream).Port(stage.SidePort + name))
+	return Stream(plan.Handle(r.Stream).Port(windowing.SidePort + name))
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/transom/transom/bridge"
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/aggregate"
-	"github.com/transom/transom/internal/stage"
+	"github.com/transom/transom/internal/operator/windowing"
 	"github.com/transom/transom/window"
 )
 
@@ -97,7 +97,7 @@ func (c *runCommand) window() (window.Assigner, []engine.WindowOption, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := (stage.Window{Assigner: assigner, Trigger: trigger, Lateness: c.Lateness}).Check(); err != nil {
+	if err := (windowing.Window{Assigner: assigner, Trigger: trigger, Lateness: c.Lateness}).Check(); err != nil {
 		return nil, nil, usageError{err}
 	}
 	switch clocks := c.clocks(); {

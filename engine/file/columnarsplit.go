@@ -21,7 +21,7 @@ import (
 
 // A columnarSplit has a reader only while it has records to read, since a folder may hold thousands of files.
 type columnarSplit struct {
-	input
+	fileInput
 	// data is the file, or its copy in spooled.
 	data    *io.SectionReader
 	spooled *spooled
@@ -52,7 +52,7 @@ func (s *columnarSplit) Project(needed []bool)         { s.needed = needed }
 // Recall keeps the columns as a resumed job has read them.
 func (s *columnarSplit) Recall(types map[string]string) { s.known = types }
 
-func (s *columnarSplit) Close() error { return errors.Join(s.end(), s.input.Close()) }
+func (s *columnarSplit) Close() error { return errors.Join(s.end(), s.fileInput.Close()) }
 
 func (s *columnarSplit) end() error {
 	s.ended = true

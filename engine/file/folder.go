@@ -38,7 +38,7 @@ type folder struct {
 }
 
 // newFolder returns nil for one file that is in no partition.
-func newFolder(template input, files []string) *folder {
+func newFolder(template fileInput, files []string) *folder {
 	types := partitionTypes(template.name, files)
 	if len(types) == 0 && files[0] == template.name {
 		return nil

@@ -11,14 +11,14 @@ import (
 	"slices"
 
 	"github.com/transom/transom/engine/internal/textrows"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/input"
 )
 
 // holds reports whether checkpoints have the text that was taken and not used.
 func (s *textSplit) holds() bool { return s.Checkpoints && !s.replays }
 
 // Holder returns nil unless the split holds.
-func (s *textSplit) Holder() graph.Holder {
+func (s *textSplit) Holder() input.Holder {
 	if !s.holds() {
 		return nil
 	}

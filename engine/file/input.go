@@ -19,8 +19,8 @@ import (
 // errCut says that a live input was told to give no more.
 var errCut = errors.New("the input was cut")
 
-// An input is the bytes of one split.
-type input struct {
+// A fileInput is the bytes of one split.
+type fileInput struct {
 	settings
 	engine.SourceOptions
 	name string
@@ -45,38 +45,38 @@ type input struct {
 }
 
 // of returns the input of one path, with the same settings.
-func (in input) of(path string, info os.FileInfo) input {
+func (in fileInput) of(path string, info os.FileInfo) fileInput {
 	in.name = path
 	in.replays = info.Mode().IsRegular()
 	in.live = in.follow || !in.replays
 	return in
 }
 
-func (in input) split() engine.Split {
+func (in fileInput) split() engine.Split {
 	var format string
 	format, in.compression = describePath(in.name)
 	in.format = cmp.Or(in.format, format)
 	isColumnar := in.format == "parquet" || in.format == "arrow"
 	switch {
 	case isColumnar && in.folder != nil:
-		return columnarMember{&columnarSplit{input: in}, in.folder.member(in.name)}
+		return columnarMember{&columnarSplit{fileInput: in}, in.folder.member(in.name)}
 	case isColumnar:
-		return &columnarSplit{input: in}
+		return &columnarSplit{fileInput: in}
 	case in.folder != nil:
 		return textMember{newTextSplit(in), in.folder.member(in.name)}
 	}
 	return newTextSplit(in)
 }
 
-func (in *input) Name() string { return in.name }
+func (in *fileInput) Name() string { return in.name }
 
 // ColumnSetting tells the engine which option to advise.
-func (*input) ColumnSetting() setting.Setting { return setting.FileColumn }
+func (*fileInput) ColumnSetting() setting.Setting { return setting.FileColumn }
 
-func (in *input) Replays() bool { return in.replays }
+func (in *fileInput) Replays() bool { return in.replays }
 
 // again returns the unopened input, to be read once more from its start.
-func (in input) again() input {
+func (in fileInput) again() fileInput {
 	section, isSection := in.stream.(*io.SectionReader)
 	in.meter = new(meter)
 	in.stream = nil
@@ -89,7 +89,7 @@ func (in input) again() input {
 }
 
 // openFile opens an ordinary file. Any other is opened by bytes.
-func (in *input) openFile() error {
+func (in *fileInput) openFile() error {
 	if in.stream != nil || !in.replays {
 		return nil
 	}
@@ -102,7 +102,7 @@ func (in *input) openFile() error {
 	return nil
 }
 
-func (in *input) Close() error {
+func (in *fileInput) Close() error {
 	switch {
 	case in.file != nil:
 		return in.file.Close()
@@ -113,7 +113,7 @@ func (in *input) Close() error {
 }
 
 // bytes returns the open input, decompressed. Its first read may wait. A live one ends soon after ctx does.
-func (in *input) bytes(ctx context.Context) (_ io.Reader, err error) {
+func (in *fileInput) bytes(ctx context.Context) (_ io.Reader, err error) {
 	if in.stream == nil {
 		in.pipe, err = openPipe(ctx, in.name)
 		if err != nil {
@@ -140,7 +140,7 @@ func (in *input) bytes(ctx context.Context) (_ io.Reader, err error) {
 	return raw, nil
 }
 
-func (in *input) read(ctx context.Context, to []byte) (int, error) {
+func (in *fileInput) read(ctx context.Context, to []byte) (int, error) {
 	switch {
 	case in.follower != nil:
 		return in.follower.read(ctx, to)

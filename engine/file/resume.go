@@ -27,7 +27,7 @@ type resumption struct {
 // A verifiedText is a stream that cannot seek, which Verify has left at the restart.
 type verifiedText struct {
 	io.Reader
-	input *input
+	input *fileInput
 }
 
 // drop frees the verified stream.
@@ -56,7 +56,7 @@ func (s *textSplit) Verify(ctx context.Context, mark []byte) error {
 	return errors.Join(err, other.Close())
 }
 
-func (s *textSplit) verify(ctx context.Context, other *input, mark []byte) error {
+func (s *textSplit) verify(ctx context.Context, other *fileInput, mark []byte) error {
 	text, syntax, err := other.openText(ctx)
 	if err != nil {
 		return err
@@ -83,7 +83,7 @@ func (s *textSplit) verify(ctx context.Context, other *input, mark []byte) error
 }
 
 // decoderBytes is about what the input's decoder holds.
-func (in *input) decoderBytes() int64 {
+func (in *fileInput) decoderBytes() int64 {
 	if in.compression == ".zs" {
 		return 8 << 20
 	}
@@ -130,7 +130,7 @@ func (v *verifiedText) take() io.Reader {
 }
 
 // plainStart reports whether the bytes of an open file are its text, and how many come before that as a byte-order mark.
-func (in *input) plainStart(syntax textrows.Syntax) (start int64, isPlain bool) {
+func (in *fileInput) plainStart(syntax textrows.Syntax) (start int64, isPlain bool) {
 	file, ok := in.stream.(io.ReaderAt)
 	if !ok || in.compression != "" {
 		return 0, false
@@ -150,7 +150,7 @@ func (in *input) plainStart(syntax textrows.Syntax) (start int64, isPlain bool) 
 }
 
 // seek passes over the first bytes of an open file, which count as read.
-func (in *input) seek(offset int64) error {
+func (in *fileInput) seek(offset int64) error {
 	in.meter.add(offset)
 	switch {
 	case in.follower != nil:

@@ -19,7 +19,7 @@ import (
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/file"
 	"github.com/transom/transom/internal/doubt"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/input"
 )
 
 // A seen is a row, or a rejected one, with the mark of its batch.
@@ -69,7 +69,7 @@ func (p pass) start(t *testing.T, split engine.Split) (from int64) {
 	if p.after != nil {
 		from = p.after.position + 1
 		require.NoError(t, split.(engine.Replayer).Verify(t.Context(), p.after.mark))
-		split.(graph.Skipper).SkipTo(from)
+		split.(input.Skipper).SkipTo(from)
 	}
 	schema, err := split.Schema(t.Context())
 	require.NoError(t, err)

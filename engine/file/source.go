@@ -62,7 +62,7 @@ func (s source) Open(_ context.Context, options engine.SourceOptions) ([]engine.
 	if settings.format == "table" {
 		return nil, errors.New("the format table is for output only")
 	}
-	template := input{
+	template := fileInput{
 		settings:      settings,
 		SourceOptions: options,
 		name:          s.path,
@@ -94,7 +94,7 @@ func (s source) Open(_ context.Context, options engine.SourceOptions) ([]engine.
 	return openPaths(template, paths)
 }
 
-func openPaths(template input, paths []string) (splits []engine.Split, err error) {
+func openPaths(template fileInput, paths []string) (splits []engine.Split, err error) {
 	template.folder = newFolder(template, paths)
 	watch := newWatch(template)
 	for i, path := range paths {

@@ -14,9 +14,9 @@ import (
 	"github.com/transom/transom/engine/internal/textrows"
 )
 
-func (in *input) transcoded() bool { return in.encoding != nil && in.encoding != unicode.UTF8 }
+func (in *fileInput) transcoded() bool { return in.encoding != nil && in.encoding != unicode.UTF8 }
 
-func (in *input) openText(ctx context.Context) (io.Reader, textrows.Syntax, error) {
+func (in *fileInput) openText(ctx context.Context) (io.Reader, textrows.Syntax, error) {
 	decoded, err := in.decode(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -25,7 +25,7 @@ func (in *input) openText(ctx context.Context) (io.Reader, textrows.Syntax, erro
 }
 
 // decode returns the input as UTF-8.
-func (in *input) decode(ctx context.Context) (io.Reader, error) {
+func (in *fileInput) decode(ctx context.Context) (io.Reader, error) {
 	raw, err := in.bytes(ctx)
 	if err != nil {
 		return nil, err
@@ -37,7 +37,7 @@ func (in *input) decode(ctx context.Context) (io.Reader, error) {
 	return transform.NewReader(bufio.NewReaderSize(raw, min(max(32*in.BatchSize, 8<<10), 64<<10)), unicode.BOMOverride(decoder)), nil
 }
 
-func (in *input) findSyntax(decoded io.Reader) (io.Reader, textrows.Syntax, error) {
+func (in *fileInput) findSyntax(decoded io.Reader) (io.Reader, textrows.Syntax, error) {
 	text := bufio.NewReader(decoded)
 	delimited := &textrows.Delimited{Given: in.delimiter, Usual: ','}
 	switch in.format {

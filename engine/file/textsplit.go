@@ -14,12 +14,12 @@ import (
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/internal/textrows"
 	"github.com/transom/transom/internal/doubt"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/input"
 	"github.com/transom/transom/internal/setting"
 )
 
 type textSplit struct {
-	input
+	fileInput
 	// reading ends, by cut, when a live input is to give no more.
 	reading context.Context
 	cut     context.CancelCauseFunc
@@ -32,8 +32,8 @@ type textSplit struct {
 	resumed    resumption
 }
 
-func newTextSplit(in input) *textSplit {
-	s := &textSplit{input: in}
+func newTextSplit(in fileInput) *textSplit {
+	s := &textSplit{fileInput: in}
 	s.reading, s.cut = context.WithCancelCause(context.Background())
 	return s
 }
@@ -43,7 +43,7 @@ func (s *textSplit) Doubt(columns []*doubt.Column) { s.rows.Doubt(columns) }
 func (s *textSplit) Project(needed []bool)         { s.rows.Project(needed) }
 
 // Watcher returns nil unless the split looks for the new files of its source.
-func (s *textSplit) Watcher() graph.Watcher[engine.Split] {
+func (s *textSplit) Watcher() input.Watcher[engine.Split] {
 	if s.watch == nil {
 		return nil
 	}
@@ -72,7 +72,7 @@ func (s *textSplit) Close() error {
 	if s.rows != nil {
 		s.rows.Close()
 	}
-	return errors.Join(s.resumed.drop(), s.input.Close())
+	return errors.Join(s.resumed.drop(), s.fileInput.Close())
 }
 
 func (s *textSplit) Schema(ctx context.Context) (*arrow.Schema, error) {

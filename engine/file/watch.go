@@ -15,7 +15,7 @@ import (
 // A watch finds the files that a followed folder or pattern gains.
 type watch struct {
 	// template has the settings of a new input, and the folder or pattern as its name.
-	template input
+	template fileInput
 	// known has the name of each split and output, with its follower if it has one.
 	known   map[string]*follower
 	byInode map[inode]*follower
@@ -30,12 +30,12 @@ func inodeOf(info os.FileInfo) inode {
 	return inode{uint64(stat.Dev), stat.Ino} //nolint:unconvert // Its type depends on the system.
 }
 
-func newWatch(template input) *watch {
+func newWatch(template fileInput) *watch {
 	return &watch{template: template, known: map[string]*follower{}, byInode: map[inode]*follower{}}
 }
 
 // follow opens a file at once, so that it is known under any name that it may get.
-func (w *watch) follow(in *input) error {
+func (w *watch) follow(in *fileInput) error {
 	if in.replays {
 		if err := in.openFile(); err != nil {
 			return err

@@ -27,24 +27,24 @@ import (
 
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/aggregate"
-	"github.com/transom/transom/engine/sql/internal/plan"
+	"github.com/transom/transom/engine/sql/internal/planner"
 	"github.com/transom/transom/engine/transform"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/plan"
 )
 
 // A Catalog names tables and functions. Its methods that register return the catalog itself.
 // Names match in any letter case, and a registered function hides a built-in.
-type Catalog struct{ names plan.Catalog }
+type Catalog struct{ names planner.Catalog }
 
 // NewCatalog returns a catalog that has only the built-in functions.
 func NewCatalog() *Catalog {
-	return &Catalog{plan.Catalog{Tables: map[string]graph.Handle{}, Aggregates: map[string]aggregate.Spec{}, Functions: map[string]transform.Spec{}}}
+	return &Catalog{planner.Catalog{Tables: map[string]plan.Handle{}, Aggregates: map[string]aggregate.Spec{}, Functions: map[string]transform.Spec{}}}
 }
 
 // Table registers a stream. Windows and OVER need it to have event times. If a column gave them, it
 // is a timestamp in queries; otherwise write rowtime where a window asks for the time.
 func (c *Catalog) Table(name string, rows engine.Stream) *Catalog {
-	c.names.Tables[name] = graph.Handle(rows)
+	c.names.Tables[name] = plan.Handle(rows)
 	return c
 }
 
@@ -87,7 +87,7 @@ func (c *Catalog) InputTimeZone(zone *time.Location) *Catalog {
 }
 
 // snapshot keeps later registrations from changing a table.
-func (c *Catalog) snapshot() plan.Catalog {
+func (c *Catalog) snapshot() planner.Catalog {
 	names := c.names
 	names.Tables = maps.Clone(names.Tables)
 	names.Aggregates = maps.Clone(names.Aggregates)

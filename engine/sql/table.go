@@ -6,15 +6,16 @@ import (
 	"strings"
 
 	"github.com/transom/transom/engine"
-	"github.com/transom/transom/engine/sql/internal/plan"
+	"github.com/transom/transom/engine/sql/internal/planner"
 	"github.com/transom/transom/engine/sql/internal/syntax"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/operator"
+	"github.com/transom/transom/internal/plan"
 	"github.com/transom/transom/internal/scalar"
 )
 
 // A Table is the result of a query. Its methods return new tables.
 type Table struct {
-	names plan.Catalog
+	names planner.Catalog
 	query *syntax.Select
 	err   error
 }
@@ -106,33 +107,35 @@ func (g GroupedTable) selecting(first []syntax.Item, list string, parameters []a
 
 // Final returns the rows that the table ends with. Those of a GROUP BY with no window, or of an
 // ORDER BY, come when the input ends. Others come as soon as they are known.
-func (t Table) Final() engine.Stream { return engine.Stream(t.plan(plan.Final).Result) }
+func (t Table) Final() engine.Stream { return engine.Stream(t.plan(planner.Final).Result) }
 
 // RetractStream returns the table's changes, with a first column "op": +I for a new row, -U and +U
 // for the two halves of an update, and -D for a row that is gone.
-func (t Table) RetractStream() engine.Stream { return engine.Stream(t.plan(plan.Retractions).Result) }
+func (t Table) RetractStream() engine.Stream {
+	return engine.Stream(t.plan(planner.Retractions).Result)
+}
 
 // UpsertStream is RetractStream without the -U rows: +U replaces the row that has the same GROUP BY keys.
-func (t Table) UpsertStream() engine.Stream { return engine.Stream(t.plan(plan.Upserts).Result) }
+func (t Table) UpsertStream() engine.Stream { return engine.Stream(t.plan(planner.Upserts).Result) }
 
 // Err returns a mistake that shows in the query's text alone. Run reports it too.
-func (t Table) Err() error { return t.plan(plan.Final).Err }
+func (t Table) Err() error { return t.plan(planner.Final).Err }
 
 // Updates reports whether rows of the table can change or go.
-func (t Table) Updates() bool { return t.plan(plan.Final).Updating }
+func (t Table) Updates() bool { return t.plan(planner.Final).Updating }
 
 // IsExplain reports whether the query starts with EXPLAIN, which changes nothing else about the table.
 func (t Table) IsExplain() bool { return t.query != nil && t.query.Explain }
 
 // Explain describes the operators in the order that rows pass them, with the language of each call.
 func (t Table) Explain() (string, error) {
-	planned := t.plan(plan.Final)
+	planned := t.plan(planner.Final)
 	return strings.Join(planned.Steps, "\n  -> ") + "\n", planned.Err
 }
 
-func (t Table) plan(mode plan.Mode) plan.Plan {
+func (t Table) plan(mode planner.Mode) planner.Plan {
 	if t.err != nil {
-		return plan.Plan{Result: graph.Handle{}.Then(graph.Fail(t.err)), Err: t.err}
+		return planner.Plan{Result: plan.Handle{}.Then(operator.Fail(t.err)), Err: t.err}
 	}
-	return plan.Build(t.names, t.query, mode)
+	return planner.Build(t.names, t.query, mode)
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/graph"
+	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/panics"
 )
 
@@ -160,7 +160,7 @@ func openShard(ctx context.Context, work Work, plan aggregate.Plan) (aggregate.I
 	inner := plan
 	inner.Chained = true
 	inner.SideOutputs = nil
-	inner.Lenient = graph.IsLenient(function.Function())
+	inner.Lenient = operator.IsLenient(function.Function())
 	first, err := openAggregates(ctx, work.Specs, inner)
 	if err != nil {
 		return nil, err

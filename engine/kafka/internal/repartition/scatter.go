@@ -19,7 +19,6 @@ import (
 	"github.com/transom/transom/internal/keys"
 	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/plan"
-	"github.com/transom/transom/internal/stage"
 	"github.com/transom/transom/window"
 )
 
@@ -62,7 +61,7 @@ func (n *Needs) find(ctx context.Context, cut *plan.Cut, env operator.Env, in op
 	return n.needed, nil
 }
 
-// Operator returns the scatter as a node of a graph.
+// Operator returns the scatter as a node of a plan.
 func (s Scatter) Operator() operator.Spec {
 	return operator.Spec{Name: "repartition", Keyed: s.Cut.Next.Keyed, OwnKey: s.Cut.Next.OwnKey, KeyColumns: s.Cut.Next.KeyColumns, AwaitsTime: s.Cut.Next.AwaitsTime, Open: func(ctx context.Context, env operator.Env, in operator.Shape) (_ operator.Stage, err error) {
 		out := &scatterStage{Scatter: s, env: env, in: in, told: make([]*progress, s.Targets)}
@@ -122,7 +121,7 @@ func (*scatterStage) Close(context.Context) error                   { return nil
 func (*scatterStage) Load(context.Context, map[string][]byte) error { return nil }
 
 func (s *scatterStage) Needs(in []bool, _ map[string][]bool) {
-	stage.Pass(in, s.needed)
+	operator.Pass(in, s.needed)
 	s.ownKey.Mark(in)
 }
 

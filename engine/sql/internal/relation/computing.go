@@ -11,7 +11,6 @@ import (
 	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/gocodec"
 	"github.com/transom/transom/internal/operator"
-	"github.com/transom/transom/internal/stage"
 )
 
 // pastsKey holds the parts of expressions that have taken a column for whole numbers, where that mattered.
@@ -19,7 +18,7 @@ const pastsKey = "pasts"
 
 // computing is what the stages that evaluate expressions share. They keep no rows.
 type computing struct {
-	stage.Stateless
+	operator.Stateless
 	programs []*expr.Program
 	// saved is what the last checkpoint has under pastsKey.
 	saved []expr.Past

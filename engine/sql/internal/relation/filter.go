@@ -22,7 +22,7 @@ type Filter struct {
 	Clock        *Clock
 }
 
-// Operator returns the filter as a node of a graph.
+// Operator returns the filter as a node of a plan.
 func (f Filter) Operator() operator.Spec {
 	return operator.Spec{Name: "filter", Detail: f.Condition.String(), Stateless: true, Open: f.open}
 }

@@ -38,7 +38,7 @@ func DropLast(count int) operator.Spec {
 	return Projection{Items: []syntax.Item{{Expr: &syntax.Expr{Kind: syntax.Star}}}, Hidden: count, Clock: &Clock{Zone: time.UTC}}.Operator()
 }
 
-// Operator returns the projection as a node of a graph.
+// Operator returns the projection as a node of a plan.
 func (p Projection) Operator() operator.Spec {
 	return operator.Spec{Name: "project", Detail: syntax.List(p.Items), Stateless: true, Open: p.open}
 }
@@ -160,4 +160,16 @@ func (s *projectStage) apply(batch flow.Batch) (flow.Batch, error) {
 	batch.Record = columns.Record(columns.Names(s.Out.Schema), arrays, batch.Len())
 	batch.Absent = columns.KeepAbsent(batch.Absent, s.passed)
 	return batch, nil
+}
+
+func (s *projectStage) Derive(in operator.Lineage, out *operator.Lineage) {
+	traced := func(e *syntax.Expr) *syntax.Expr {
+		if e.Kind == syntax.Column {
+			return syntax.Ref(in.OriginOf(e.Name), e.At)
+		}
+		return nil
+	}
+	for i, item := range s.items {
+		out.Origins[s.Passes+i] = item.Rewrite(traced).String()
+	}
 }

@@ -17,16 +17,15 @@ import (
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/setting"
-	"github.com/transom/transom/internal/stage"
 )
 
-func unchanged(in operator.Shape) *stage.Stateless {
-	return &stage.Stateless{Out: in, Passes: in.Schema.NumFields(), Apply: func(batch flow.Batch) (flow.Batch, error) { return batch, nil }}
+func unchanged(in operator.Shape) *operator.Stateless {
+	return &operator.Stateless{Out: in, Passes: in.Schema.NumFields(), Apply: func(batch flow.Batch) (flow.Batch, error) { return batch, nil }}
 }
 
 // RequireTime refuses a query that windows or orders by anything but the event time. grid is nil but for windows that have one.
 func RequireTime(column *syntax.Expr, clock *Clock, grid wallclock.Grid) operator.Spec {
-	return stage.Local("require time", func(env operator.Env, in operator.Shape) (*stage.Stateless, error) {
+	return operator.Local("require time", func(env operator.Env, in operator.Shape) (*operator.Stateless, error) {
 		clock.lay(env, grid)
 		if in.Timed && in.TimeColumn == "" && column.Kind == syntax.Column && strings.EqualFold(column.Name, "rowtime") {
 			return unchanged(in), nil
@@ -48,12 +47,12 @@ func RequireTime(column *syntax.Expr, clock *Clock, grid wallclock.Grid) operato
 
 // Changelog makes each row's change its first column, "op". With upserts it drops the -U rows.
 func Changelog(upserts bool) operator.Spec {
-	return stage.Local("changelog", func(_ operator.Env, in operator.Shape) (*stage.Stateless, error) {
+	return operator.Local("changelog", func(_ operator.Env, in operator.Shape) (*operator.Stateless, error) {
 		reads, _ := columns.FindAll(in.Schema, nil) // With no names, none is unknown.
-		schema, err := stage.NewSchema([]arrow.Field{columns.Field("op", arrow.BinaryTypes.String)}, in.Schema.Fields())
+		schema, err := operator.NewSchema([]arrow.Field{columns.Field("op", arrow.BinaryTypes.String)}, in.Schema.Fields())
 		in.Schema = schema
 		in.Updating = false
-		return &stage.Stateless{Out: in, Reads: reads, Apply: func(batch flow.Batch) (flow.Batch, error) {
+		return &operator.Stateless{Out: in, Reads: reads, Apply: func(batch flow.Batch) (flow.Batch, error) {
 			ops := array.NewStringBuilder(memory.DefaultAllocator)
 			kept := make([]uint32, 0, batch.Len())
 			ops.Reserve(batch.Len())

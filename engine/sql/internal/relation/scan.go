@@ -13,7 +13,6 @@ import (
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/setting"
-	"github.com/transom/transom/internal/stage"
 )
 
 // Scan makes a stream a table, in which the column that gave the event time is a timestamp. Outside
@@ -23,7 +22,7 @@ func Scan(clock *Clock) operator.Spec {
 	if clock.Zone != time.UTC {
 		name = "scan in " + clock.Zone.String()
 	}
-	scan := stage.Local(name, func(env operator.Env, in operator.Shape) (*stage.Stateless, error) {
+	scan := operator.Local(name, func(env operator.Env, in operator.Shape) (*operator.Stateless, error) {
 		in.Keys = nil
 		fields := in.Schema.Fields()
 		timeColumn := -1

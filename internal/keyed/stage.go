@@ -1,0 +1,102 @@
+package keyed
+
+import (
+	"context"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/engine/aggregate"
+	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/instances"
+	"github.com/transom/transom/internal/operator"
+)
+
+// A Logic is what one keyed operator does with its input.
+type Logic interface {
+	// Add takes a batch's rows and watermarks. It may have neither.
+	Add(ctx context.Context, batch flow.Batch) error
+	// End follows the last batch, if the input has ended well.
+	End() error
+}
+
+// A Stage is embedded in the stage of every keyed operator. It opens and closes the functions, takes
+// the input, and keeps signals in their place among the results.
+type Stage struct {
+	Env operator.Env
+	// OpenFunctions sets Instance, and Args to the input columns that are the arguments of its steps.
+	Instance aggregate.Instance
+	Args     columns.Refs
+	// Out and Dispatch are set while the stage runs. Only a Deliver may send to Out.
+	Out      operator.Outputs
+	Dispatch Dispatch
+
+	store Ledger
+	logic Logic
+}
+
+// OpenFunctions opens work on its shards, and returns the configuration for a store to go with it. plan has
+// what the operator decides, and gains what the run does.
+func (k *Stage) OpenFunctions(ctx context.Context, work instances.Work, in *arrow.Schema, plan aggregate.Plan) (Config, error) {
+	plan.Host = k.Env.Host
+	plan.Chained = k.Env.Chained
+	plan.Lenient = k.Env.Lenient
+	plan.Durable = k.Env.Durable
+	plan.Shards = 1
+	if plan.Keys.NumFields() > 0 {
+		plan.Shards = k.Env.Shards(work.Runtimes()...)
+	}
+	var err error
+	k.Instance, k.Args, err = instances.Open(ctx, work, in, plan)
+	return Config{Keys: plan.Keys, Shards: plan.Shards, Durable: plan.Durable}, err
+}
+
+// Bind says what Run drives.
+func (k *Stage) Bind(store Ledger, logic Logic) {
+	k.store = store
+	k.logic = logic
+}
+
+// Run implements operator.Stage.
+func (k *Stage) Run(ctx context.Context, in flow.Input, out operator.Outputs) error {
+	k.Out = out
+	return Run(ctx, k.Instance, k.store, func(ctx context.Context, dispatch Dispatch) error {
+		k.Dispatch = dispatch
+		return in.Each(ctx, func(batch flow.Batch) error { return k.take(ctx, batch) }, k.signal)
+	})
+}
+
+// take gives the logic a batch without its rejected rows, and sends those on behind the batch's results.
+func (k *Stage) take(ctx context.Context, batch flow.Batch) error {
+	rejected := batch.Rejected
+	batch.Rejected = nil
+	if err := k.logic.Add(ctx, batch); err != nil || len(rejected) == 0 {
+		return err
+	}
+	return k.Then(func(ctx context.Context) error { return k.Out.Reject(ctx, rejected) })
+}
+
+func (k *Stage) signal(signal flow.Signal) error {
+	if _, isEnd := signal.(flow.End); isEnd {
+		if err := k.logic.End(); err != nil {
+			return err
+		}
+	}
+	return k.Then(func(ctx context.Context) error { return k.Out.Signal(ctx, signal) })
+}
+
+// Then has send called once all that was dispatched before has been delivered.
+func (k *Stage) Then(send func(context.Context) error) error {
+	return k.Dispatch(nil, flow.Origin{}, func(ctx context.Context, _ aggregate.Results) error { return send(ctx) })
+}
+
+// Send gives a batch to the consumers of a port, unless it has nothing to tell. It is for a Deliver.
+func (k *Stage) Send(ctx context.Context, port string, batch flow.Batch) error {
+	if batch.Empty() {
+		return nil
+	}
+	return k.Out[port].Send(ctx, batch)
+}
+
+// Close implements operator.Stage.
+func (k *Stage) Close(ctx context.Context) error { return k.Instance.Close(ctx) }

@@ -1,0 +1,124 @@
+// Package sinks holds the operators that write a stream, and the rejected rows, to a connector.
+package sinks
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/gomap"
+	"github.com/transom/transom/internal/operator"
+	"github.com/transom/transom/internal/outputs"
+	"github.com/transom/transom/internal/run"
+)
+
+// A Sink describes the writing of a stream.
+type Sink struct {
+	Open Opener
+	operator.Output
+	// Detail and Lenient are as in an operator.Spec.
+	Detail  string
+	Lenient bool
+	// IsLate is set if it gets a window's late rows, and IsCounted if its rows are the job's results.
+	IsLate, IsCounted bool
+}
+
+// Spec returns the sink as a node of a plan.
+func (s Sink) Spec() operator.Spec {
+	return operator.Spec{Name: "sink", Detail: s.Detail, Lenient: s.Lenient, Output: &s.Output, Open: s.open}
+}
+
+func (s Sink) open(ctx context.Context, env operator.Env, in operator.Shape) (operator.Stage, error) {
+	schema := in.Schema
+	written := columns.Without(schema, columns.IsOfPath)
+	if len(written) < schema.NumFields() {
+		schema = columns.SelectSchema(schema, written)
+	}
+	sink, err := s.Open.start(ctx, env, schema, outputs.Role{Number: env.Output, Late: s.IsLate})
+	return &sinkStage{sink, env, s.IsCounted, written}, err
+}
+
+type sinkStage struct {
+	*openSink
+	env     operator.Env
+	counted bool
+	// written has the positions of the columns that the sink gets.
+	written []int
+}
+
+func (*sinkStage) Shape(string) operator.Shape { return operator.Shape{} }
+
+func (s *sinkStage) Needs(in []bool, _ map[string][]bool) {
+	for _, column := range s.written {
+		in[column] = true
+	}
+}
+
+func (s *sinkStage) Close(ctx context.Context) error {
+	s.output.Ending(ctx.Err() == nil)
+	return nil
+}
+
+func (s *sinkStage) Run(ctx context.Context, in flow.Input, _ operator.Outputs) error {
+	if err := s.output.Start(); err != nil {
+		return err
+	}
+	return in.Each(ctx, func(batch flow.Batch) error {
+		defer s.env.Timer("sink")()
+		if err := s.env.WriteRejected(ctx, batch.Rejected); err != nil || batch.Len() == 0 {
+			return err
+		}
+		s.env.Fates.Used.Add(int64(batch.Len()))
+		if s.counted {
+			s.env.Counters.Out.Add(int64(batch.Len()))
+		}
+		if len(s.written) < int(batch.Record.NumCols()) {
+			batch.Record = columns.Select(batch.Record, s.written)
+		}
+		return batch.Origin.Locate(s.write(ctx, batch.Record))
+	}, flow.Absorb)
+}
+
+type rejectedRow struct {
+	Source   string `transom:"source"`
+	Position int64  `transom:"position"`
+	Reason   string `transom:"reason"`
+	Row      string `transom:"row"`
+}
+
+// Rejects opens a sink as the rejected output.
+func Rejects(open Opener) func(context.Context, operator.Env) (run.Rejects, error) {
+	return func(ctx context.Context, env operator.Env) (run.Rejects, error) {
+		rows, err := gomap.NewBuilder[rejectedRow]()
+		if err != nil {
+			return nil, err
+		}
+		sink, err := open.start(ctx, env, columns.SpreadSchema(rows.Type()), outputs.Role{})
+		if err != nil {
+			return nil, err
+		}
+		return &rejects{openSink: sink, rows: rows}, nil
+	}
+}
+
+type rejects struct {
+	*openSink
+	mutex sync.Mutex
+	rows  *gomap.Builder[rejectedRow]
+}
+
+func (r *rejects) Write(ctx context.Context, rejections []flow.Rejection) error {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	// Each stage added its own in order. Sorting hides where the batches were cut.
+	byPosition := func(a, b flow.Rejection) int { return cmp.Compare(a.Position, b.Position) }
+	for _, rejection := range slices.SortedStableFunc(slices.Values(rejections), byPosition) {
+		if err := r.rows.Append(rejectedRow{rejection.Split, rejection.Position, rejection.Reason, rejection.Row}); err != nil {
+			return err
+		}
+	}
+	return r.write(ctx, r.rows.NewRecord())
+}

@@ -11,10 +11,10 @@ import (
 
 	"github.com/transom/transom/bridge/internal/recovery"
 	"github.com/transom/transom/engine/aggregate"
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/dynamic"
-	"github.com/transom/transom/internal/instances"
-	"github.com/transom/transom/internal/wire"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/dynamic"
+	"github.com/transom/transom/internal/column/wire"
+	"github.com/transom/transom/internal/keyed/instances"
 	"github.com/transom/transom/proto/workerpb"
 )
 

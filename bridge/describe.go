@@ -12,8 +12,8 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/go-json-experiment/json"
 
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/wire"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/wire"
 	"github.com/transom/transom/proto/workerpb"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/engine/transform"
-	"github.com/transom/transom/internal/gomap"
+	"github.com/transom/transom/internal/column/gomap"
 	"github.com/transom/transom/internal/pyliteral"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/engine/aggregate"
-	"github.com/transom/transom/internal/wire"
+	"github.com/transom/transom/internal/column/wire"
 	"github.com/transom/transom/proto/workerpb"
 )
 

@@ -11,9 +11,9 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/eventtime"
-	"github.com/transom/transom/internal/scalar"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/scalar"
+	"github.com/transom/transom/internal/text/eventtime"
 	"github.com/transom/transom/proto/workerpb"
 )
 

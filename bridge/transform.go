@@ -8,7 +8,7 @@ import (
 	"github.com/transom/transom/bridge/internal/exchange"
 	"github.com/transom/transom/bridge/internal/recovery"
 	"github.com/transom/transom/engine/transform"
-	"github.com/transom/transom/internal/wire"
+	"github.com/transom/transom/internal/column/wire"
 	"github.com/transom/transom/proto/workerpb"
 )
 

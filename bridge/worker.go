@@ -19,8 +19,8 @@ import (
 	"github.com/transom/transom/bridge/internal/process"
 	"github.com/transom/transom/bridge/internal/recovery"
 	"github.com/transom/transom/engine/aggregate"
-	"github.com/transom/transom/internal/dynamic"
-	"github.com/transom/transom/internal/wire"
+	"github.com/transom/transom/internal/column/dynamic"
+	"github.com/transom/transom/internal/column/wire"
 	"github.com/transom/transom/proto/workerpb"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/engine/transform"
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/gomap"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/gomap"
 	"github.com/transom/transom/internal/panics"
 )
 

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/transom/transom/internal/checkpoint"
-	"github.com/transom/transom/internal/keys"
+	"github.com/transom/transom/internal/keyed/keys"
 	"github.com/transom/transom/window"
 )
 

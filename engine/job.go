@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/transom/transom/engine/aggregate"
-	"github.com/transom/transom/internal/outputs"
+	"github.com/transom/transom/internal/operator/sinks/outputs"
 	"github.com/transom/transom/internal/plan"
 	"github.com/transom/transom/internal/run"
 	"github.com/transom/transom/internal/stats"

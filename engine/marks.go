@@ -10,9 +10,9 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/transom/transom/internal/cells"
 	"github.com/transom/transom/internal/checkpoint"
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/column/cells"
+	"github.com/transom/transom/internal/column/columns"
 )
 
 // marked lets a resume tell whether a source of one bounded split still starts with the same values.

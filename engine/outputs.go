@@ -13,8 +13,8 @@ import (
 	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/operator/sinks"
+	"github.com/transom/transom/internal/operator/sinks/outputs"
 	"github.com/transom/transom/internal/operator/windowing"
-	"github.com/transom/transom/internal/outputs"
 	"github.com/transom/transom/internal/plan"
 	"github.com/transom/transom/internal/run"
 )

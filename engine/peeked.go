@@ -8,10 +8,10 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/transom/transom/internal/advice/setting"
 	"github.com/transom/transom/internal/checkpoint"
-	"github.com/transom/transom/internal/doubt"
 	"github.com/transom/transom/internal/input"
-	"github.com/transom/transom/internal/setting"
+	"github.com/transom/transom/internal/text/doubt"
 )
 
 // A peekedSource hands the splits that [Peek] has opened to one run.

@@ -9,7 +9,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/column/columns"
 )
 
 // Records reads Arrow records that have the same columns. The caller releases them after the run.

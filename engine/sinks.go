@@ -7,8 +7,8 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/gomap"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/gomap"
 	"github.com/transom/transom/internal/panics"
 )
 

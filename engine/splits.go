@@ -12,9 +12,9 @@ import (
 
 	"github.com/transom/transom/internal/ability"
 	"github.com/transom/transom/internal/checkpoint"
-	"github.com/transom/transom/internal/doubt"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/input"
+	"github.com/transom/transom/internal/text/doubt"
 )
 
 // Merge reads several sources as one. Each keeps its own watermark, and columns are matched by name.

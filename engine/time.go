@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/transom/transom/engine/transform"
+	"github.com/transom/transom/internal/advice/setting"
 	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/operator/row"
-	"github.com/transom/transom/internal/setting"
 )
 
 // EventTime takes each row's time from a column of timestamps, text or epoch numbers.

@@ -7,13 +7,13 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/transom/transom/internal/advice/unused"
 	"github.com/transom/transom/internal/input/watermark"
 	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/operator/sinks"
-	"github.com/transom/transom/internal/outputs"
+	"github.com/transom/transom/internal/operator/sinks/outputs"
 	"github.com/transom/transom/internal/plan"
 	"github.com/transom/transom/internal/run"
-	"github.com/transom/transom/internal/unused"
 )
 
 // warningOfUnused adds the warnings for settings that have no effect to the opening of a sink, by when the

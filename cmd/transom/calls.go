@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/transom/transom/bridge"
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/internal/pyliteral"
 )
 

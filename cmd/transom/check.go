@@ -10,7 +10,7 @@ import (
 
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/aggregate"
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/internal/laws"
 	"github.com/transom/transom/internal/terminal"
 )

@@ -14,9 +14,9 @@ import (
 	"github.com/schollz/progressbar/v3"
 
 	"github.com/transom/transom/engine"
-	"github.com/transom/transom/internal/setting"
+	"github.com/transom/transom/internal/advice/setting"
+	"github.com/transom/transom/internal/advice/unused"
 	"github.com/transom/transom/internal/terminal"
-	"github.com/transom/transom/internal/unused"
 )
 
 const progressInterval = 200 * time.Millisecond

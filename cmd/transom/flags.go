@@ -10,7 +10,7 @@ import (
 	"github.com/transom/transom/bridge"
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/file"
-	"github.com/transom/transom/internal/setting"
+	"github.com/transom/transom/internal/advice/setting"
 )
 
 type inputFlags struct {

@@ -15,7 +15,7 @@ import (
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/engine/file"
-	"github.com/transom/transom/internal/outputs"
+	"github.com/transom/transom/internal/operator/sinks/outputs"
 	"github.com/transom/transom/internal/run"
 )
 

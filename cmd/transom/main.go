@@ -16,7 +16,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/transom/transom/internal/setting"
+	"github.com/transom/transom/internal/advice/setting"
 	"github.com/transom/transom/internal/terminal"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/transom/transom/bridge"
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/transform"
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/column/columns"
 )
 
 type rowFunctions struct {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/transom/transom/bridge"
 	"github.com/transom/transom/engine/aggregate"
-	"github.com/transom/transom/internal/spelling"
-	"github.com/transom/transom/internal/timetext"
+	"github.com/transom/transom/internal/advice/spelling"
+	"github.com/transom/transom/internal/text/timetext"
 	"github.com/transom/transom/window"
 )
 

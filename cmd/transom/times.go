@@ -7,8 +7,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/transom/transom/internal/eventtime"
-	"github.com/transom/transom/internal/timetext"
+	"github.com/transom/transom/internal/text/eventtime"
+	"github.com/transom/transom/internal/text/timetext"
 )
 
 // durationFlags makes every flag that is a duration take days.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/transom/transom/internal/unused"
+	"github.com/transom/transom/internal/advice/unused"
 	"github.com/transom/transom/window"
 )
 

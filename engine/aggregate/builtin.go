@@ -7,9 +7,9 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/scalar"
 	"github.com/transom/transom/internal/fold"
-	"github.com/transom/transom/internal/scalar"
 )
 
 // Count counts rows. With On, it counts the rows in which that column is not null.

@@ -12,10 +12,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/transom/transom/engine/aggregate"
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/decimal"
-	"github.com/transom/transom/internal/dynamic"
-	"github.com/transom/transom/internal/jsoncell"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/decimal"
+	"github.com/transom/transom/internal/column/dynamic"
+	"github.com/transom/transom/internal/column/jsoncell"
 )
 
 // columnOf reads numbers in Arrow's spelling, decimals exactly, and a dynamic column's cells as they are.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/transom/transom/internal/setting"
+	"github.com/transom/transom/internal/advice/setting"
 )
 
 // ErrNoRetract marks the refusal of a function that cannot retract by a plan that needs it to.

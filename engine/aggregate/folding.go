@@ -5,11 +5,11 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/transom/transom/internal/cells"
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/advice/setting"
+	"github.com/transom/transom/internal/column/cells"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/scalar"
 	"github.com/transom/transom/internal/fold"
-	"github.com/transom/transom/internal/scalar"
-	"github.com/transom/transom/internal/setting"
 )
 
 func openFold[Acc any](plan Plan, args *arrow.Schema, foldFor func(arrow.DataType) fold.Fold[Acc]) (accumulators, error) {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/transom/transom/internal/gocodec"
-	"github.com/transom/transom/internal/gomap"
+	"github.com/transom/transom/internal/checkpoint/gocodec"
+	"github.com/transom/transom/internal/column/gomap"
 )
 
 // A Function is an aggregate written in Go, with the same four steps as PyFlink's AggregateFunction.

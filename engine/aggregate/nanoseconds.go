@@ -6,10 +6,10 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/decimal"
-	"github.com/transom/transom/internal/gomap"
-	"github.com/transom/transom/internal/scalar"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/decimal"
+	"github.com/transom/transom/internal/column/gomap"
+	"github.com/transom/transom/internal/column/scalar"
 )
 
 // The column of a Go time or duration has microseconds. The built-ins read the Go values beside it, and put

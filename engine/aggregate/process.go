@@ -14,10 +14,10 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/dynamic"
-	"github.com/transom/transom/internal/gocodec"
-	"github.com/transom/transom/internal/gomap"
+	"github.com/transom/transom/internal/checkpoint/gocodec"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/dynamic"
+	"github.com/transom/transom/internal/column/gomap"
 	"github.com/transom/transom/window"
 )
 

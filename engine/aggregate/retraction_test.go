@@ -14,9 +14,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/transom/transom/engine/aggregate"
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/decimal"
-	"github.com/transom/transom/internal/dynamic"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/decimal"
+	"github.com/transom/transom/internal/column/dynamic"
 )
 
 func fraction(text string) *big.Rat {

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/transom/transom/engine/aggregate"
-	"github.com/transom/transom/internal/gomap"
+	"github.com/transom/transom/internal/column/gomap"
 )
 
 type cell[T any] struct{ V T }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/transom/transom/internal/gocodec"
+	"github.com/transom/transom/internal/checkpoint/gocodec"
 	"github.com/transom/transom/internal/keyed/timers"
 	"github.com/transom/transom/window"
 )

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/transom/transom/engine/aggregate"
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/decimal"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/decimal"
 )
 
 type storedAccumulator struct {

@@ -3,7 +3,7 @@ package aggregate
 import (
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/transom/transom/internal/gocodec"
+	"github.com/transom/transom/internal/checkpoint/gocodec"
 )
 
 // A kernel is the arithmetic of one Go aggregate, on accumulators that a table keeps for it.

@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/transom/transom/engine/internal/filemark"
-	"github.com/transom/transom/engine/internal/typed"
+	"github.com/transom/transom/internal/text/filemark"
+	"github.com/transom/transom/internal/text/typed"
 )
 
 // restartRows is the least number of rows between two restarts of a columnar file.

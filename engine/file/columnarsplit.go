@@ -13,10 +13,10 @@ import (
 
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/file/internal/columnar"
-	"github.com/transom/transom/engine/internal/filemark"
-	"github.com/transom/transom/engine/internal/typed"
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/doubt"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/text/doubt"
+	"github.com/transom/transom/internal/text/filemark"
+	"github.com/transom/transom/internal/text/typed"
 )
 
 // A columnarSplit has a reader only while it has records to read, since a folder may hold thousands of files.

@@ -8,14 +8,14 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
-	"github.com/transom/transom/engine/internal/filemark"
-	"github.com/transom/transom/engine/internal/textrows"
-	"github.com/transom/transom/engine/internal/typed"
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/doubt"
-	"github.com/transom/transom/internal/jsoncell"
-	"github.com/transom/transom/internal/scalar"
-	"github.com/transom/transom/internal/setting"
+	"github.com/transom/transom/internal/advice/setting"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/jsoncell"
+	"github.com/transom/transom/internal/column/scalar"
+	"github.com/transom/transom/internal/text/doubt"
+	"github.com/transom/transom/internal/text/filemark"
+	"github.com/transom/transom/internal/text/textrows"
+	"github.com/transom/transom/internal/text/typed"
 )
 
 func (s settings) declaredType(declared textrows.Declaration) typed.Type {

@@ -13,10 +13,10 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/engine"
-	"github.com/transom/transom/engine/internal/textrows"
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/doubt"
-	"github.com/transom/transom/internal/setting"
+	"github.com/transom/transom/internal/advice/setting"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/text/doubt"
+	"github.com/transom/transom/internal/text/textrows"
 )
 
 // A folder is what the files of one source share.

@@ -10,8 +10,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/transom/transom/engine/internal/textrows"
 	"github.com/transom/transom/internal/input"
+	"github.com/transom/transom/internal/text/textrows"
 )
 
 // holds reports whether checkpoints have the text that was taken and not used.

@@ -13,7 +13,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/transom/transom/engine"
-	"github.com/transom/transom/internal/setting"
+	"github.com/transom/transom/internal/advice/setting"
 )
 
 // errCut says that a live input was told to give no more.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/column/columns"
 )
 
 // A layout is how an output is written. The oldest checkpoints do not record it.

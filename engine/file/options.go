@@ -11,10 +11,10 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 
-	"github.com/transom/transom/engine/internal/textrows"
-	"github.com/transom/transom/engine/internal/typed"
-	"github.com/transom/transom/internal/setting"
-	"github.com/transom/transom/internal/timetext"
+	"github.com/transom/transom/internal/advice/setting"
+	"github.com/transom/transom/internal/text/textrows"
+	"github.com/transom/transom/internal/text/timetext"
+	"github.com/transom/transom/internal/text/typed"
 )
 
 // An Option adjusts a source or a sink. One that does not apply has no effect, and draws a warning.

@@ -13,8 +13,8 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
-	"github.com/transom/transom/engine/internal/typed"
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/text/typed"
 )
 
 // A partition is a folder whose name gives a column's value for the files in it, as city=Leeds does.

@@ -16,9 +16,9 @@ import (
 
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/file/internal/columnar"
+	"github.com/transom/transom/internal/advice/setting"
 	"github.com/transom/transom/internal/checkpoint"
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/setting"
+	"github.com/transom/transom/internal/column/columns"
 )
 
 // aroundNumber gives "out-" and ".json.gz" for out.json.gz.

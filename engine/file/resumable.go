@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/transom/transom/engine/internal/filemark"
-	"github.com/transom/transom/internal/setting"
+	"github.com/transom/transom/internal/advice/setting"
+	"github.com/transom/transom/internal/text/filemark"
 )
 
 const orStartAgain = "or choose another checkpoint folder to start again"

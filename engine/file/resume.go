@@ -7,8 +7,8 @@ import (
 	"io"
 	"math"
 
-	"github.com/transom/transom/engine/internal/filemark"
-	"github.com/transom/transom/engine/internal/textrows"
+	"github.com/transom/transom/internal/text/filemark"
+	"github.com/transom/transom/internal/text/textrows"
 )
 
 // mostKeptBytes bounds the memory of a source's verified streams. Any more files are decoded a second time.

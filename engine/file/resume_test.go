@@ -18,8 +18,8 @@ import (
 
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/file"
-	"github.com/transom/transom/internal/doubt"
 	"github.com/transom/transom/internal/input"
+	"github.com/transom/transom/internal/text/doubt"
 )
 
 // A seen is a row, or a rejected one, with the mark of its batch.

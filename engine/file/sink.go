@@ -12,8 +12,8 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/engine"
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/outputs"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/operator/sinks/outputs"
 	"github.com/transom/transom/internal/terminal"
 )
 

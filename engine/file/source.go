@@ -14,8 +14,8 @@ import (
 	"sync/atomic"
 
 	"github.com/transom/transom/engine"
+	"github.com/transom/transom/internal/advice/setting"
 	"github.com/transom/transom/internal/flow"
-	"github.com/transom/transom/internal/setting"
 )
 
 // Source reads a file, the files that match a pattern such as "logs/*.csv", the data files under a

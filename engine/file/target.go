@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/transom/transom/internal/outputs"
+	"github.com/transom/transom/internal/operator/sinks/outputs"
 )
 
 // mostLinks is where Linux gives up on a chain of symbolic links.

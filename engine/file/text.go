@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/transom/transom/engine/internal/textrows"
+	"github.com/transom/transom/internal/text/textrows"
 )
 
 func (in *fileInput) transcoded() bool { return in.encoding != nil && in.encoding != unicode.UTF8 }

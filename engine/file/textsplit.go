@@ -12,10 +12,10 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/engine"
-	"github.com/transom/transom/engine/internal/textrows"
-	"github.com/transom/transom/internal/doubt"
+	"github.com/transom/transom/internal/advice/setting"
 	"github.com/transom/transom/internal/input"
-	"github.com/transom/transom/internal/setting"
+	"github.com/transom/transom/internal/text/doubt"
+	"github.com/transom/transom/internal/text/textrows"
 )
 
 type textSplit struct {

@@ -5,9 +5,9 @@ import (
 	"log/slog"
 	"slices"
 
-	"github.com/transom/transom/engine/internal/textrows"
-	"github.com/transom/transom/engine/internal/typed"
-	"github.com/transom/transom/internal/unused"
+	"github.com/transom/transom/internal/advice/unused"
+	"github.com/transom/transom/internal/text/textrows"
+	"github.com/transom/transom/internal/text/typed"
 )
 
 // warnIfGiven warns of each of the named options that was given.

@@ -9,7 +9,7 @@ import (
 	"syscall"
 
 	"github.com/transom/transom/engine"
-	"github.com/transom/transom/internal/outputs"
+	"github.com/transom/transom/internal/operator/sinks/outputs"
 )
 
 // A watch finds the files that a followed folder or pattern gains.

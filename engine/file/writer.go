@@ -11,7 +11,7 @@ import (
 
 	"github.com/transom/transom/engine/file/internal/columnar"
 	"github.com/transom/transom/engine/file/internal/encode"
-	"github.com/transom/transom/internal/outputs"
+	"github.com/transom/transom/internal/operator/sinks/outputs"
 )
 
 type compressor interface {

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/transom/transom/engine"
-	"github.com/transom/transom/internal/timetext"
+	"github.com/transom/transom/internal/text/timetext"
 )
 
 // An Address is a topic with its settings, as the command line writes it.

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/transom/transom/internal/advice/setting"
 	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/run"
-	"github.com/transom/transom/internal/setting"
 )
 
 // defaultCommitInterval is short, since no consumer sees a result before its commit.

@@ -23,10 +23,10 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
-	"github.com/transom/transom/engine/internal/textrows"
-	"github.com/transom/transom/engine/internal/typed"
-	"github.com/transom/transom/internal/setting"
-	"github.com/transom/transom/internal/timetext"
+	"github.com/transom/transom/internal/advice/setting"
+	"github.com/transom/transom/internal/text/textrows"
+	"github.com/transom/transom/internal/text/timetext"
+	"github.com/transom/transom/internal/text/typed"
 )
 
 // The columns that a source gives besides those of the value. They are read by name, and are no part of

@@ -13,13 +13,13 @@ import (
 
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/kafka/internal/repartition"
+	"github.com/transom/transom/internal/advice/setting"
 	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/input"
 	"github.com/transom/transom/internal/input/watermark"
 	"github.com/transom/transom/internal/plan"
 	"github.com/transom/transom/internal/run"
-	"github.com/transom/transom/internal/setting"
 )
 
 // parts divides a group's job by partition. Each has a part that reads it and, if rows cross, one that

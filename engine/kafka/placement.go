@@ -14,9 +14,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/transom/transom/engine/kafka/internal/repartition"
-	"github.com/transom/transom/internal/cells"
 	"github.com/transom/transom/internal/checkpoint"
-	"github.com/transom/transom/internal/keys"
+	"github.com/transom/transom/internal/column/cells"
+	"github.com/transom/transom/internal/keyed/keys"
 )
 
 // placementName is the object that holds a cells.Placement. It is part of the stored format.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/transom/transom/engine/internal/textrows"
-	"github.com/transom/transom/internal/setting"
+	"github.com/transom/transom/internal/advice/setting"
+	"github.com/transom/transom/internal/text/textrows"
 )
 
 const (

@@ -14,9 +14,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/transom/transom/engine"
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/dynamic"
-	"github.com/transom/transom/internal/jsoncell"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/dynamic"
+	"github.com/transom/transom/internal/column/jsoncell"
 )
 
 // abortPatience is how long a run that was cancelled, or has failed, waits for the results it has already given.

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/transom/transom/engine"
-	"github.com/transom/transom/engine/internal/textrows"
+	"github.com/transom/transom/internal/text/textrows"
 )
 
 // Source reads a topic's committed records. Each partition is a split, with its own watermark. A

@@ -16,10 +16,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/transom/transom/engine"
-	"github.com/transom/transom/engine/internal/textrows"
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/doubt"
-	"github.com/transom/transom/internal/setting"
+	"github.com/transom/transom/internal/advice/setting"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/text/doubt"
+	"github.com/transom/transom/internal/text/textrows"
 )
 
 // A split turns one partition's records into rows.

@@ -7,8 +7,8 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/transom/transom/internal/decimal"
-	"github.com/transom/transom/internal/scalar"
+	"github.com/transom/transom/internal/column/decimal"
+	"github.com/transom/transom/internal/column/scalar"
 )
 
 // A scaled is a decimal of the shopspring package.

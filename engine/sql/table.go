@@ -8,9 +8,9 @@ import (
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/sql/internal/planner"
 	"github.com/transom/transom/engine/sql/internal/syntax"
+	"github.com/transom/transom/internal/column/scalar"
 	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/plan"
-	"github.com/transom/transom/internal/scalar"
 )
 
 // A Table is the result of a query. Its methods return new tables.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/jsoncell"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/jsoncell"
 )
 
 // A Batch is a run of rows and the watermarks among them. Stages share its memory, so none changes it.

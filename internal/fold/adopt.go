@@ -6,9 +6,9 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/transom/transom/internal/cells"
-	"github.com/transom/transom/internal/dynamic"
-	"github.com/transom/transom/internal/scalar"
+	"github.com/transom/transom/internal/column/cells"
+	"github.com/transom/transom/internal/column/dynamic"
+	"github.com/transom/transom/internal/column/scalar"
 )
 
 func (p Pick) adoptAll(values []scalar.Value) error {

@@ -7,8 +7,8 @@ import (
 	"math/big"
 	"math/bits"
 
-	"github.com/transom/transom/internal/decimal"
-	"github.com/transom/transom/internal/scalar"
+	"github.com/transom/transom/internal/column/decimal"
+	"github.com/transom/transom/internal/column/scalar"
 )
 
 // An exact is the number digits / (2^twos × 10^tens). Any integer, decimal or finite float is one, and so

@@ -6,9 +6,9 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/transom/transom/internal/decimal"
-	"github.com/transom/transom/internal/gocodec"
-	"github.com/transom/transom/internal/scalar"
+	"github.com/transom/transom/internal/checkpoint/gocodec"
+	"github.com/transom/transom/internal/column/decimal"
+	"github.com/transom/transom/internal/column/scalar"
 )
 
 // A Measure is the variance or its root, of a sample or of a whole population.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/transom/transom/internal/dynamic"
-	"github.com/transom/transom/internal/scalar"
+	"github.com/transom/transom/internal/column/dynamic"
+	"github.com/transom/transom/internal/column/scalar"
 )
 
 // A Pick is what the folds share whose result is one of the values.

@@ -6,10 +6,10 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/transom/transom/internal/decimal"
-	"github.com/transom/transom/internal/dynamic"
-	"github.com/transom/transom/internal/gocodec"
-	"github.com/transom/transom/internal/scalar"
+	"github.com/transom/transom/internal/checkpoint/gocodec"
+	"github.com/transom/transom/internal/column/decimal"
+	"github.com/transom/transom/internal/column/dynamic"
+	"github.com/transom/transom/internal/column/scalar"
 )
 
 // adder is what a sum and a mean share.

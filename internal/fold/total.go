@@ -5,8 +5,8 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow/decimal128"
 
-	"github.com/transom/transom/internal/decimal"
-	"github.com/transom/transom/internal/scalar"
+	"github.com/transom/transom/internal/column/decimal"
+	"github.com/transom/transom/internal/column/scalar"
 )
 
 // A Total keeps integers, decimals and durations exactly and apart from floats, so that only a result can overflow.

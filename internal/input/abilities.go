@@ -3,8 +3,8 @@ package input
 import (
 	"context"
 
-	"github.com/transom/transom/internal/doubt"
-	"github.com/transom/transom/internal/setting"
+	"github.com/transom/transom/internal/advice/setting"
+	"github.com/transom/transom/internal/text/doubt"
 )
 
 // Abilities are what only some splits can do. Each may be nil.

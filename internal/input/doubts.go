@@ -8,10 +8,10 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/doubt"
+	"github.com/transom/transom/internal/advice/setting"
+	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/internal/flow"
-	"github.com/transom/transom/internal/setting"
+	"github.com/transom/transom/internal/text/doubt"
 )
 
 // shareDoubts tells a split what the job does with its columns.

@@ -9,8 +9,8 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/internal/checkpoint"
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/dynamic"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/dynamic"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/input/watermark"
 	"github.com/transom/transom/internal/minheap"

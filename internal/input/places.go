@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/transom/transom/internal/advice/setting"
 	"github.com/transom/transom/internal/checkpoint"
-	"github.com/transom/transom/internal/setting"
 	"github.com/transom/transom/window"
 )
 

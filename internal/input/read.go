@@ -9,10 +9,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/doubt"
+	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/panics"
+	"github.com/transom/transom/internal/text/doubt"
 )
 
 // discoverInterval is the least time between two looks for new splits.

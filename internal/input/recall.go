@@ -7,11 +7,11 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/transom/transom/internal/cells"
+	"github.com/transom/transom/internal/advice/setting"
 	"github.com/transom/transom/internal/checkpoint"
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/dynamic"
-	"github.com/transom/transom/internal/setting"
+	"github.com/transom/transom/internal/column/cells"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/dynamic"
 )
 
 // recall tells the splits which columns a resumed source has had.

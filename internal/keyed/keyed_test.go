@@ -13,14 +13,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/transom/transom/engine/aggregate"
-	"github.com/transom/transom/internal/cells"
 	"github.com/transom/transom/internal/checkpoint"
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/column/cells"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/gomap"
 	"github.com/transom/transom/internal/flow"
-	"github.com/transom/transom/internal/gomap"
-	"github.com/transom/transom/internal/instances"
 	"github.com/transom/transom/internal/keyed"
-	"github.com/transom/transom/internal/keys"
+	"github.com/transom/transom/internal/keyed/instances"
+	"github.com/transom/transom/internal/keyed/keys"
 )
 
 type row struct {

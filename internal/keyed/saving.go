@@ -5,7 +5,7 @@ import (
 
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/checkpoint"
-	"github.com/transom/transom/internal/keys"
+	"github.com/transom/transom/internal/keyed/keys"
 )
 
 // OperatorKey is where an operator saves what belongs to none of its keys.

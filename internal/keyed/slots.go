@@ -4,7 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/transom/transom/engine/aggregate"
-	"github.com/transom/transom/internal/keys"
+	"github.com/transom/transom/internal/keyed/keys"
 )
 
 // A slotPool hands out slots so that slot % shards is the shard of its key, and each shard's are dense.

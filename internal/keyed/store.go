@@ -18,8 +18,8 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/engine/aggregate"
+	"github.com/transom/transom/internal/keyed/keys"
 	"github.com/transom/transom/internal/keyed/timers"
-	"github.com/transom/transom/internal/keys"
 )
 
 // An ID numbers a key. It holds until the next Lookup, and after that for as long as the key has a slot or is remembered.

@@ -13,8 +13,8 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/engine/aggregate"
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/instances"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/keyed/instances"
 	"github.com/transom/transom/window"
 )
 

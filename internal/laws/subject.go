@@ -12,8 +12,8 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/engine/aggregate"
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/jsoncell"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/jsoncell"
 )
 
 // tolerance is how far two floats may differ: this much of the greater, or of 1.

@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"github.com/transom/transom/engine/aggregate"
+	"github.com/transom/transom/internal/advice/setting"
 	"github.com/transom/transom/internal/flow"
-	"github.com/transom/transom/internal/setting"
 	"github.com/transom/transom/internal/stats"
 )
 

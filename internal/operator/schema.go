@@ -7,7 +7,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/column/columns"
 )
 
 // NewSchema refuses two columns of one name, unless one is a folder's. That keeps its place, out of sight.

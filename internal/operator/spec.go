@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/transom/transom/internal/eventtime"
 	"github.com/transom/transom/internal/input/watermark"
+	"github.com/transom/transom/internal/text/eventtime"
 )
 
 // A Spec describes an operator. The passes over a plan know nothing else of it until it opens.

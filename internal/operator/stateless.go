@@ -3,7 +3,7 @@ package operator
 import (
 	"context"
 
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/internal/flow"
 )
 

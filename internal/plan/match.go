@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/transom/transom/internal/advice/setting"
 	"github.com/transom/transom/internal/checkpoint"
-	"github.com/transom/transom/internal/setting"
 )
 
 // Leave says which changes to a job the user has allowed.

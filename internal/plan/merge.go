@@ -3,7 +3,7 @@ package plan
 import (
 	"slices"
 
-	"github.com/transom/transom/internal/eventtime"
+	"github.com/transom/transom/internal/text/eventtime"
 )
 
 // MergePoint returns the node after which a source's splits become one stream: the one that gives rows

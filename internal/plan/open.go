@@ -8,9 +8,9 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/transom/transom/internal/eventtime"
 	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/panics"
+	"github.com/transom/transom/internal/text/eventtime"
 )
 
 // Opened is a plan whose types are known.

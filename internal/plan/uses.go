@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/transom/transom/internal/doubt"
 	"github.com/transom/transom/internal/operator"
+	"github.com/transom/transom/internal/text/doubt"
 )
 
 // Uses has what a job does with a source's columns, by their origins.

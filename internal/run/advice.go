@@ -3,8 +3,8 @@ package run
 import (
 	"fmt"
 
+	"github.com/transom/transom/internal/advice/setting"
 	"github.com/transom/transom/internal/flow"
-	"github.com/transom/transom/internal/setting"
 )
 
 // advise completes the error of a run that has started with what only the run knows.

@@ -11,13 +11,13 @@ import (
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/ability"
 	"github.com/transom/transom/internal/checkpoint"
-	"github.com/transom/transom/internal/eventtime"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/input"
 	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/panics"
 	"github.com/transom/transom/internal/plan"
 	"github.com/transom/transom/internal/stats"
+	"github.com/transom/transom/internal/text/eventtime"
 )
 
 // A Job is a plan with settings.

@@ -23,7 +23,7 @@ import (
 func TestMain(m *testing.M) { harness.Main(m) }
 
 const (
-	goSettings     = "internal/setting"
+	goSettings     = "internal/advice/setting"
 	pythonSettings = "python/transom/_settings.py"
 )
 

@@ -15,8 +15,8 @@ import (
 
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/file"
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/dynamic"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/dynamic"
 	"github.com/transom/transom/tests/internal/harness"
 )
 

@@ -15,7 +15,7 @@ import (
 	"strings"
 
 	"github.com/transom/transom/bridge/internal/process"
-	"github.com/transom/transom/internal/setting"
+	"github.com/transom/transom/internal/advice/setting"
 )
 
 // Config says which Python to use, and how.

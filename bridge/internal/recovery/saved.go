@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/transom/transom/internal/keys"
+	"github.com/transom/transom/internal/keyed/keys"
 	"github.com/transom/transom/proto/workerpb"
 )
 

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/transom/transom/engine/aggregate"
-	"github.com/transom/transom/internal/gomap"
+	"github.com/transom/transom/internal/column/gomap"
 	"github.com/transom/transom/internal/laws"
 )
 

@@ -5,7 +5,7 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/transom/transom/internal/setting"
+	"github.com/transom/transom/internal/advice/setting"
 	"github.com/transom/transom/window"
 )
 

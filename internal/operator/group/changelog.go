@@ -6,10 +6,10 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/engine/aggregate"
-	"github.com/transom/transom/internal/cells"
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/column/cells"
+	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/internal/flow"
-	"github.com/transom/transom/internal/keys"
+	"github.com/transom/transom/internal/keyed/keys"
 )
 
 // An event is a change to a group, in the order of the step's operations.

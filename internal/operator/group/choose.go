@@ -8,12 +8,12 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/engine/aggregate"
-	"github.com/transom/transom/internal/cells"
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/checkpoint/gocodec"
+	"github.com/transom/transom/internal/column/cells"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/scalar"
 	"github.com/transom/transom/internal/fold"
-	"github.com/transom/transom/internal/gocodec"
-	"github.com/transom/transom/internal/instances"
-	"github.com/transom/transom/internal/scalar"
+	"github.com/transom/transom/internal/keyed/instances"
 )
 
 // Choose applies FILTER and DISTINCT to one call. filter names the column of the condition, or is empty.

@@ -12,8 +12,8 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/engine/aggregate"
-	"github.com/transom/transom/internal/cells"
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/column/cells"
+	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/keyed"
 	"github.com/transom/transom/internal/keyed/timers"

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/transom/transom/engine/aggregate"
-	"github.com/transom/transom/internal/cells"
-	"github.com/transom/transom/internal/instances"
+	"github.com/transom/transom/internal/column/cells"
+	"github.com/transom/transom/internal/keyed/instances"
 	"github.com/transom/transom/internal/operator/group"
 	"github.com/transom/transom/window"
 )

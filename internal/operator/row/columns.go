@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/operator"
 )

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/operator"
 )

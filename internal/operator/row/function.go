@@ -12,9 +12,9 @@ import (
 
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/engine/transform"
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/internal/flow"
-	"github.com/transom/transom/internal/instances"
+	"github.com/transom/transom/internal/keyed/instances"
 	"github.com/transom/transom/internal/operator"
 )
 

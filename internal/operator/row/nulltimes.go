@@ -7,9 +7,9 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/advice/setting"
+	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/internal/operator"
-	"github.com/transom/transom/internal/setting"
 )
 
 var plainName = regexp.MustCompile(`^[A-Za-z_][\w.]*$`)

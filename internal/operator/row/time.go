@@ -9,13 +9,13 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/engine/transform"
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/eventtime"
+	"github.com/transom/transom/internal/advice/setting"
+	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/input/watermark"
 	"github.com/transom/transom/internal/operator"
-	"github.com/transom/transom/internal/setting"
-	"github.com/transom/transom/internal/timetext"
+	"github.com/transom/transom/internal/text/eventtime"
+	"github.com/transom/transom/internal/text/timetext"
 )
 
 // Time says how rows get their times and watermarks.

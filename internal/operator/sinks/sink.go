@@ -7,11 +7,11 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/gomap"
 	"github.com/transom/transom/internal/flow"
-	"github.com/transom/transom/internal/gomap"
 	"github.com/transom/transom/internal/operator"
-	"github.com/transom/transom/internal/outputs"
+	"github.com/transom/transom/internal/operator/sinks/outputs"
 	"github.com/transom/transom/internal/run"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/transom/transom/internal/ability"
 	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/operator"
-	"github.com/transom/transom/internal/outputs"
+	"github.com/transom/transom/internal/operator/sinks/outputs"
 	"github.com/transom/transom/internal/panics"
 )
 

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/transom/transom/internal/cells"
 	"github.com/transom/transom/internal/checkpoint"
-	"github.com/transom/transom/internal/gocodec"
+	"github.com/transom/transom/internal/checkpoint/gocodec"
+	"github.com/transom/transom/internal/column/cells"
 	"github.com/transom/transom/internal/keyed"
 	"github.com/transom/transom/internal/operator"
 )

@@ -8,10 +8,10 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/scalar"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/operator"
-	"github.com/transom/transom/internal/scalar"
 )
 
 // sortedRows is how many rows leave a sort together.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/transom/transom/internal/column/gomap"
 	"github.com/transom/transom/internal/flow"
-	"github.com/transom/transom/internal/gomap"
 	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/operator/windowing"
 	"github.com/transom/transom/internal/stats"

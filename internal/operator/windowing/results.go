@@ -12,11 +12,11 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
 	"github.com/transom/transom/engine/aggregate"
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/scalar"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/operator"
-	"github.com/transom/transom/internal/scalar"
-	"github.com/transom/transom/internal/schedule"
+	"github.com/transom/transom/internal/operator/windowing/schedule"
 )
 
 // The columns that describe a firing.

@@ -12,15 +12,15 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/engine/aggregate"
+	"github.com/transom/transom/internal/advice/setting"
 	"github.com/transom/transom/internal/checkpoint"
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/internal/flow"
-	"github.com/transom/transom/internal/instances"
 	"github.com/transom/transom/internal/keyed"
+	"github.com/transom/transom/internal/keyed/instances"
 	"github.com/transom/transom/internal/operator"
+	"github.com/transom/transom/internal/operator/windowing/schedule"
 	"github.com/transom/transom/internal/panics"
-	"github.com/transom/transom/internal/schedule"
-	"github.com/transom/transom/internal/setting"
 	"github.com/transom/transom/window"
 )
 

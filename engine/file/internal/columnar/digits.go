@@ -3,7 +3,7 @@ package columnar
 import (
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/transom/transom/internal/decimal"
+	"github.com/transom/transom/internal/column/decimal"
 )
 
 // usualScale is the one that Flink gives a decimal with no declared scale.

@@ -7,7 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/schema"
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/column/columns"
 )
 
 var timeUnits = map[schema.TimeUnitType]arrow.TimeUnit{

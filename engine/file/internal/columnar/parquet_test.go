@@ -17,8 +17,8 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/stretchr/testify/require"
 
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/jsoncell"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/jsoncell"
 )
 
 var (

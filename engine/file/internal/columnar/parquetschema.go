@@ -10,7 +10,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/ipc"
 
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/column/columns"
 )
 
 const (

@@ -10,10 +10,10 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/dynamic"
-	"github.com/transom/transom/internal/jsoncell"
-	"github.com/transom/transom/internal/scalar"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/dynamic"
+	"github.com/transom/transom/internal/column/jsoncell"
+	"github.com/transom/transom/internal/column/scalar"
 )
 
 // A survey notes what a column's values are, and so finds the plain type that holds those of a dynamic one.

@@ -12,9 +12,9 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/ipc"
 
-	"github.com/transom/transom/internal/cells"
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/dynamic"
+	"github.com/transom/transom/internal/column/cells"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/dynamic"
 )
 
 // A Writer keeps rows in a temporary file until Close. A columnar file has one type for each column,

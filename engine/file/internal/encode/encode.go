@@ -10,8 +10,8 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/jsoncell"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/jsoncell"
 )
 
 // flushBytes is how much text is gathered for one write. Every write is whole rows.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/transom/transom/internal/cells"
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/dynamic"
+	"github.com/transom/transom/internal/column/cells"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/dynamic"
 	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/plan"
 )

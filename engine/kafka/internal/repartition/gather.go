@@ -13,11 +13,11 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/advice/setting"
+	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/input/watermark"
 	"github.com/transom/transom/internal/operator"
-	"github.com/transom/transom/internal/setting"
 	"github.com/transom/transom/window"
 )
 

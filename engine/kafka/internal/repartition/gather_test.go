@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/transom/transom/internal/checkpoint"
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/input/watermark"
 	"github.com/transom/transom/window"

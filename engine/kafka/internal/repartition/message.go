@@ -13,9 +13,9 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/internal/checkpoint"
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/wire"
 	"github.com/transom/transom/internal/operator"
-	"github.com/transom/transom/internal/wire"
 )
 
 // ErrForeign marks a message that the job's secret did not sign. Its cells could be pickles, so it is never read.

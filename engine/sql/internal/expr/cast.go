@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/transom/transom/internal/decimal"
-	"github.com/transom/transom/internal/scalar"
+	"github.com/transom/transom/internal/column/decimal"
+	"github.com/transom/transom/internal/column/scalar"
 )
 
 // A conversion takes a value that is not null.

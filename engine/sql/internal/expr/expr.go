@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/transom/transom/engine/sql/internal/syntax"
-	"github.com/transom/transom/internal/scalar"
+	"github.com/transom/transom/internal/column/scalar"
 )
 
 var null scalar.Value

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/transom/transom/engine/sql/internal/syntax"
-	"github.com/transom/transom/internal/decimal"
-	"github.com/transom/transom/internal/scalar"
-	"github.com/transom/transom/internal/setting"
+	"github.com/transom/transom/internal/advice/setting"
+	"github.com/transom/transom/internal/column/decimal"
+	"github.com/transom/transom/internal/column/scalar"
 )
 
 // A Past is what a checkpoint keeps of one part of an expression.

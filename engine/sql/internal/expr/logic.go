@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/transom/transom/internal/scalar"
+	"github.com/transom/transom/internal/column/scalar"
 )
 
 func logic() map[string]function {

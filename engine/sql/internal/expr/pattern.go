@@ -7,7 +7,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"github.com/transom/transom/internal/scalar"
+	"github.com/transom/transom/internal/column/scalar"
 )
 
 func patterns() map[string]function {

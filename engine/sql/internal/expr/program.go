@@ -8,8 +8,8 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/engine/sql/internal/syntax"
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/scalar"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/scalar"
 )
 
 // A Program is an expression that has been checked against its input's columns. One goroutine uses it at a time.

@@ -3,7 +3,7 @@ package expr
 import (
 	"math"
 
-	"github.com/transom/transom/internal/scalar"
+	"github.com/transom/transom/internal/column/scalar"
 )
 
 // reals are the functions that give a double for any number. Where Go's differ from Java's by more

@@ -9,9 +9,9 @@ import (
 
 	"github.com/transom/transom/engine/sql/internal/syntax"
 	"github.com/transom/transom/engine/sql/internal/wallclock"
-	"github.com/transom/transom/internal/decimal"
-	"github.com/transom/transom/internal/scalar"
-	"github.com/transom/transom/internal/timetext"
+	"github.com/transom/transom/internal/column/decimal"
+	"github.com/transom/transom/internal/column/scalar"
+	"github.com/transom/transom/internal/text/timetext"
 )
 
 // A timestamp is an instant, which SQL shows and takes apart in its local time zone. A date is its

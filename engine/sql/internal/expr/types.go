@@ -8,11 +8,11 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/engine/sql/internal/syntax"
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/decimal"
-	"github.com/transom/transom/internal/dynamic"
-	"github.com/transom/transom/internal/scalar"
-	"github.com/transom/transom/internal/setting"
+	"github.com/transom/transom/internal/advice/setting"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/decimal"
+	"github.com/transom/transom/internal/column/dynamic"
+	"github.com/transom/transom/internal/column/scalar"
 )
 
 // An sqlType is the type of a column, with what Flink's type says beyond that.

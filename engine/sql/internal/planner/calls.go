@@ -9,11 +9,11 @@ import (
 	"github.com/transom/transom/engine/sql/internal/expr"
 	"github.com/transom/transom/engine/sql/internal/relation"
 	"github.com/transom/transom/engine/sql/internal/syntax"
+	"github.com/transom/transom/internal/advice/setting"
+	"github.com/transom/transom/internal/advice/spelling"
 	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/operator/group"
 	"github.com/transom/transom/internal/operator/row"
-	"github.com/transom/transom/internal/setting"
-	"github.com/transom/transom/internal/spelling"
 )
 
 // findAggregate gives a registered function the place of a built-in of the same name.

@@ -6,12 +6,12 @@ import (
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/engine/sql/internal/relation"
 	"github.com/transom/transom/engine/sql/internal/syntax"
-	"github.com/transom/transom/internal/instances"
+	"github.com/transom/transom/internal/advice/spelling"
+	"github.com/transom/transom/internal/keyed/instances"
 	"github.com/transom/transom/internal/operator/group"
 	"github.com/transom/transom/internal/operator/over"
 	"github.com/transom/transom/internal/operator/row"
 	"github.com/transom/transom/internal/operator/windowing"
-	"github.com/transom/transom/internal/spelling"
 )
 
 func (p *planner) aggregates(q *syntax.Select) bool {

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/transom/transom/engine/sql/internal/syntax"
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/column/columns"
 )
 
 // A keyList holds the keys of a GROUP BY, of which no two differ only in letter case.

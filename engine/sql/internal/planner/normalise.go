@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/transom/transom/engine/sql/internal/syntax"
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/scalar"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/scalar"
 )
 
 // normalise returns a copy of a query in which every item has an alias, and no expression has a

@@ -4,10 +4,10 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/engine/sql/internal/syntax"
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/scalar"
 	"github.com/transom/transom/internal/operator/over"
 	"github.com/transom/transom/internal/operator/sorting"
-	"github.com/transom/transom/internal/scalar"
 )
 
 // sortKeys takes references to columns, or their numbers from 1.

@@ -17,12 +17,12 @@ import (
 	"github.com/transom/transom/engine/sql/internal/relation"
 	"github.com/transom/transom/engine/sql/internal/syntax"
 	"github.com/transom/transom/engine/transform"
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/advice/spelling"
+	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/operator/group"
 	"github.com/transom/transom/internal/operator/sorting"
 	"github.com/transom/transom/internal/plan"
-	"github.com/transom/transom/internal/spelling"
 )
 
 // A Catalog holds what a query can name. Functions are under their names in upper case.

@@ -8,8 +8,8 @@ import (
 	"github.com/transom/transom/engine/sql/internal/relation"
 	"github.com/transom/transom/engine/sql/internal/syntax"
 	"github.com/transom/transom/engine/sql/internal/wallclock"
+	"github.com/transom/transom/internal/advice/spelling"
 	"github.com/transom/transom/internal/operator/windowing"
-	"github.com/transom/transom/internal/spelling"
 	"github.com/transom/transom/window"
 )
 

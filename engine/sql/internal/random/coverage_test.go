@@ -13,7 +13,7 @@ import (
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/engine/sql/internal/expr"
 	"github.com/transom/transom/engine/sql/internal/syntax"
-	"github.com/transom/transom/internal/scalar"
+	"github.com/transom/transom/internal/column/scalar"
 )
 
 // coverage holds what Transom or the generator has, and no compared query has used.

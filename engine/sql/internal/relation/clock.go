@@ -8,8 +8,8 @@ import (
 
 	"github.com/transom/transom/engine/sql/internal/expr"
 	"github.com/transom/transom/engine/sql/internal/wallclock"
+	"github.com/transom/transom/internal/advice/setting"
 	"github.com/transom/transom/internal/operator"
-	"github.com/transom/transom/internal/setting"
 )
 
 // A Clock is the local time zone of one query.

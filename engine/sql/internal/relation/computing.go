@@ -9,7 +9,7 @@ import (
 	"github.com/transom/transom/engine/sql/internal/expr"
 	"github.com/transom/transom/engine/sql/internal/syntax"
 	"github.com/transom/transom/internal/checkpoint"
-	"github.com/transom/transom/internal/gocodec"
+	"github.com/transom/transom/internal/checkpoint/gocodec"
 	"github.com/transom/transom/internal/operator"
 )
 

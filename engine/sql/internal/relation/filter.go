@@ -7,10 +7,10 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/engine/sql/internal/syntax"
-	"github.com/transom/transom/internal/dynamic"
+	"github.com/transom/transom/internal/column/dynamic"
+	"github.com/transom/transom/internal/column/scalar"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/operator"
-	"github.com/transom/transom/internal/scalar"
 	"github.com/transom/transom/internal/stats"
 )
 

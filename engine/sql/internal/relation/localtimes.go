@@ -9,11 +9,11 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
-	"github.com/transom/transom/internal/columns"
-	"github.com/transom/transom/internal/doubt"
-	"github.com/transom/transom/internal/scalar"
-	"github.com/transom/transom/internal/setting"
-	"github.com/transom/transom/internal/timetext"
+	"github.com/transom/transom/internal/advice/setting"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/scalar"
+	"github.com/transom/transom/internal/text/doubt"
+	"github.com/transom/transom/internal/text/timetext"
 )
 
 // withZones gives a zone to each timestamp without one that a query can name.

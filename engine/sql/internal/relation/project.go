@@ -11,7 +11,7 @@ import (
 
 	"github.com/transom/transom/engine/sql/internal/expr"
 	"github.com/transom/transom/engine/sql/internal/syntax"
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/operator"
 )

@@ -13,10 +13,10 @@ import (
 	"github.com/transom/transom/engine/sql/internal/expr"
 	"github.com/transom/transom/engine/sql/internal/syntax"
 	"github.com/transom/transom/engine/sql/internal/wallclock"
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/advice/setting"
+	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/operator"
-	"github.com/transom/transom/internal/setting"
 )
 
 func unchanged(in operator.Shape) *operator.Stateless {

@@ -9,10 +9,10 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
-	"github.com/transom/transom/internal/columns"
+	"github.com/transom/transom/internal/advice/setting"
+	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/operator"
-	"github.com/transom/transom/internal/setting"
 )
 
 // Scan makes a stream a table, in which the column that gave the event time is a timestamp. Outside

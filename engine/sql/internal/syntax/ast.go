@@ -9,7 +9,7 @@ import (
 
 	"github.com/rivo/uniseg"
 
-	"github.com/transom/transom/internal/scalar"
+	"github.com/transom/transom/internal/column/scalar"
 )
 
 // A Position is a place in the text of a query.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/alecthomas/participle/v2/lexer"
 
-	"github.com/transom/transom/internal/decimal"
-	"github.com/transom/transom/internal/scalar"
-	"github.com/transom/transom/internal/timetext"
+	"github.com/transom/transom/internal/column/decimal"
+	"github.com/transom/transom/internal/column/scalar"
+	"github.com/transom/transom/internal/text/timetext"
 )
 
 // Units are the units of time that have a fixed length.

@@ -9,8 +9,8 @@ import (
 	"github.com/alecthomas/participle/v2"
 	"github.com/alecthomas/participle/v2/lexer"
 
-	"github.com/transom/transom/internal/scalar"
-	"github.com/transom/transom/internal/spelling"
+	"github.com/transom/transom/internal/advice/spelling"
+	"github.com/transom/transom/internal/column/scalar"
 )
 
 // The limits on a query.

@@ -1,0 +1,169 @@
+package instances
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/engine/aggregate"
+	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/keyed/keys"
+	"github.com/transom/transom/internal/panics"
+)
+
+// A sharded instance spreads slots over copies of one instance: slot s is slot s / n of shard s % n.
+// Results come back in the order of their firings, so the number of shards never shows.
+type sharded struct {
+	aggregate.Instance // the first shard, which describes them all
+	shards             []aggregate.Instance
+}
+
+func newSharded(shards []aggregate.Instance) *sharded { return &sharded{shards[0], shards} }
+
+func (s *sharded) Close(ctx context.Context) error { return closeAll(ctx, s.shards) }
+
+func (s *sharded) Apply(ctx context.Context, step *aggregate.Step) aggregate.Pending {
+	n := aggregate.Slot(len(s.shards))
+	parts := make([]*Rewrite, n)
+	for i := range parts {
+		parts[i] = NewRewrite(step)
+	}
+	for run := range step.Runs() {
+		for i, slot := range run.Slots {
+			operand := run.Operands[i]
+			if run.Op == aggregate.OpMerge || run.Op == aggregate.OpMergeCopy {
+				operand /= n
+			}
+			parts[slot%n].Append(run.First+i, run.Op, slot/n, operand)
+		}
+	}
+	for _, record := range []arrow.Record{step.Args(), step.Keys()} {
+		if record != nil {
+			columns.CountNulls(record)
+		}
+	}
+	pending := make([]aggregate.Pending, n)
+	var starting sync.WaitGroup
+	for i, part := range parts {
+		starting.Go(func() {
+			if err := panics.Guard(func() error {
+				pending[i] = part.Apply(ctx, s.shards[i], step.Args(), step.Keys())
+				return nil
+			}); err != nil {
+				pending[i] = aggregate.Done(aggregate.Results{}, err)
+			}
+		})
+	}
+	starting.Wait()
+	return func(ctx context.Context) (aggregate.Results, error) {
+		results, err := awaitAll(ctx, pending)
+		if err != nil {
+			return aggregate.Results{}, err
+		}
+		return interleaveResults(results)
+	}
+}
+
+func interleaveResults(results []aggregate.Results) (whole aggregate.Results, err error) {
+	var main []aggregate.Rows
+	sides := map[string][]aggregate.Rows{}
+	for _, result := range results {
+		main = append(main, result.Main)
+		for name, rows := range result.Side {
+			sides[name] = append(sides[name], rows)
+		}
+	}
+	whole.Main, err = interleave(main)
+	whole.Side = map[string]aggregate.Rows{}
+	for name, parts := range sides {
+		if err == nil {
+			whole.Side[name], err = interleave(parts)
+		}
+	}
+	return whole, err
+}
+
+func interleave(parts []aggregate.Rows) (aggregate.Rows, error) {
+	var firings, order []uint32
+	var records []arrow.Record
+	for _, part := range parts {
+		if len(part.Firings) > 0 {
+			firings = append(firings, part.Firings...)
+			records = append(records, part.Record)
+		}
+	}
+	if records == nil {
+		return aggregate.Rows{}, nil
+	}
+	for row := range firings {
+		order = append(order, uint32(row))
+	}
+	slices.SortFunc(order, func(a, b uint32) int { return cmp.Or(cmp.Compare(firings[a], firings[b]), cmp.Compare(a, b)) })
+	agreeOnMisfits(records)
+	record, err := columns.ConcatenateRecords(records)
+	if err == nil {
+		record, err = columns.TakeRecord(record, order)
+	}
+	return aggregate.Rows{Record: record, Firings: columns.Gather(firings, order)}, err
+}
+
+// share returns a shard's own slots, and where each stands in slots.
+func (s *sharded) share(slots []aggregate.Slot, shard int) (own []aggregate.Slot, positions []uint32) {
+	n := aggregate.Slot(len(s.shards))
+	for i, slot := range slots {
+		if int(slot%n) == shard {
+			own = append(own, slot/n)
+			positions = append(positions, uint32(i))
+		}
+	}
+	return own, positions
+}
+
+func (s *sharded) Snapshot(ctx context.Context, slots []aggregate.Slot) (aggregate.Snapshot, error) {
+	whole := aggregate.Snapshot{Accumulators: map[string][][]byte{}, Keys: map[string][]byte{}}
+	for i, shard := range s.shards {
+		own, positions := s.share(slots, i)
+		part, err := shard.Snapshot(ctx, own)
+		if err != nil {
+			return aggregate.Snapshot{}, err
+		}
+		scatter := func(to, from [][]byte) [][]byte {
+			to = keys.Grow(to, len(slots))
+			for j, blob := range from {
+				to[positions[j]] = blob
+			}
+			return to
+		}
+		for name, blobs := range part.Accumulators {
+			whole.Accumulators[name] = scatter(whole.Accumulators[name], blobs)
+		}
+		if part.Windows != nil {
+			whole.Windows = scatter(whole.Windows, part.Windows)
+		}
+		maps.Copy(whole.Keys, part.Keys)
+	}
+	return whole, nil
+}
+
+func (s *sharded) Restore(ctx context.Context, slots []aggregate.Slot, whole aggregate.Snapshot) error {
+	for i, shard := range s.shards {
+		own, positions := s.share(slots, i)
+		part := aggregate.Snapshot{Accumulators: map[string][][]byte{}, Windows: columns.Gather(whole.Windows, positions), Keys: map[string][]byte{}}
+		for name, blobs := range whole.Accumulators {
+			part.Accumulators[name] = columns.Gather(blobs, positions)
+		}
+		for key, blob := range whole.Keys {
+			if keys.Shard(key, len(s.shards)) == i {
+				part.Keys[key] = blob
+			}
+		}
+		if err := shard.Restore(ctx, own, part); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -92,7 +92,8 @@ func runResuming(ctx context.Context, job run.Job, readsKafka bool, runOne func(
 func (c *cluster) loadLoneCharter(ctx context.Context, where run.Checkpoints) (charter, error) {
 	group := loneGroupPrefix + strings.ToLower(rand.Text())
 	decide := func(p *charter) error {
-		p.Group, p.Topic = group, c.topic
+		p.Group = group
+		p.Topic = c.topic
 		return nil
 	}
 	p, err := loadCharter(ctx, where, decide)
@@ -110,7 +111,7 @@ func (c *cluster) loadLoneCharter(ctx context.Context, where run.Checkpoints) (c
 		return p, err
 	}
 	if len(snapshots) > 0 {
-		return p, fmt.Errorf("the checkpoints in %s belong to a job that writes to the topic %s; keep that output, or choose another place", where.Place, p.Topic)
+		return p, c.keepAnchorTopic(ctx, p.Topic, where)
 	}
 	// Nothing was committed, so the output may be corrected. The group stays, to fence a process that still runs.
 	group = p.Group
@@ -118,6 +119,16 @@ func (c *cluster) loadLoneCharter(ctx context.Context, where run.Checkpoints) (c
 		return p, err
 	}
 	return loadCharter(ctx, where, decide)
+}
+
+// keepAnchorTopic is for an output that the job no longer has, and whose offset still names its snapshots.
+func (c *cluster) keepAnchorTopic(ctx context.Context, topic string, where run.Checkpoints) error {
+	found, err := c.describe(ctx, topic)
+	if err != nil {
+		return fmt.Errorf("the checkpoints in %s belong to a job that commits through the topic %s; keep that output, or choose another place: %w", where.Place, topic, err)
+	}
+	c.outputs.topics[topic] = target{id: found.id}
+	return nil
 }
 
 // A loner runs a job that has no group in transactions, any number of times in turn.
@@ -136,7 +147,7 @@ func (l *loner) run(ctx context.Context, job run.Job) error {
 		}
 	}
 	t := l.newTransaction(job, l.anchor)
-	err := t.run(ctx, job)
+	err := t.run(ctx)
 	if t.ours != nil {
 		l.last = t
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"strings"
 
@@ -27,12 +28,14 @@ type anchor struct {
 	// reads is set if the run reads that partition, so that the offset is its position, at first start.
 	reads bool
 	start int64
-	// scatters is set if the run ends at the repartition topic, and so publishes no result.
-	scatters bool
 	// prefix starts the names of its snapshots.
 	prefix string
 	// committed, if not nil, is called with the offset of each commit.
 	committed func(offset int64)
+}
+
+func (a anchor) transactionalID() string {
+	return fmt.Sprintf("%s-%s%d", a.group, a.prefix, a.partition)
 }
 
 // A note is an anchor's metadata. One with no snapshot is committed before any snapshot is written, so

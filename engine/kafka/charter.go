@@ -2,15 +2,10 @@ package kafka
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
-	"strconv"
-
-	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/plan"
@@ -29,9 +24,9 @@ type charter struct {
 	// Only the first release left that empty.
 	Start  string  `json:"start,omitempty"`
 	Starts []int64 `json:"starts,omitempty"`
-	// Partitioner is set if every key of the job stays in the partition that it picks.
+	// Partitioner is set if every key of the first operator stays in the partition that it picks.
 	Partitioner string `json:"partitioner,omitempty"`
-	// RepartitionStarts is set if rows cross through a topic, and Secret signs them there.
+	// RepartitionStarts is set if rows cross to it through a topic, and Secret signs them there.
 	RepartitionStarts []int64 `json:"repartition_starts,omitempty"`
 	RepartitionID     topicID `json:"repartition_id,omitempty"`
 	Secret            string  `json:"secret,omitempty"`
@@ -56,7 +51,8 @@ func loadCharter(ctx context.Context, where run.Checkpoints, decide func(*charte
 			data, err = where.Bucket.Read(ctx, checkpoint.JobName)
 		}
 	}
-	if p = (charter{}); err == nil {
+	p = charter{}
+	if err == nil {
 		err = json.Unmarshal(data, &p)
 	}
 	if p.Version > checkpoint.Version {
@@ -77,67 +73,37 @@ func refuseOtherCheckpoints(ctx context.Context, where run.Checkpoints) error {
 	return nil
 }
 
-func (s *settings) repartitionTopic() string { return s.group + "-repartition" }
-
-// decide makes a group's charter.
-func (t *topic) decide(ctx context.Context, cut *plan.Cut, p *charter) error {
+// decide makes a group's charter, which provides for its first cut.
+func (t *topic) decide(ctx context.Context, cuts []*plan.Cut, p *charter) (err error) {
 	if err := t.checkStart(); err != nil {
 		return err
 	}
-	p.Group, p.Topic, p.TopicID = t.group, t.topic, t.found.id
-	p.Start, p.Starts = t.start.String(), t.starts
-	if cut == nil {
+	p.Group = t.group
+	p.Topic = t.topic
+	p.TopicID = t.found.id
+	p.Start = t.start.String()
+	p.Starts = t.starts
+	if len(cuts) == 0 {
 		return nil
 	}
-	if slices.Contains(cut.SourceKey, KeyColumn) && !t.repartition {
-		var err error
+	if t.shouldStay(cuts) {
 		if p.Partitioner, err = t.findPartitioner(ctx); err != nil || p.Partitioner != "" {
 			return err
 		}
 		t.logger.Info(fmt.Sprintf("the first records of %s do not prove that a known partitioner places its keys, so they may span partitions", t.topic))
 	}
-	if err := t.createRepartitionTopic(ctx); err != nil {
-		return err
-	}
-	t.logger.Info("rows cross between partitions through the topic " + t.repartitionTopic())
-	return retrying(ctx, t.logger, nil, func() error { // A new topic takes a moment to have leaders.
-		found, err := t.recognise(ctx, t.repartitionTopic(), "")
-		if err != nil {
-			return err
-		}
-		spans, err := t.cluster.spans(ctx, t.repartitionTopic())
-		if err != nil {
-			return err
-		}
-		p.RepartitionID = found.id
-		p.Secret = rand.Text()
-		for _, span := range spans[:min(len(spans), len(t.spans))] {
-			p.RepartitionStarts = append(p.RepartitionStarts, span.end)
-		}
-		if !cut.Next.Keyed {
-			p.RepartitionStarts = p.RepartitionStarts[:1]
-		}
-		return nil
-	})
+	var first route
+	err = t.makeRoute(ctx, &first, t.targets(cuts[0]))
+	p.RepartitionID = first.TopicID
+	p.RepartitionStarts = first.Starts
+	p.Secret = first.Secret
+	return err
 }
 
-// repartitionLimit leaves room for a row that was compressed in the input.
-const repartitionLimit = 8 << 20
-
-func (t *topic) createRepartitionTopic(ctx context.Context) error {
-	configs := map[string]*string{
-		"cleanup.policy":    new("delete"),
-		"max.message.bytes": new(strconv.Itoa(max(repartitionLimit, 2*t.limitOf(ctx, t.topic)))),
+// routes returns that of the first cut, if rows cross there.
+func (p charter) routes() []route {
+	if p.RepartitionStarts == nil {
+		return nil
 	}
-	_, err := t.admin.CreateTopic(ctx, int32(len(t.spans)), -1, configs, t.repartitionTopic())
-	if errors.Is(err, kerr.PolicyViolation) || errors.Is(err, kerr.InvalidConfig) {
-		delete(configs, "max.message.bytes")
-		_, err = t.admin.CreateTopic(ctx, int32(len(t.spans)), -1, configs, t.repartitionTopic())
-	}
-	if err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
-		if _, absent := t.describe(ctx, t.repartitionTopic()); absent != nil {
-			return fmt.Errorf("cannot create the topic %s; have it created with %d partitions: %w", t.repartitionTopic(), len(t.spans), err)
-		}
-	}
-	return nil
+	return []route{{TopicID: p.RepartitionID, Starts: p.RepartitionStarts, Secret: p.Secret}}
 }

@@ -101,7 +101,8 @@ func (h outageHook) OnBrokerConnect(broker kgo.BrokerMetadata, _ time.Duration, 
 
 // warnOfOutage logs a fault that is being waited out, unless another has just been logged.
 func (c *cluster) warnOfOutage(fault error) {
-	now, last := time.Now().UnixNano(), c.loggedOutage.Load()
+	now := time.Now().UnixNano()
+	last := c.loggedOutage.Load()
 	if now-last > int64(outageLogInterval) && c.loggedOutage.CompareAndSwap(last, now) {
 		c.logger.Warn(fault.Error() + "; the job will keep trying")
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"sync"
@@ -27,10 +26,7 @@ const (
 	metadataInterval  = 10 * time.Second
 )
 
-var (
-	errFinished = errors.New("every partition has finished")
-	errNoWork   = errors.New("there is nothing to run")
-)
+var errFinished = errors.New("every partition has finished")
 
 // A member is this process in a group. It runs the parts of the job that belong to its partitions.
 type member struct {
@@ -68,7 +64,7 @@ func (c *cluster) runGroup(ctx context.Context, job run.Job) error {
 	}
 	parts, err := t.divide(starting, job)
 	if err == nil {
-		err = parts.checkWork(starting)
+		err = parts.settle(starting)
 	}
 	if err != nil {
 		return unlessStopped(ctx, starting, err)
@@ -80,35 +76,6 @@ func (c *cluster) runGroup(ctx context.Context, job run.Job) error {
 func unlessStopped(ctx, starting context.Context, err error) error {
 	if starting.Err() != nil || errors.Is(err, errNoWork) {
 		return context.Cause(ctx)
-	}
-	return err
-}
-
-// checkWork refuses what the group has committed for another job, and returns errNoWork if there is nothing to run.
-func (p *parts) checkWork(ctx context.Context) error {
-	offsets, err := p.awaitOffsets(ctx)
-	if err != nil {
-		return err
-	}
-	if err := p.checkSnapshots(ctx, offsets); err != nil {
-		return err
-	}
-	if err := p.checkPlannedStart(offsets); err != nil {
-		return err
-	}
-	partitions := len(p.spans)
-	if p.charter.RepartitionStarts != nil { // Its windows have waited for every partition that it knew.
-		partitions = len(p.charter.Starts)
-	}
-	if p.hasFinished(offsets, partitions) {
-		p.logger.Warn(fmt.Sprintf("the job in %s has finished, so nothing is read or written; choose another place and group to run it again", p.job.Checkpoints.Place))
-		return errNoWork
-	}
-	if p.stopAtEnd && p.format == "json" {
-		_, err = p.jsonReader(ctx)
-	}
-	if errors.Is(err, io.EOF) { // With no record there are no columns.
-		return errNoWork
 	}
 	return err
 }
@@ -186,7 +153,7 @@ func (m *member) watchGroup(client *kgo.Client) {
 func (m *member) awaitFinish() {
 	for sleep(m.ctx, finishInterval) == nil {
 		offsets, _ := m.fetchOffsets(m.ctx, m.group) // After a fault, none has finished yet.
-		if m.hasFinished(offsets, len(m.spans)) {
+		if m.hasFinished(offsets, m.revision.Routes, len(m.spans)) {
 			m.end(errFinished)
 		}
 	}

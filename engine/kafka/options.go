@@ -176,7 +176,8 @@ func Column(name, typeName string) Option {
 // Times says how to read the fields that are declared as timestamps, as file.Times does.
 func Times(zone *time.Location, format string, unit time.Duration) Option {
 	return Option{apply: func(s *settings) error {
-		s.times.Zone, s.times.Layout = zone, format
+		s.times.Zone = zone
+		s.times.Layout = format
 		s.unit = unit
 		return s.times.Check()
 	}}
@@ -247,7 +248,8 @@ func TLS(config *tls.Config) Option {
 // SASL logs in by the mechanism "plain", "scram-sha-256" or "scram-sha-512".
 func SASL(mechanism, user, password string) Option {
 	return Option{apply: func(s *settings) error {
-		switch auth := (scram.Auth{User: user, Pass: password}); strings.ToLower(mechanism) {
+		auth := scram.Auth{User: user, Pass: password}
+		switch strings.ToLower(mechanism) {
 		case "plain":
 			s.security = append(s.security, kgo.SASL(plain.Auth{User: user, Pass: password}.AsMechanism()))
 		case "scram-sha-256":

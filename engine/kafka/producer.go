@@ -44,7 +44,7 @@ func (c *cluster) newProducer(ctx context.Context, stop <-chan struct{}, targets
 		buffer = max(buffer, target.limit)
 	}
 	common := []kgo.Opt{
-		kgo.RecordPartitioner(placing{c.repartitionTopic()}), kgo.MaxBufferedBytes(buffer), kgo.MaxBufferedRecords(100_000),
+		kgo.RecordPartitioner(placing(targets)), kgo.MaxBufferedBytes(buffer), kgo.MaxBufferedRecords(100_000),
 		kgo.UnknownTopicRetries(20), // A broker that has just started may not know a topic for some seconds.
 		kgo.ProducerBatchMaxBytesFn(func(topic string) int32 { return int32(cmp.Or(targets[topic].limit, defaultLimit)) }),
 	}
@@ -126,11 +126,11 @@ func (p *producer) close() {
 	p.client.Close()
 }
 
-// placing leaves the records of one topic where they are addressed, and places others as Java's client does.
-type placing struct{ addressed string }
+// placing leaves the records of some topics where they are addressed, and places others as Java's client does.
+type placing map[string]target
 
 func (p placing) ForTopic(topic string) kgo.TopicPartitioner {
-	if topic == p.addressed {
+	if p[topic].isAddressed {
 		return kgo.ManualPartitioner().ForTopic(topic)
 	}
 	return kgo.StickyKeyPartitioner(nil).ForTopic(topic)

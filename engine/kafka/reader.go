@@ -27,6 +27,8 @@ type reader struct {
 	span      span
 	// stop is the offset at which the partition ends, or math.MaxInt64.
 	stop int64
+	// readsUncommitted is set if the records of open and aborted transactions count too.
+	readsUncommitted bool
 
 	// watch is nil unless the topic is a live input.
 	watch *watch
@@ -195,7 +197,11 @@ func (r *reader) openConsumer(ctx context.Context) (err error) {
 		r.retryAt = time.Time{}
 	}
 	start := map[int32]kgo.Offset{r.partition: kgo.NewOffset().At(r.next.Load())}
-	r.consumer, err = r.newClient(&r.unreachable, consuming(start, r.topic)...)
+	options := consuming(start, r.topic)
+	if r.readsUncommitted {
+		options = append(options, kgo.FetchIsolationLevel(kgo.ReadUncommitted()))
+	}
+	r.consumer, err = r.newClient(&r.unreachable, options...)
 	return err
 }
 

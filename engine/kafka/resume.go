@@ -1,23 +1,133 @@
 package kafka
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"slices"
+	"sync/atomic"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/transom/transom/internal/checkpoint"
 )
 
-// The checks here come before a process joins its group. A part that refused only when it ran would let the
+// All this comes before a process joins its group. A part that refused only when it ran would let the
 // others commit meanwhile, and in a group that has finished none need run at all.
+
+var (
+	errNoWork = errors.New("there is nothing to run")
+	errOutrun = errors.New("another process has made the next revision")
+)
 
 func (p *parts) refuse(err error) error {
 	return fmt.Errorf("cannot use the checkpoints in %s: %w", p.job.Checkpoints.Place, err)
+}
+
+// settle finds or makes the revision of the job, unless that cannot go on from what the group has committed.
+// It returns errNoWork if there is nothing to run.
+func (p *parts) settle(ctx context.Context) error {
+	for {
+		if err := p.trySettle(ctx); !errors.Is(err, errOutrun) {
+			return err
+		}
+	}
+}
+
+func (p *parts) trySettle(ctx context.Context) error {
+	h, err := p.readHistory(ctx)
+	if err != nil {
+		return err
+	}
+	next, err := p.propose(h)
+	if err != nil {
+		return p.refuse(err)
+	}
+	if err := p.adopt(ctx, next.revision); err != nil {
+		return p.refuse(err)
+	}
+	if err := p.checkWork(ctx, h); err != nil {
+		return err
+	}
+	if err := p.rehearse(ctx, h, next); err != nil || !next.isNew {
+		return err
+	}
+	return p.enact(ctx, h, next)
+}
+
+// checkWork returns errNoWork if there is nothing to run.
+func (p *parts) checkWork(ctx context.Context, h *history) (err error) {
+	if err := p.checkPlannedStart(h.offsets); err != nil {
+		return err
+	}
+	partitions := len(p.spans)
+	if h.Routes != nil { // Its windows have waited for every partition that it knew.
+		partitions = len(p.charter.Starts)
+	}
+	if p.hasFinished(h.offsets, h.Routes, partitions) {
+		p.logger.Warn(fmt.Sprintf("the job in %s has finished, so nothing is read or written; choose another place and group to run it again", p.job.Checkpoints.Place))
+		return errNoWork
+	}
+	if p.stopAtEnd && p.format == "json" {
+		_, err = p.jsonReader(ctx)
+	}
+	if errors.Is(err, io.EOF) { // With no record there are no columns.
+		return errNoWork
+	}
+	return err
+}
+
+// enact makes the topics that a revision lacks, and then puts it in force.
+func (p *parts) enact(ctx context.Context, h *history, next proposal) error {
+	for _, c := range p.crossings {
+		if c.Secret != "" {
+			continue
+		}
+		if err := p.makeRoute(ctx, c.route, len(c.Starts)); err != nil {
+			return err
+		}
+		p.aim(ctx, c)
+	}
+	err := p.revision.create(ctx, p.job.Checkpoints.Bucket)
+	if errors.Is(err, fs.ErrExist) {
+		return errOutrun
+	}
+	if err != nil {
+		return p.refuse(err)
+	}
+	for _, note := range next.notes {
+		p.logger.Warn(note)
+	}
+	for _, r := range next.Retired[min(len(h.Retired), len(next.Retired)):] {
+		p.logger.Warn(fmt.Sprintf("the topic %s is no longer used, and may be deleted", p.topicOf(r)))
+		for partition := range r.Starts {
+			if err := p.retire(ctx, p.routeAnchor(r, partition)); err != nil {
+				p.logger.Warn("cannot clear away a part that the job no longer has: " + err.Error())
+			}
+		}
+	}
+	return nil
+}
+
+// retire deletes a part's snapshots. It also aborts any transaction that the part has left open, which no next owner will.
+func (p *parts) retire(ctx context.Context, at anchor) error {
+	client, err := p.newClient(new(atomic.Bool), kgo.TransactionalID(at.transactionalID()), kgo.MaxVersions(explicitTransactions()))
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	if _, _, err := client.ProducerID(ctx); err != nil {
+		return err
+	}
+	bucket := p.job.Checkpoints.Bucket
+	names, err := bucket.List(ctx, at.prefix)
+	for _, name := range names {
+		err = errors.Join(err, bucket.Delete(ctx, name))
+	}
+	return err
 }
 
 // refuseUsedGroup is for a place that has no charter.
@@ -44,50 +154,16 @@ func (p *parts) awaitOffsets(ctx context.Context) (offsets kadm.OffsetResponses,
 	return offsets, err
 }
 
-func (p *parts) noteOf(part part, offsets kadm.OffsetResponses) note {
-	if committed := part.noteIn(offsets); committed.exists {
+func (p *parts) noteOf(at anchor, offsets kadm.OffsetResponses) note {
+	if committed := at.noteIn(offsets); committed.exists {
 		return committed
 	}
-	return part.receiptIn(p.receipts)
+	return at.receiptIn(p.receipts)
 }
 
-// hasFinished looks at the first so many partitions.
-func (p *parts) hasFinished(offsets kadm.OffsetResponses, partitions int) bool {
-	for partition := range partitions {
-		for _, part := range p.of(partition) {
-			if last := p.noteOf(part, offsets); !last.finished {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-// checkSnapshots compares the job with one snapshot from before the cut, and one from after it.
-func (p *parts) checkSnapshots(ctx context.Context, offsets kadm.OffsetResponses) error {
-	var checked [2]bool
-	for partition := range p.spans {
-		for i, part := range p.of(partition) {
-			last := p.noteOf(part, offsets)
-			if checked[i] || last.snapshot == "" {
-				continue
-			}
-			_, snapshot, err := checkpoint.OpenChain(ctx, p.job.Checkpoints.Bucket, part.prefix, last.snapshot)
-			switch {
-			case errors.Is(err, fs.ErrNotExist) && !last.finished: // Its owner may have pruned it.
-				continue
-			case errors.Is(err, fs.ErrNotExist):
-				err = absentSnapshot(p.group, err)
-			case err == nil:
-				err = cmp.Or(part.job.Matches(snapshot), p.outputs.match(snapshot))
-			}
-			if err != nil {
-				return p.refuse(err)
-			}
-			checked[i] = true
-		}
-	}
-	return nil
+// hasFinished looks at the first so many partitions of the input, and at all of some routes.
+func (p *parts) hasFinished(offsets kadm.OffsetResponses, routes []route, partitions int) bool {
+	return !slices.ContainsFunc(p.anchorsOf(routes, partitions), func(at anchor) bool { return !p.noteOf(at, offsets).finished })
 }
 
 // checkPlannedStart refuses another start than the charter's while a partition would still begin at that. The charter
@@ -95,7 +171,7 @@ func (p *parts) checkSnapshots(ctx context.Context, offsets kadm.OffsetResponses
 func (p *parts) checkPlannedStart(offsets kadm.OffsetResponses) error {
 	begun := 0
 	for partition := range p.charter.Starts {
-		if p.noteOf(p.of(partition)[0], offsets).snapshot != "" {
+		if p.noteOf(p.sourceAnchor(partition), offsets).snapshot != "" {
 			begun++
 		}
 	}

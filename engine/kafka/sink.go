@@ -32,7 +32,9 @@ func Sink(brokers, topic string, options ...Option) engine.Sink {
 type sink struct{ *settings }
 
 // Target lets a changed job know the sink again. Writing to a topic replaces nothing.
-func (s sink) Target() (target string, isOccupied bool) { return "topic " + s.topic, false }
+func (s sink) Target() (target string, isOccupied bool) { return targetOf(s.topic), false }
+
+func targetOf(topic string) string { return "topic " + topic }
 
 // WritesText tells the run that a column may hold values of any type.
 func (sink) WritesText() bool { return true }
@@ -65,7 +67,7 @@ func (s sink) Open(ctx context.Context, schema *arrow.Schema, options engine.Sin
 		cancel()
 		c.close()
 	}
-	w.producer, err = c.newProducer(sending, c.stop, map[string]target{s.topic: {c.found.id, c.limitOf(ctx, s.topic)}})
+	w.producer, err = c.newProducer(sending, c.stop, map[string]target{s.topic: {id: c.found.id, limit: c.limitOf(ctx, s.topic)}})
 	if err != nil {
 		w.release()
 		return nil, err
@@ -101,9 +103,8 @@ func (w *writer) Write(ctx context.Context, record arrow.Record) error {
 	if err = cmp.Or(err, keyErr, valueErr); err != nil {
 		return err
 	}
-	if object := jsoncell.Object(whole.Schema().Fields(), whole.Columns()); w.value == nil {
-		var scratch []byte
-		valueOf = func(row int) []byte { scratch = object(scratch[:0], row); return bytes.Clone(scratch) }
+	if w.value == nil {
+		valueOf = objectEncoder(whole)
 	}
 	// What was handed over must still be sent when the run's stages have ended.
 	sending, cancel := context.WithCancel(context.WithoutCancel(ctx))
@@ -113,6 +114,16 @@ func (w *writer) Write(ctx context.Context, record arrow.Record) error {
 		w.producer.send(sending, &kgo.Record{Topic: w.topic, Key: keyOf(row), Value: valueOf(row)}, func() string { return "the result " + columns.Describe(whole, row) })
 	}
 	return w.producer.err()
+}
+
+// objectEncoder gives whole rows as JSON.
+func objectEncoder(record arrow.Record) func(row int) []byte {
+	object := jsoncell.Object(record.Schema().Fields(), record.Columns())
+	var scratch []byte
+	return func(row int) []byte {
+		scratch = object(scratch[:0], row)
+		return bytes.Clone(scratch)
+	}
 }
 
 // rawEncoder gives the cells of one column, or nil if there is none.
@@ -135,7 +146,8 @@ func rawEncoder(refs columns.Refs, record arrow.Record) (func(row int) []byte, e
 		case *array.Binary:
 			return append([]byte{}, column.Value(row)...)
 		case *dynamic.Array:
-			if text := ""; json.Unmarshal(column.JSON(row), &text) == nil {
+			var text string
+			if json.Unmarshal(column.JSON(row), &text) == nil {
 				return append([]byte{}, text...)
 			}
 		}

@@ -118,7 +118,9 @@ func (s *split) Doubt(columns []*doubt.Column) { s.doubts = columns }
 
 func (s *split) Project(needed []bool) {
 	own := len(needed) - len(s.ownFields())
-	if s.needed, s.needsOwn = needed[:own], needed[own:]; s.values != nil {
+	s.needed = needed[:own]
+	s.needsOwn = needed[own:]
+	if s.values != nil {
 		s.values = s.values.For(s.Name(), s.needed, s.doubts)
 	}
 }
@@ -230,7 +232,8 @@ func addRejections(batches []engine.Batch, rejections []engine.Rejection) []engi
 var errNotText = errors.New("it is not UTF-8 text; read the topic with the format bytes")
 
 func (s *split) decodeRaw(records []*kgo.Record) ([]engine.Batch, error) {
-	batch, values := engine.Batch{Unit: "offset"}, array.NewBinaryBuilder(memory.DefaultAllocator, s.rawType())
+	batch := engine.Batch{Unit: "offset"}
+	values := array.NewBinaryBuilder(memory.DefaultAllocator, s.rawType())
 	for _, record := range records {
 		switch {
 		case s.format == "bytes" || utf8.Valid(record.Value):
@@ -287,7 +290,8 @@ func (s *split) spell(raw []byte) []byte {
 
 func (s *split) headers(records []*kgo.Record) arrow.Array {
 	maps := array.NewMapBuilder(memory.DefaultAllocator, arrow.BinaryTypes.String, s.rawType(), false)
-	names, values := maps.KeyBuilder().(*array.StringBuilder), maps.ItemBuilder().(interface{ AppendString(string) })
+	names := maps.KeyBuilder().(*array.StringBuilder)
+	values := maps.ItemBuilder().(interface{ AppendString(string) })
 	for _, record := range records {
 		maps.Append(true)
 		for i, header := range record.Headers {

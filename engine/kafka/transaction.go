@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strconv"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -32,19 +33,20 @@ type transaction struct {
 	producer *producer
 	anchor   anchor
 	ctx      context.Context
-	// stop is the run's, which in a group is also closed to hand the partition over.
-	stop    <-chan struct{}
-	timeout time.Duration
-	bucket  checkpoint.Bucket
-	chain   *checkpoint.Chain
+	timeout  time.Duration
+	bucket   checkpoint.Bucket
+	chain    *checkpoint.Chain
 	// ours names the snapshot that is committed and, during a commit, the next. It is nil until the first is known.
 	ours []string
-	// savedOutputs is set once this run's snapshots hold them.
-	savedOutputs bool
+	// job's Stop is also closed to hand a partition over.
+	job run.Job
+	// revision is the job's in a group, and otherwise 0.
+	revision int
+	// savedIdentity is set once this run's snapshots hold its outputs and its revision.
+	savedIdentity bool
 
-	transactionalID string
-	producerID      int64
-	epoch           int16
+	producerID int64
+	epoch      int16
 	// inDoubt is set while the client does not know how its last commit has ended.
 	inDoubt bool
 }
@@ -62,21 +64,19 @@ func explicitTransactions() *kversion.Versions {
 }
 
 func (c *cluster) newTransaction(job run.Job, at anchor) *transaction {
-	return &transaction{
-		cluster: c, anchor: at, stop: job.Stop, timeout: job.Checkpoints.Every + transactionSlack, bucket: job.Checkpoints.Bucket,
-		transactionalID: fmt.Sprintf("%s-%s%d", at.group, at.prefix, at.partition),
-	}
+	return &transaction{cluster: c, anchor: at, job: job, timeout: job.Checkpoints.Every + transactionSlack, bucket: job.Checkpoints.Bucket}
 }
 
-// run runs a job once.
-func (t *transaction) run(ctx context.Context, job run.Job) (err error) {
-	t.producer, err = t.newProducer(ctx, t.stop, t.outputs.topics,
-		kgo.TransactionalID(t.transactionalID), kgo.MaxVersions(explicitTransactions()), kgo.TransactionTimeout(t.timeout))
+// run runs the job once.
+func (t *transaction) run(ctx context.Context) (err error) {
+	t.producer, err = t.newProducer(ctx, t.job.Stop, t.outputs.topics,
+		kgo.TransactionalID(t.anchor.transactionalID()), kgo.MaxVersions(explicitTransactions()), kgo.TransactionTimeout(t.timeout))
 	if err != nil {
 		return err
 	}
 	defer t.producer.close()
 	defer t.abort()
+	job := t.job
 	job.Checkpoints.Open = t.open
 	return job.Run(context.WithValue(ctx, transactionKey{}, t))
 }
@@ -94,7 +94,7 @@ func (t *transaction) open(ctx context.Context) (_ run.Store, resumed *checkpoin
 		err = t.unlessFenced(absentSnapshot(t.anchor.group, err)) // A later owner may have pruned it.
 	}
 	if err == nil && resumed != nil {
-		err = t.outputs.match(resumed)
+		err = cmp.Or(refuseSuperseded(resumed, t.revision), t.outputs.follow(resumed, t.job))
 	}
 	if err != nil {
 		return nil, nil, err
@@ -144,9 +144,8 @@ func (t *transaction) unlessFenced(fault error) error {
 }
 
 func (t *transaction) Commit(manifest checkpoint.Manifest, changes *checkpoint.Changes) error {
-	if !t.savedOutputs && !t.anchor.scatters {
-		t.outputs.save(changes)
-		t.savedOutputs = true
+	if !t.savedIdentity {
+		t.saveIdentity(changes)
 	}
 	name, err := t.chain.Append(manifest, changes, "-"+rand.Text()[:8])
 	if err != nil {
@@ -181,6 +180,15 @@ func (t *transaction) Commit(manifest checkpoint.Manifest, changes *checkpoint.C
 	return nil
 }
 
+func (t *transaction) saveIdentity(changes *checkpoint.Changes) {
+	t.savedIdentity = true
+	changes.Owner = checkpoint.RunOwner
+	changes.Put(outputsKey, encodeOutputs(t.outputs.of(t.job.Plan)))
+	if t.revision > 0 {
+		changes.Put(revisionKey, strconv.AppendInt(nil, int64(t.revision), 10))
+	}
+}
+
 // storePatience is how long a store may fail every commit before its fault counts as lasting.
 const storePatience = 30 * time.Second
 
@@ -195,7 +203,7 @@ func (c *cluster) storeFailed(err error) error {
 
 // recogniseOutputs refuses topics that have lost what was published, or the anchor with it.
 func (t *transaction) recogniseOutputs() error {
-	ctx, cancel := afterStop(t.producer.ctx, t.stop, outagePatience)
+	ctx, cancel := afterStop(t.producer.ctx, t.job.Stop, outagePatience)
 	defer cancel()
 	for name, target := range t.outputs.topics {
 		if _, err := t.recognise(ctx, name, target.id); err != nil && !isPassing(err) {
@@ -214,7 +222,7 @@ func (t *transaction) publish(offset int64, latest note) error {
 // steps takes each in turn. It repeats one that the brokers have not answered, or may yet take, for as long
 // as a transaction can last. The run need not start again for that, which not every source allows.
 func (t *transaction) steps(doing string, steps ...func(context.Context) error) error {
-	ctx, cancel := afterStop(t.ctx, t.stop, outagePatience)
+	ctx, cancel := afterStop(t.ctx, t.job.Stop, outagePatience)
 	defer cancel()
 	deadline := time.Now().Add(t.timeout)
 	for _, step := range steps {
@@ -279,7 +287,10 @@ func (t *transaction) keptEpoch(ctx context.Context) error {
 
 func (t *transaction) addGroup(ctx context.Context) error {
 	request := kmsg.NewPtrAddOffsetsToTxnRequest()
-	request.TransactionalID, request.ProducerID, request.ProducerEpoch, request.Group = t.transactionalID, t.producerID, t.epoch, t.anchor.group
+	request.TransactionalID = t.anchor.transactionalID()
+	request.ProducerID = t.producerID
+	request.ProducerEpoch = t.epoch
+	request.Group = t.anchor.group
 	response, err := request.RequestWith(ctx, t.producer.client)
 	if err != nil {
 		return err
@@ -289,9 +300,14 @@ func (t *transaction) addGroup(ctx context.Context) error {
 
 func (t *transaction) commitOffset(ctx context.Context, offset int64, metadata string) error {
 	partition := kmsg.NewTxnOffsetCommitRequestTopicPartition()
-	partition.Partition, partition.Offset, partition.Metadata = t.anchor.partition, offset, &metadata
+	partition.Partition = t.anchor.partition
+	partition.Offset = offset
+	partition.Metadata = &metadata
 	request := kmsg.NewPtrTxnOffsetCommitRequest()
-	request.TransactionalID, request.ProducerID, request.ProducerEpoch, request.Group = t.transactionalID, t.producerID, t.epoch, t.anchor.group
+	request.TransactionalID = t.anchor.transactionalID()
+	request.ProducerID = t.producerID
+	request.ProducerEpoch = t.epoch
+	request.Group = t.anchor.group
 	request.Topics = []kmsg.TxnOffsetCommitRequestTopic{{Topic: t.anchor.topic, Partitions: []kmsg.TxnOffsetCommitRequestTopicPartition{partition}}}
 	response, err := request.RequestWith(ctx, t.producer.client)
 	if err != nil {
@@ -309,7 +325,10 @@ func (t *transaction) end(ctx context.Context) error {
 		return err
 	}
 	request := kmsg.NewPtrEndTxnRequest()
-	request.TransactionalID, request.ProducerID, request.ProducerEpoch, request.Commit = t.transactionalID, t.producerID, t.epoch, true
+	request.TransactionalID = t.anchor.transactionalID()
+	request.ProducerID = t.producerID
+	request.ProducerEpoch = t.epoch
+	request.Commit = true
 	response, err := request.RequestWith(ctx, t.producer.client)
 	if err != nil {
 		return err
@@ -335,7 +354,8 @@ func (*transaction) Close() error  { return nil }
 // readAnchor fails while the transaction that last wrote the anchor has not ended. The offset is -1 if there is none.
 func (t *transaction) readAnchor(ctx context.Context) (metadata string, offset int64, _ error) {
 	request := kmsg.NewPtrOffsetFetchRequest()
-	request.Group, request.RequireStable = t.anchor.group, true
+	request.Group = t.anchor.group
+	request.RequireStable = true
 	request.Topics = []kmsg.OffsetFetchRequestTopic{{Topic: t.anchor.topic, Partitions: []int32{t.anchor.partition}}}
 	response, err := request.RequestWith(ctx, t.producer.client)
 	if err == nil {

@@ -13,16 +13,17 @@ import (
 
 const trimInterval, trimPatience = 2 * time.Second, time.Second
 
-// A trimmer deletes the messages of one partition of the repartition topic that a commit has covered.
+// A trimmer deletes the messages of one partition of a repartition topic that a commit has covered.
 type trimmer struct {
 	*parts
-	partition int32
+	crossing  *crossing
+	partition int
 	committed atomic.Int64
 }
 
 // start trims until the returned function is called, and then once more.
 func (t *trimmer) start(held span) (stop func()) {
-	if held.first < t.charter.RepartitionStarts[t.partition] { // Those records are not this job's.
+	if held.first < t.crossing.Starts[t.partition] { // Those records are not this job's.
 		return func() {}
 	}
 	ctx, cancel := context.WithCancel(context.Background())
@@ -46,9 +47,9 @@ func (t *trimmer) trim(before int64) (done bool) {
 	ctx, cancel := context.WithTimeout(context.Background(), trimPatience)
 	defer cancel()
 	var offsets kadm.Offsets
-	offsets.AddOffset(t.repartitionTopic(), t.partition, before, -1)
+	offsets.AddOffset(t.crossing.topic, int32(t.partition), before, -1)
 	deleted, err := t.admin.DeleteRecords(ctx, offsets)
-	err = t.failed("trim the topic "+t.repartitionTopic(), cmp.Or(err, deleted.Error()))
+	err = t.failed("trim the topic "+t.crossing.topic, cmp.Or(err, deleted.Error()))
 	if err != nil && !isPassing(err) {
 		t.toldOfTrimming.Do(func() { t.logger.Warn(fmt.Sprintf("%s; it keeps its records until its retention ends", err)) })
 	}

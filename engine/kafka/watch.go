@@ -65,7 +65,8 @@ func (w *watch) run(c *cluster, grown func(context.Context, int) error) error {
 }
 
 func (w *watch) look(c *cluster, grown func(context.Context, int) error) error {
-	before, asked := w.latest.Load(), time.Now()
+	before := w.latest.Load()
+	asked := time.Now()
 	found, err := c.recognise(w.ctx, c.topic, c.found.id)
 	if err != nil {
 		return err

@@ -1,124 +1,147 @@
 package plan
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
-	"github.com/transom/transom/internal/input"
 	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/stats"
 )
 
-// A Cut is the place in a plan before which any process can take any row.
+// A Cut is the place before an operator that keeps state, where rows may have to change process.
 type Cut struct {
-	// Next is the operator that needs each key's rows in one place.
+	// Next is the operator, which needs each key's rows in one place.
 	Next *Node
-	// SourceKey lists the source's own columns that are part of its key.
+	// Previous is the last cut that the rows have passed, or nil.
+	Previous *Cut
+	// SourceKey lists the source's own columns that are part of the operator's key.
 	SourceKey []string
-	// Idle is the stream's idle timeout.
+	// Idle is the idle timeout of the step that gave the rows their times.
 	Idle time.Duration
+	// HasNewTimes is set if that step lies after the previous cut.
+	HasNewTimes bool
 
 	plan *Plan
 }
 
-// Cut returns nil for a plan that keeps no state, and refuses one that would need several cuts.
-func (p *Plan) Cut() (*Cut, error) {
+// Cuts returns one for each operator that keeps state, in the plan's order.
+func (p *Plan) Cuts() ([]*Cut, error) {
 	if err := p.Check(); err != nil {
 		return nil, err
 	}
 	if len(p.Sources()) > 1 {
 		return nil, errors.New("a topic that is read by a group must be the job's only input")
 	}
-	stateful := p.where((*Node).KeepsState)
-	if len(stateful) == 0 {
-		return nil, nil
+	var cuts []*Cut
+	before := map[*Node]*Cut{}
+	for _, node := range p.where((*Node).KeepsState) {
+		if len(node.Inputs) > 1 {
+			return nil, fmt.Errorf("a group cannot run %q, which has several inputs", node.Name)
+		}
+		steps, start := stepsTo(node)
+		cut := &Cut{Next: node, Previous: before[start], plan: p}
+		cut.findTimes(steps)
+		if cut.Previous == nil && node.Keyed && !node.OwnKey {
+			cut.SourceKey = sourceKey(steps)
+		}
+		before[node] = cut
+		cuts = append(cuts, cut)
 	}
-	if len(stateful) > 1 {
-		return nil, fmt.Errorf("a group runs one operator that keeps state, and this job has %q and %q; write the first to a topic, and read that in a second job",
-			stateful[0].Name, stateful[1].Name)
+	return cuts, nil
+}
+
+// stepsTo returns the stateless nodes that lead to one, in order, and the node that they follow.
+func stepsTo(node *Node) (steps []*Node, start *Node) {
+	for start = node.Inputs[0].From; start.Stateless; start = start.Inputs[0].From {
+		steps = append(steps, start)
 	}
-	cut := &Cut{Next: stateful[0], plan: p}
+	slices.Reverse(steps)
+	return steps, start
+}
+
+func (c *Cut) findTimes(steps []*Node) {
+	if c.Previous != nil {
+		c.Idle = c.Previous.Idle
+	}
+	for _, step := range steps {
+		if step.Policy != nil {
+			c.Idle = step.Policy.Idle
+			c.HasNewTimes = true
+		}
+	}
+}
+
+func sourceKey(steps []*Node) (key []string) {
 	untouched := true
-	for _, node := range p.Nodes[:cut.Next.Index] {
+	for _, step := range steps {
 		switch {
-		case len(node.Readers) != 1:
-			return nil, fmt.Errorf("in a group, every output must follow %q", cut.Next.Name)
-		case node.Policy != nil:
-			cut.Idle = node.Policy.Idle
-		case node.SetsKey && untouched && cut.Next.Keyed && !cut.Next.OwnKey:
-			cut.SourceKey = node.KeyColumns
-		case node.SetsKey:
-			cut.SourceKey = nil
-		case node.Source == nil && !node.KeepsColumns:
+		case step.Policy != nil:
+		case step.SetsKey && untouched:
+			key = step.KeyColumns
+		case step.SetsKey:
+			key = nil
+		case !step.KeepsColumns:
 			untouched = false
 		}
 	}
-	return cut, nil
+	return key
 }
 
-// Before returns the plan up to the cut, which ends in an operator.
-func (c *Cut) Before(end operator.Spec) *Plan {
-	edge := c.Next.Inputs[0]
-	before, _ := Build(c.plan.handles(nil)[edge.From.Index].Port(edge.Port).Then(end)) // The whole was built.
-	return before
+// Functions lists those that may read the rows after the cut.
+func (c *Cut) Functions() []any { return c.After(unread, nil).Functions() }
+
+// Ends has the operator that takes the place of all that follows a cut. A part runs on through any cut that has none.
+type Ends map[*Cut]operator.Spec
+
+// Before returns the part of the plan that reads its source.
+func (p *Plan) Before(ends Ends) *Plan {
+	source := p.Nodes[0]
+	return p.part(source, From(*source.Source).Named(source.Label), ends)
 }
 
-// After returns the plan from the cut on, which reads a source.
-func (c *Cut) After(source Source) *Plan {
-	handles := c.plan.handles(map[Edge]Handle{c.Next.Inputs[0]: From(source)})
-	var ends []Handle
-	for _, end := range c.plan.Ends() {
-		ends = append(ends, handles[end.Index])
+// After returns the part of the plan that starts at the cut, and reads a source there.
+func (c *Cut) After(source Source, ends Ends) *Plan {
+	return c.plan.part(c.Next, From(source).Then(c.plan.specInPart(c.Next)).Named(c.Next.Label), ends)
+}
+
+// part copies the nodes that follow a first one, of which it is given the copy.
+func (p *Plan) part(first *Node, copied Handle, ends Ends) *Plan {
+	endAt := map[*Node]operator.Spec{}
+	for cut, end := range ends {
+		endAt[cut.Next] = end
 	}
-	after, _ := Build(ends...) // The whole was built.
-	return after
-}
-
-// handles returns each node's main output, by its index, in a copy of the plan in which some edges lead from elsewhere.
-func (p *Plan) handles(replaced map[Edge]Handle) []Handle {
-	handles := make([]Handle, len(p.Nodes))
-	for _, node := range p.Nodes {
-		copied := &draft{spec: node.Spec, source: node.Source}
-		for _, edge := range node.Inputs {
-			from, isReplaced := replaced[edge]
-			if !isReplaced {
-				from = handles[edge.From.Index].Port(edge.Port)
-			}
-			copied.inputs = append(copied.inputs, from)
+	handles := map[*Node]Handle{first: copied}
+	var last []Handle
+	for _, node := range p.Nodes[first.Index+1:] {
+		edge := node.Inputs[0]
+		from, isReached := handles[edge.From]
+		if !isReached {
+			continue
 		}
-		handles[node.Index] = Handle{draft: copied, name: node.Label}
-	}
-	return handles
-}
-
-// Needs flags the columns that the plan reads after the cut. It opens those stages to ask them, but no sink.
-func (c *Cut) Needs(ctx context.Context, env operator.Env, in operator.Shape) (needed []bool, err error) {
-	after := c.After(Source{Open: func(context.Context, input.Options) ([]input.Split, error) { return nil, nil }})
-	for _, end := range after.Ends() {
-		end.Open = func(context.Context, operator.Env, operator.Shape) (operator.Stage, error) {
-			return unopenedSink{}, nil
+		if end, isCut := endAt[node]; isCut {
+			last = append(last, from.Port(edge.Port).Then(end))
+			continue
+		}
+		handles[node] = from.Port(edge.Port).Then(p.specInPart(node)).Named(node.Label)
+		if node.IsEnd() {
+			last = append(last, handles[node])
 		}
 	}
-	env.Fates = &stats.Fates{}
-	env.State = nil
-	source := after.Nodes[0]
-	opened, _, err := after.Open(ctx, Opening{Sources: map[*Node]operator.Shape{source: in}, Env: func(*Node) operator.Env { return env }})
-	if err == nil {
-		needed = opened.Prune()[source.Index][operator.Main]
-	}
-	return needed, cmp.Or(err, opened.Close(ctx))
+	part, _ := Build(last...) // The whole was built.
+	return part
 }
 
-// An unopenedSink can only be asked what it needs.
-type unopenedSink struct{ operator.Stage }
-
-func (unopenedSink) Close(context.Context) error { return nil }
-
-func (unopenedSink) Needs(in []bool, _ Ports) {
-	for i := range in {
-		in[i] = true
+// specInPart keeps a node from counting the fates of rows only because it comes first in its part.
+func (p *Plan) specInPart(node *Node) operator.Spec {
+	spec := node.Spec
+	if !p.Accountants()[node] {
+		spec.Open = func(ctx context.Context, env operator.Env, in operator.Shape) (operator.Stage, error) {
+			env.Fates = &stats.Fates{}
+			return node.Open(ctx, env, in)
+		}
 	}
+	return spec
 }

@@ -128,9 +128,3 @@ func (j Job) Explain() (string, error) {
 	}
 	return j.Plan.Explain(notes), nil
 }
-
-// Matches refuses a checkpoint that the job cannot go on from, as far as that shows with nothing opened.
-func (j Job) Matches(saved *checkpoint.Checkpoint) error {
-	_, err := j.Plan.Succeed(saved, j.Plan.Record(), j.Checkpoints.Leave)
-	return err
-}

@@ -188,7 +188,6 @@ func TestWhatAGroupCannotDoIsRefused(t *testing.T) {
 	group := newName()
 	f.Transom(job(group)...).Fails(1, "--checkpoint")
 	f.Transom(job(newName(), "--checkpoint=a", "-o", "out.csv")...).Fails(1, "cannot share an output file")
-	f.Transom("sql", "SELECT COUNT(*) FROM (SELECT page FROM t GROUP BY page)", "--changelog", "--table=t="+in.url("group="+group), "--checkpoint=b").Fails(1, "one operator that keeps state")
 	f.Transom(job(group, "--checkpoint=c", "-o", out.url())...).OK()
 	f.Transom(job(newName(), "--checkpoint=c", "-o", out.url())...).Fails(1, "belong to the group "+group)
 	f.Transom("run", in.url("group="+group), "--key=page", "--window=count:1", "--agg=n=count()", "--checkpoint=d").Fails(1, "same checkpoint location")

@@ -23,8 +23,10 @@ const shapePatience = 5 * time.Second
 // present types, unless the senders end first. If no type can have changed, only marks are at stake, and the wait is short.
 func (g *Gather) findShape(ctx context.Context, h header, rows arrow.Record) (operator.Shape, error) {
 	shape := h.shape(rows)
-	ahead := Gather{state: state{Senders: slices.Clone(g.state.Senders)}}
-	if ahead.note(h); h.Marks != nil || ahead.ended() {
+	var ahead Gather
+	ahead.adopt(g.state())
+	ahead.note(h)
+	if h.Marks != nil || ahead.senders.HasEnded() {
 		return shape, nil
 	}
 	waiting, giveUp := context.WithCancel(ctx)
@@ -54,7 +56,8 @@ func (g *Gather) findShape(ctx context.Context, h header, rows arrow.Record) (op
 			shape.Keys = renewSchema(shape.Keys, now.Keys, succeedsAsKey)
 			break
 		}
-		if ahead.note(h); ahead.ended() {
+		ahead.note(h)
+		if ahead.senders.HasEnded() {
 			break
 		}
 	}
@@ -134,7 +137,8 @@ func Survey(survey *cells.Survey, cut *plan.Cut, secret string, message []byte) 
 	if err != nil {
 		return err
 	}
-	for row, identify := 0, cells.Identity(dynamic.OnlyJSON(key)); row < int(rows.NumRows()); row++ {
+	identify := cells.Identity(dynamic.OnlyJSON(key))
+	for row := range int(rows.NumRows()) {
 		survey.Add(string(identify(nil, row)))
 	}
 	return nil

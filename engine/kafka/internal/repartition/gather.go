@@ -18,12 +18,17 @@ import (
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/input/watermark"
 	"github.com/transom/transom/internal/operator"
+	"github.com/transom/transom/internal/plan"
 	"github.com/transom/transom/window"
 )
 
-// Gather starts the second part of a job: it makes one stream of the messages for one target.
+// Gather starts the part of a job that follows a cut: it makes one stream of the messages for one target.
 type Gather struct {
 	Secret string
+	// Revision is that of the job.
+	Revision int
+	// Needs has the stream's shape. If it is nil, the first message shows that, and the job has never changed.
+	Needs *plan.Needs
 	// Receive waits for progress. It returns the next message, or nil, and the position after it.
 	Receive func(ctx context.Context) (message []byte, next int64, err error)
 	// Ahead gives the messages that Receive has yet to, and waits for more.
@@ -36,7 +41,11 @@ type Gather struct {
 	// Stall is nil if the job does not wait for the watermark.
 	Stall *watermark.Stall
 
-	state state
+	// from is that of the last message's header.
+	from    string
+	senders watermark.Combiner
+	// given is the last watermark of the stream, or nil before the first message.
+	given *int64
 	shape operator.Shape
 	// first is the batch that showed the shape, until it is given.
 	first *flow.Batch
@@ -44,8 +53,20 @@ type Gather struct {
 
 // state is stored as the split's mark.
 type state struct {
-	Senders   []progress `json:"senders"`
-	Watermark *int64     `json:"watermark"`
+	From      string               `json:"from,omitempty"`
+	Senders   []watermark.Progress `json:"senders"`
+	Watermark *int64               `json:"watermark"`
+}
+
+func (g *Gather) state() state { return state{g.from, g.senders.Streams(), g.given} }
+
+func (g *Gather) adopt(saved state) {
+	g.from = saved.From
+	g.given = saved.Watermark
+	g.senders.Grow(len(saved.Senders))
+	for sender, progress := range saved.Senders {
+		g.senders.Set(sender, progress)
+	}
 }
 
 // Restore takes the mark of a batch, or nil.
@@ -53,14 +74,20 @@ func (g *Gather) Restore(mark []byte) error {
 	if mark == nil {
 		return nil
 	}
-	return json.Unmarshal(mark, &g.state)
+	var saved state
+	err := json.Unmarshal(mark, &saved)
+	g.adopt(saved)
+	return err
 }
 
 // Shape implements input.Relay.
 func (g *Gather) Shape() operator.Shape { return g.shape }
 
-// Schema waits for a message.
+// Schema waits for a message, unless the shape is known.
 func (g *Gather) Schema(ctx context.Context) (*arrow.Schema, error) {
+	if g.Needs != nil {
+		g.shape = g.Needs.Shape
+	}
 	for g.shape.Schema == nil {
 		batch, err := g.read(ctx)
 		if err != nil {
@@ -77,117 +104,128 @@ func (g *Gather) Next(ctx context.Context) (flow.Batch, error) {
 		g.first = nil
 		return *first, nil
 	}
-	if g.ended() {
+	if g.senders.HasEnded() {
 		return flow.Batch{}, io.EOF
 	}
 	return g.read(ctx)
 }
 
-func (g *Gather) ended() bool {
-	return len(g.state.Senders) > 0 && !slices.ContainsFunc(g.state.Senders, func(p progress) bool { return !p.Ended })
-}
-
 func (g *Gather) read(ctx context.Context) (batch flow.Batch, err error) {
-	var message []byte
-	for err = context.DeadlineExceeded; errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil; {
-		if g.shape.Timed && g.Stall != nil {
-			g.Stall.Watch(g.Logger, g.Now(), *g.state.Watermark, g.slowest)
-		}
-		patient, cancel := context.WithTimeout(ctx, time.Second)
-		message, batch.Progress.Next, err = g.Receive(patient)
-		cancel()
-	}
-	if ctx.Err() != nil && err != nil {
-		return batch, context.Cause(ctx)
-	}
+	message, next, err := g.await(ctx)
 	if err == nil && message != nil {
-		err = g.unpack(ctx, message, &batch)
+		batch, err = g.unpack(ctx, message)
 	}
-	batch.Progress.Mark, _ = json.Marshal(g.state) // It has nothing that can fail.
-	if g.ended() {                                 // The last message has no rows. A resumed run reads it again, to learn the shape.
-		batch.Progress = flow.Progress{}
+	if !g.senders.HasEnded() { // The last message has no rows. A resumed run reads it again, to learn the shape.
+		batch.Progress.Next = next
+		batch.Progress.Mark, _ = json.Marshal(g.state()) // It has nothing that can fail.
 	}
 	return batch, err
 }
 
-func (g *Gather) unpack(ctx context.Context, message []byte, batch *flow.Batch) error {
-	h, rows, err := decode(g.Secret, message)
-	if err != nil {
-		return err
-	}
-	rows, batch.Absent = columns.CutAbsent(rows)
-	count, last := int(rows.NumRows()), int(rows.NumCols())-2
-	values, keys := h.split(rows)
-	if g.shape.Schema == nil {
-		if g.shape, err = g.findShape(ctx, h, rows); err != nil {
-			return err
+// await is Receive, with a look at the watermark each second.
+func (g *Gather) await(ctx context.Context) (message []byte, next int64, err error) {
+	for {
+		if g.shape.Timed && g.Stall != nil {
+			g.Stall.Watch(g.Logger, g.Now(), g.watermark(), func() string { return g.SenderName(g.senders.Slowest()) })
+		}
+		patient, cancel := context.WithTimeout(ctx, time.Second)
+		message, next, err = g.Receive(patient)
+		cancel()
+		if err != nil && ctx.Err() != nil {
+			return nil, next, context.Cause(ctx)
+		}
+		if !errors.Is(err, context.DeadlineExceeded) {
+			return message, next, err
 		}
 	}
-	if count > 0 && h.Marks == nil {
-		if values, keys, err = g.renew(values, keys); err != nil {
-			return err
-		}
-	}
-	if count > 0 {
-		numbers := func(column int) []int64 { return arrow.GetValues[int64](rows.Column(column).Data(), 1) }
-		if batch.Record, err = g.inOrder(values, h); h.Keyed {
-			batch.Keys = keys
-		}
-		if batch.Origin = (flow.Origin{Split: h.Split, Positions: numbers(last + 1), Unit: "offset"}); h.Timed {
-			batch.Times = numbers(last)
-		}
-	}
-	if watermark, advanced := g.note(h); advanced && h.Timed {
-		batch.Marks = []flow.Mark{{Row: count, Time: watermark}}
-	}
-	return err
 }
 
-// inOrder matches columns by name, since each process has found them in a sample of its own.
+func (g *Gather) unpack(ctx context.Context, message []byte) (batch flow.Batch, err error) {
+	h, rows, err := decode(g.Secret, message)
+	if err != nil {
+		return batch, err
+	}
+	if h.Revision > g.Revision {
+		return batch, ErrSuperseded
+	}
+	rows, absent := columns.CutAbsent(rows)
+	if g.shape.Schema == nil {
+		if g.shape, err = g.findShape(ctx, h, rows); err != nil {
+			return batch, err
+		}
+	}
+	if rows.NumRows() > 0 {
+		if batch, err = g.batchOf(h, rows); err != nil {
+			return batch, err
+		}
+		batch.Absent = absent
+	}
+	before := g.watermark()
+	g.note(h)
+	if g.shape.Timed && g.watermark() > before {
+		batch.Marks = []flow.Mark{{Row: batch.Len(), Time: g.watermark()}}
+	}
+	return batch, nil
+}
+
+func (g *Gather) batchOf(h header, rows arrow.Record) (batch flow.Batch, err error) {
+	if err := g.checkFormer(h, rows); err != nil {
+		return batch, err
+	}
+	values, keys := h.split(rows)
+	if h.Marks == nil {
+		if values, keys, err = g.renew(values, keys); err != nil {
+			return batch, err
+		}
+	}
+	batch.Origin = flow.Origin{Split: h.Split, Positions: positionsOf(rows), Unit: "offset"}
+	batch.Changes = h.Changes
+	if g.shape.Keys != nil {
+		batch.Keys = keys
+	}
+	if g.shape.Timed {
+		batch.Times = timesOf(rows)
+	}
+	batch.Record, err = g.inOrder(values, h)
+	return batch, err
+}
+
+// inOrder matches columns by name, since each process has found them in a sample of its own, and the job may have changed.
 func (g *Gather) inOrder(values arrow.Record, h header) (arrow.Record, error) {
-	places := make([]int, g.shape.Schema.NumFields())
-	for i, name := range columns.Names(g.shape.Schema) {
-		if places[i] = slices.Index(columns.Names(values.Schema()), name); places[i] < 0 {
+	rows := int(values.NumRows())
+	sent := columns.Names(values.Schema())
+	names := columns.Names(g.shape.Schema)
+	arrays := make([]arrow.Array, len(names))
+	for i, name := range names {
+		at := slices.Index(sent, name)
+		switch {
+		case at >= 0 && !slices.Contains(h.Blank, at):
+			arrays[i] = values.Column(at)
+		case at >= 0, h.Revision != g.Revision && g.Needs != nil, g.Needs != nil && !g.Needs.Columns[i]: // Nothing reads it of these rows.
+			arrays[i] = columns.Nulls(g.shape.Schema.Field(i).Type, rows)
+		default:
 			return nil, fmt.Errorf("the process that reads %s has not found the column %q in its first records; declare it with %s", g.SenderName(h.Sender), name, setting.KafkaColumn)
 		}
 	}
-	return columns.Select(values, places), nil
+	return columns.Record(names, arrays, rows), nil
 }
 
-// note takes a sender's progress. The watermark is the least among the senders that are not idle or, if
-// all are, among those that have had a row.
-func (g *Gather) note(h header) (watermark int64, advanced bool) {
-	s := &g.state
-	for len(s.Senders) < h.Senders {
-		s.Senders = append(s.Senders, progress{Watermark: window.MinTime})
+func (g *Gather) watermark() int64 {
+	if g.given == nil {
+		return window.MinTime
 	}
-	h.Progress.Watermark = max(h.Progress.Watermark, s.Senders[h.Sender].Watermark)
-	if s.Senders[h.Sender] = h.Progress; s.Watermark == nil {
-		s.Watermark = new(window.MinTime)
-	}
-	var active, idle []int64
-	for _, p := range s.Senders {
-		switch {
-		case p.Ended:
-		case !p.Idle:
-			active = append(active, p.Watermark)
-		case p.Watermark != window.MinTime:
-			idle = append(idle, p.Watermark)
-		}
-	}
-	switch watermark = window.MinTime; {
-	case g.ended():
-		watermark = window.MaxTime
-	case len(active) > 0:
-		watermark = slices.Min(active)
-	case len(idle) > 0:
-		watermark = slices.Min(idle)
-	}
-	advanced, *s.Watermark = watermark > *s.Watermark, max(watermark, *s.Watermark)
-	return watermark, advanced
+	return *g.given
 }
 
-func (g *Gather) slowest() string {
-	holds := func(p progress) bool { return !p.Ended && !p.Idle && p.Watermark <= *g.state.Watermark }
-	return g.SenderName(max(0, slices.IndexFunc(g.state.Senders, holds)))
+// note takes a sender's progress.
+func (g *Gather) note(h header) {
+	if h.From != g.from { // The operator has moved in the job, and its former senders will say no more.
+		g.from = h.From
+		g.senders = watermark.Combiner{}
+	}
+	g.senders.Grow(h.Senders)
+	// A sender that has resumed knows no watermark until its next.
+	h.Progress.Watermark = max(h.Progress.Watermark, g.senders.Streams()[h.Sender].Watermark)
+	g.senders.Set(h.Sender, h.Progress)
+	g.given = new(max(g.watermark(), g.senders.Watermark()))
 }

@@ -24,7 +24,7 @@ import (
 const secret = "secret"
 
 // messageOf returns a message from one of two senders, with one row in the named column.
-func messageOf(t *testing.T, sender int, column string, after progress) []byte {
+func messageOf(t *testing.T, sender int, column string, after watermark.Progress) []byte {
 	one := columns.Times([]int64{1})
 	rows := columns.Record([]string{column, "time", "position"}, []arrow.Array{one, one, one}, 1)
 	message, err := encode(secret, header{Sender: sender, Senders: 2, Progress: after, Columns: 1, Timed: true, Marks: marks{}}, rows)
@@ -46,12 +46,12 @@ func gathering(messages ...[]byte) *Gather {
 
 func TestTheWatermarkIsTheLeastOfTheSendersThatCount(t *testing.T) {
 	g := gathering(
-		messageOf(t, 0, "v", progress{Watermark: 50}),
-		messageOf(t, 1, "v", progress{Watermark: 20}),
-		messageOf(t, 1, "v", progress{Watermark: 20, Idle: true}),
-		messageOf(t, 0, "v", progress{Watermark: 70, Idle: true}),
-		messageOf(t, 1, "v", progress{Ended: true}),
-		messageOf(t, 0, "v", progress{Ended: true}),
+		messageOf(t, 0, "v", watermark.Progress{Watermark: 50}),
+		messageOf(t, 1, "v", watermark.Progress{Watermark: 20}),
+		messageOf(t, 1, "v", watermark.Progress{Watermark: 20, Idle: true}),
+		messageOf(t, 0, "v", watermark.Progress{Watermark: 70, Idle: true}),
+		messageOf(t, 1, "v", watermark.Progress{Watermark: window.MaxTime, Ended: true}),
+		messageOf(t, 0, "v", watermark.Progress{Watermark: window.MaxTime, Ended: true}),
 	)
 	for i, want := range [][]flow.Mark{nil, {{Row: 1, Time: 20}}, {{Row: 1, Time: 50}}, nil, {{Row: 1, Time: 70}}, {{Row: 1, Time: window.MaxTime}}} {
 		batch, err := g.Next(t.Context())
@@ -63,7 +63,7 @@ func TestTheWatermarkIsTheLeastOfTheSendersThatCount(t *testing.T) {
 }
 
 func TestAStallNamesTheSlowestSender(t *testing.T) {
-	ahead := messageOf(t, 0, "v", progress{Watermark: 50})
+	ahead := messageOf(t, 0, "v", watermark.Progress{Watermark: 50})
 	g := gathering(ahead, ahead, ahead)
 	var log strings.Builder
 	var now time.Time
@@ -81,7 +81,7 @@ func TestAStallNamesTheSlowestSender(t *testing.T) {
 }
 
 func TestAMessageThatCannotBeUsedIsRefused(t *testing.T) {
-	sound := messageOf(t, 0, "v", progress{})
+	sound := messageOf(t, 0, "v", watermark.Progress{})
 	newer := fmt.Appendf(nil, `{"version":%d}`, checkpoint.Version+1)
 	for want, message := range map[error][]byte{
 		ErrForeign:          slices.Concat(sign("another job's", sound[sha256.Size:]), sound[sha256.Size:]),
@@ -91,7 +91,7 @@ func TestAMessageThatCannotBeUsedIsRefused(t *testing.T) {
 		require.ErrorIs(t, err, want)
 	}
 
-	g := gathering(sound, messageOf(t, 1, "w", progress{}))
+	g := gathering(sound, messageOf(t, 1, "w", watermark.Progress{}))
 	_, err := g.Next(t.Context())
 	require.NoError(t, err)
 	_, err = g.Next(t.Context())

@@ -15,6 +15,8 @@ import (
 	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/internal/column/wire"
+	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/input/watermark"
 	"github.com/transom/transom/internal/operator"
 )
 
@@ -25,26 +27,27 @@ var ErrForeign = errors.New("the record is not this job's; every process needs t
 // rows' columns, keys, times and positions, and perhaps the fields that they lack. It is part of the stored format.
 type header struct {
 	Version int `json:"version"`
-	Sender  int `json:"sender"`
-	Senders int `json:"senders"`
+	// Revision is that of the job. From is the topic that the senders read, unless that is the job's input.
+	Revision int    `json:"revision,omitempty"`
+	From     string `json:"from,omitempty"`
+	Sender   int    `json:"sender"`
+	Senders  int    `json:"senders"`
 	// Progress holds after the rows.
-	Progress progress `json:"progress"`
+	Progress watermark.Progress `json:"progress"`
 
-	Columns    int    `json:"columns"`
-	Hidden     []int  `json:"hidden,omitempty"`
+	Columns int   `json:"columns"`
+	Hidden  []int `json:"hidden,omitempty"`
+	// Blank lists the columns that are sent as nulls. It is nil only in a message of version 1, which does not say.
+	Blank      []int  `json:"blank"`
 	Keyed      bool   `json:"keyed"`
 	Timed      bool   `json:"timed"`
+	Updating   bool   `json:"updating,omitempty"`
 	TimeColumn string `json:"time_column,omitempty"`
-	Split      string `json:"split,omitempty"`
+	// Split and Changes are as in a flow.Batch.
+	Split   string        `json:"split,omitempty"`
+	Changes []flow.Change `json:"changes,omitempty"`
 	// Marks is nil only in a message of the first release.
 	Marks marks `json:"marks"`
-}
-
-// progress says how far a sender is.
-type progress struct {
-	Watermark int64 `json:"watermark"`
-	Idle      bool  `json:"idle,omitempty"`
-	Ended     bool  `json:"ended,omitempty"`
 }
 
 func sign(secret string, body []byte) []byte {
@@ -67,7 +70,8 @@ func decode(secret string, message []byte) (h header, rows arrow.Record, err err
 		return h, nil, ErrForeign
 	}
 	line, stream, _ := bytes.Cut(message[sha256.Size:], []byte("\n"))
-	if err = json.Unmarshal(line, &h); h.Version > checkpoint.Version {
+	err = json.Unmarshal(line, &h)
+	if h.Version > checkpoint.Version {
 		err = checkpoint.ErrNewer
 	}
 	if err == nil {
@@ -84,6 +88,10 @@ func (h header) split(rows arrow.Record) (values, keys arrow.Record) {
 	return span(0, h.Columns), span(h.Columns, int(rows.NumCols())-2)
 }
 
+func timesOf(rows arrow.Record) []int64     { return numbersIn(rows.Column(int(rows.NumCols()) - 2)) }
+func positionsOf(rows arrow.Record) []int64 { return numbersIn(rows.Column(int(rows.NumCols()) - 1)) }
+func numbersIn(column arrow.Array) []int64  { return arrow.GetValues[int64](column.Data(), 1) }
+
 // shape describes the stream that a message is from.
 func (h header) shape(rows arrow.Record) operator.Shape {
 	values, keys := h.split(rows)
@@ -91,7 +99,7 @@ func (h header) shape(rows arrow.Record) operator.Shape {
 	for _, i := range h.Hidden {
 		fields[i] = columns.Hide(fields[i])
 	}
-	shape := operator.Shape{Schema: arrow.NewSchema(fields, nil), Timed: h.Timed, TimeColumn: h.TimeColumn}
+	shape := operator.Shape{Schema: arrow.NewSchema(fields, nil), Timed: h.Timed, Updating: h.Updating, TimeColumn: h.TimeColumn}
 	if h.Keyed {
 		shape.Keys = arrow.NewSchema(h.Marks.restore(keysPath, keys.Schema().Fields()), nil)
 	}

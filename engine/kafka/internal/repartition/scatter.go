@@ -2,9 +2,9 @@ package repartition
 
 import (
 	"context"
+	"encoding/binary"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -16,6 +16,7 @@ import (
 	"github.com/transom/transom/internal/column/dynamic"
 	"github.com/transom/transom/internal/column/gomap"
 	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/input/watermark"
 	"github.com/transom/transom/internal/keyed/keys"
 	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/plan"
@@ -25,15 +26,20 @@ import (
 // messageBytes limits a message of several rows, even where the topic takes more.
 const messageBytes = 900_000
 
-// Scatter ends the first part of a job. It is one of several senders, and sends each row to its key's target.
+// Scatter ends a part of a job at a cut. It is one of several senders, and sends each row to its key's target.
 type Scatter struct {
-	Cut             *plan.Cut
-	Used            *Needs
-	Secret          string
+	// Name is the node's in checkpoints.
+	Name   string
+	Cut    *plan.Cut
+	Used   *Needs
+	Secret string
+	// Revision and From are as in a message's header.
+	Revision        int
+	From            string
 	Sender, Targets int
 	// Senders counts them. It must include every partition that existed when the rows so far were read.
 	Senders func() int
-	// Place says how keys of the given fields are written to choose their targets. It comes before any Send.
+	// Place, if not nil, says how keys of the given fields are written to choose their targets. It comes before any Send.
 	Place func(ctx context.Context, key []arrow.Field) (cells.Placement, error)
 	// Limit is the most bytes that a message may have.
 	Limit int
@@ -41,56 +47,56 @@ type Scatter struct {
 	Send func(ctx context.Context, target int, message []byte, describe func() string) error
 }
 
-// Needs remembers, for all the senders of a process, which columns are read after the cut. The zero value is ready to use.
-type Needs struct {
-	mutex   sync.Mutex
-	columns []string
-	needed  []bool
-}
-
-func (n *Needs) find(ctx context.Context, cut *plan.Cut, env operator.Env, in operator.Shape) ([]bool, error) {
-	n.mutex.Lock()
-	defer n.mutex.Unlock()
-	if names := columns.Names(in.Schema); !slices.Equal(names, n.columns) {
-		needed, err := cut.Needs(ctx, env, in)
-		if err != nil {
-			return nil, err
-		}
-		n.columns, n.needed = names, needed
+// Spec returns the scatter as a node of a plan. To the steps before it, it looks like the operator that it sends to.
+func (s Scatter) Spec() operator.Spec {
+	next := s.Cut.Next
+	return operator.Spec{
+		Name:       s.Name,
+		Functions:  s.Cut.Functions(),
+		Keyed:      next.Keyed,
+		OwnKey:     next.OwnKey,
+		KeyColumns: next.KeyColumns,
+		AwaitsTime: next.AwaitsTime,
+		Open:       s.open,
 	}
-	return n.needed, nil
 }
 
-// Operator returns the scatter as a node of a plan.
-func (s Scatter) Operator() operator.Spec {
-	return operator.Spec{Name: "repartition", Keyed: s.Cut.Next.Keyed, OwnKey: s.Cut.Next.OwnKey, KeyColumns: s.Cut.Next.KeyColumns, AwaitsTime: s.Cut.Next.AwaitsTime, Open: func(ctx context.Context, env operator.Env, in operator.Shape) (_ operator.Stage, err error) {
-		out := &scatterStage{Scatter: s, env: env, in: in, told: make([]*progress, s.Targets)}
-		out.header = header{
-			Sender: s.Sender, Progress: progress{Watermark: window.MinTime},
-			Columns: in.Schema.NumFields(), Keyed: in.Keys != nil, Timed: in.Timed, TimeColumn: in.TimeColumn, Marks: marksOf(in),
+func (s Scatter) open(ctx context.Context, env operator.Env, in operator.Shape) (_ operator.Stage, err error) {
+	out := &scatterStage{Scatter: s, env: env, in: in, told: make([]*watermark.Progress, s.Targets), lastRows: env.Host.Now()}
+	if out.needs, err = s.Used.find(ctx, s.Cut, env, in); err != nil {
+		return nil, err
+	}
+	out.header = s.firstHeader(in, out.needs.Columns)
+	if out.ownKey, err = findOwnKey(s.Cut, in); err != nil {
+		return nil, err
+	}
+	key := in.Keys
+	if out.ownKey != nil {
+		key = out.ownKey.Schema()
+	}
+	if key == nil || s.Targets == 1 || s.Place == nil {
+		return out, nil
+	}
+	placement, err := s.Place(ctx, key.Fields())
+	out.place = placement.Writer(key.Fields())
+	return out, err
+}
+
+func (s Scatter) firstHeader(in operator.Shape, needed []bool) header {
+	h := header{
+		Revision: s.Revision, From: s.From, Sender: s.Sender, Progress: watermark.Fresh,
+		Columns: in.Schema.NumFields(), Blank: []int{}, Marks: marksOf(in),
+		Keyed: in.Keys != nil, Timed: in.Timed, Updating: in.Updating, TimeColumn: in.TimeColumn,
+	}
+	for i, field := range in.Schema.Fields() {
+		if columns.IsHidden(field) {
+			h.Hidden = append(h.Hidden, i)
 		}
-		for i, field := range in.Schema.Fields() {
-			if columns.IsHidden(field) {
-				out.header.Hidden = append(out.header.Hidden, i)
-			}
+		if !needed[i] {
+			h.Blank = append(h.Blank, i)
 		}
-		if out.needed, err = s.Used.find(ctx, s.Cut, env, in); err != nil {
-			return nil, err
-		}
-		if out.ownKey, err = findOwnKey(s.Cut, in); err != nil {
-			return nil, err
-		}
-		key := in.Keys
-		if out.ownKey != nil {
-			key = out.ownKey.Schema()
-		}
-		if key == nil || s.Targets == 1 {
-			return out, nil
-		}
-		placement, err := s.Place(ctx, key.Fields())
-		out.place = placement.Writer(key.Fields())
-		return out, err
-	}}
+	}
+	return h
 }
 
 // findOwnKey returns nil unless the operator after the cut is keyed by columns, and not by the stream's key.
@@ -105,24 +111,43 @@ type scatterStage struct {
 	Scatter
 	env    operator.Env
 	in     operator.Shape
-	needed []bool
+	needs  *plan.Needs
 	ownKey columns.Refs
 	// place is nil if a key's identity chooses its target as it is.
 	place  func(dst, identity []byte) []byte
 	header header
 	// told holds the progress that each target last heard of.
-	told []*progress
+	told []*watermark.Progress
+	// lastRows is when the stage last had rows, or else when it opened.
+	lastRows time.Time
 	// inspected is set after the first batch.
 	inspected bool
 }
 
-func (*scatterStage) Shape(string) operator.Shape                   { return operator.Shape{} }
-func (*scatterStage) Close(context.Context) error                   { return nil }
-func (*scatterStage) Load(context.Context, map[string][]byte) error { return nil }
+func (*scatterStage) Shape(string) operator.Shape { return operator.Shape{} }
+func (*scatterStage) Close(context.Context) error { return nil }
 
 func (s *scatterStage) Needs(in []bool, _ map[string][]bool) {
-	operator.Pass(in, s.needed)
+	operator.Pass(in, s.needs.Columns)
 	s.ownKey.Mark(in)
+}
+
+// Layout says how the keys and the operator's columns follow from the part's input, which the part after the cut cannot
+// see. Their types are left to that part.
+func (s *scatterStage) Layout(in operator.Lineage, _ []bool) operator.Layout {
+	var key operator.Part
+	if next := s.Cut.Next; next.Keyed && !next.OwnKey {
+		for _, origin := range in.KeyOrigins {
+			key.Columns = append(key.Columns, operator.Keep("", origin, arrow.Null))
+		}
+	}
+	read := operator.Part{WholeRow: true}
+	for i, name := range columns.Names(in.Schema) {
+		if s.needs.OnTime[i] {
+			read.Columns = append(read.Columns, operator.Keep(name, in.Origins[i], arrow.Null))
+		}
+	}
+	return operator.Layout{operator.KeyPart: key, "the columns": read}
 }
 
 func (s *scatterStage) Run(ctx context.Context, in flow.Input, _ operator.Outputs) error {
@@ -134,9 +159,11 @@ func (s *scatterStage) add(ctx context.Context, batch flow.Batch) error {
 	after := s.header.Progress
 	if len(batch.Marks) > 0 {
 		after.Watermark = batch.Marks[len(batch.Marks)-1].Time
+		after.Idle = after.Idle && !s.followsWindows()
 	}
 	if batch.Len() > 0 {
 		after.Idle = false
+		s.lastRows = s.env.Host.Now()
 		if err := s.scatter(ctx, batch, after); err != nil {
 			return batch.Origin.Locate(err)
 		}
@@ -148,11 +175,33 @@ func (s *scatterStage) add(ctx context.Context, batch flow.Batch) error {
 func (s *scatterStage) signal(signal flow.Signal) error {
 	switch signal := signal.(type) {
 	case flow.Silence:
-		s.header.Progress.Idle = s.Cut.Idle > 0 && time.Duration(signal) >= s.Cut.Idle
+		s.header.Progress.Idle = s.isIdle(time.Duration(signal))
 	case flow.End:
 		s.header.Progress.Ended = true
 	}
 	return flow.Absorb(signal)
+}
+
+// followsWindows reports whether the rows' times have passed an operator that reads the input, in this very part.
+func (s *scatterStage) followsWindows() bool {
+	return s.From == "" && s.Cut.Previous != nil && !s.Cut.HasNewTimes
+}
+
+// isIdle takes the silence of the part's input. An idle sender is not waited for, so it must not hold rows that would then be late.
+func (s *scatterStage) isIdle(silence time.Duration) bool {
+	cut := s.Cut
+	isRelayed := s.From != ""
+	switch {
+	case cut.Idle == 0:
+		return false
+	case isRelayed && cut.HasNewTimes: // Its input is never silent, since it brings the old watermarks too.
+		return s.env.Host.Now().Sub(s.lastRows) >= cut.Idle
+	case isRelayed: // Its watermark is that of all the senders before it, and advances with no row.
+		return false
+	case s.followsWindows() && s.header.Progress.Watermark != window.MinTime: // They are yet to fire.
+		return false
+	}
+	return silence >= cut.Idle
 }
 
 // warnOfOmitted looks at the first batch, since only columns go through the topic.
@@ -166,8 +215,9 @@ func (s *scatterStage) warnOfOmitted(record arrow.Record) {
 	}
 }
 
-func (s *scatterStage) scatter(ctx context.Context, batch flow.Batch, after progress) (err error) {
-	key, shares := batch.Keys, make([][]uint32, s.Targets)
+func (s *scatterStage) scatter(ctx context.Context, batch flow.Batch, after watermark.Progress) (err error) {
+	key := batch.Keys
+	shares := make([][]uint32, s.Targets)
 	s.warnOfOmitted(batch.Record)
 	if s.ownKey != nil {
 		if key, err = s.ownKey.Get(batch.Record); err != nil {
@@ -179,7 +229,8 @@ func (s *scatterStage) scatter(ctx context.Context, batch flow.Batch, after prog
 	}
 	var identity, spare []byte
 	// A key from Python goes by its JSON, which is how a group's stored keys came to their partitions.
-	for row, identify := 0, cells.Identity(dynamic.OnlyJSON(key)); row < batch.Len(); row++ {
+	identify := cells.Identity(dynamic.OnlyJSON(key))
+	for row := range batch.Len() {
 		identity = identify(identity[:0], row)
 		if s.place != nil {
 			identity, spare = s.place(spare[:0], identity), identity
@@ -187,7 +238,7 @@ func (s *scatterStage) scatter(ctx context.Context, batch flow.Batch, after prog
 		target := keys.Shard(identity, s.Targets)
 		shares[target] = append(shares[target], uint32(row))
 	}
-	batch.Marks, s.header.Split = nil, batch.Origin.Split
+	batch.Marks = nil
 	batch.Record = s.blank(batch.Record, func(arrow.Field) arrow.Array { return array.NewNull(batch.Len()) })
 	for target, rows := range shares {
 		if rows != nil && err == nil {
@@ -198,7 +249,7 @@ func (s *scatterStage) scatter(ctx context.Context, batch flow.Batch, after prog
 }
 
 // send halves the rows until they fit a message. Only the last carries the progress that follows them all.
-func (s *scatterStage) send(ctx context.Context, target int, batch flow.Batch, rows []uint32, after progress) error {
+func (s *scatterStage) send(ctx context.Context, target int, batch flow.Batch, rows []uint32, after watermark.Progress) error {
 	share, err := batch.Take(rows)
 	if err != nil {
 		return err
@@ -206,9 +257,11 @@ func (s *scatterStage) send(ctx context.Context, target int, batch flow.Batch, r
 	h := s.header
 	h.Progress = after
 	h.Senders = s.Senders()
+	h.Split = batch.Origin.Split
+	h.Changes = share.Changes
 	message, err := encode(s.Secret, h, columns.NoteAbsent(s.pack(share), share.Absent))
 	if half := len(rows) / 2; err == nil && len(message) > min(messageBytes, s.Limit) && half > 0 {
-		if err := s.send(ctx, target, batch, rows[:half], progress{Watermark: s.header.Progress.Watermark}); err != nil {
+		if err := s.send(ctx, target, batch, rows[:half], watermark.Progress{Watermark: s.header.Progress.Watermark}); err != nil {
 			return err
 		}
 		return s.send(ctx, target, batch, rows[half:], after)
@@ -223,10 +276,8 @@ func (s *scatterStage) send(ctx context.Context, target int, batch flow.Batch, r
 // blank replaces the columns that nothing reads after the cut.
 func (s *scatterStage) blank(record arrow.Record, nulls func(arrow.Field) arrow.Array) arrow.Record {
 	arrays := slices.Clone(record.Columns())
-	for i, needed := range s.needed {
-		if !needed {
-			arrays[i] = nulls(s.in.Schema.Field(i))
-		}
+	for _, i := range s.header.Blank {
+		arrays[i] = nulls(s.in.Schema.Field(i))
 	}
 	return columns.Record(columns.Names(record.Schema()), arrays, int(record.NumRows()))
 }
@@ -257,8 +308,21 @@ func empty(schema *arrow.Schema) arrow.Record {
 	return columns.Record(columns.Names(schema), arrays, 0)
 }
 
+// watermarkKey holds that of a sender which must know whether its partition has had a row.
+const watermarkKey = "watermark"
+
+func (s *scatterStage) Load(_ context.Context, state map[string][]byte) error {
+	if saved, size := binary.Varint(state[watermarkKey]); size > 0 && s.followsWindows() {
+		s.header.Progress.Watermark = saved
+	}
+	return nil
+}
+
 // Save tells every target how far this sender is. None could have seen that before the commit anyway.
-func (s *scatterStage) Save(ctx context.Context, _ *checkpoint.Changes) error {
+func (s *scatterStage) Save(ctx context.Context, changes *checkpoint.Changes) error {
+	if s.followsWindows() {
+		changes.Put(watermarkKey, binary.AppendVarint(nil, s.header.Progress.Watermark))
+	}
 	for target, told := range s.told {
 		if told == nil || *told != s.header.Progress {
 			if err := s.send(ctx, target, flow.Batch{}, nil, s.header.Progress); err != nil {

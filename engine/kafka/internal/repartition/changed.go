@@ -1,0 +1,85 @@
+package repartition
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/transom/transom/internal/column/columns"
+)
+
+// A job that has changed may find messages unread that were made for what it was before.
+
+// ErrSuperseded marks what a later revision of the job has written.
+var ErrSuperseded = errors.New("the group has been started with a changed job since this process began; stop every process of the earlier one")
+
+// CheckUnread refuses messages that lack something which the job now reads. It is for a Gather that is then used no more.
+func (g *Gather) CheckUnread(messages iter.Seq2[[]byte, error]) error {
+	for message, err := range messages {
+		if err != nil {
+			return err
+		}
+		h, rows, err := decode(g.Secret, message)
+		if err != nil {
+			return err
+		}
+		rows, _ = columns.CutAbsent(rows)
+		if h.Blank == nil {
+			h.Blank = nullColumns(rows, h.Columns)
+		}
+		if err := g.checkFormer(h, rows); err != nil {
+			return err
+		}
+		g.note(h)
+	}
+	return nil
+}
+
+// nullColumns returns those of the first so many that may have been left out.
+func nullColumns(rows arrow.Record, count int) (blank []int) {
+	for at, column := range rows.Columns()[:count] {
+		if column.NullN() == column.Len() {
+			blank = append(blank, at)
+		}
+	}
+	return blank
+}
+
+// checkFormer takes a message before its progress is noted.
+func (g *Gather) checkFormer(h header, rows arrow.Record) error {
+	if g.Needs == nil || rows.NumRows() == 0 {
+		return nil
+	}
+	lacking := g.lacking(h, rows)
+	if lacking == "" {
+		return nil
+	}
+	return fmt.Errorf("rows that were sent before the job changed lack %s, which it now reads; run it as it was until they have been read, and stop it while its input is quiet", lacking)
+}
+
+// lacking names something that the job reads of a message's rows and that they do not have, or nothing.
+func (g *Gather) lacking(h header, rows arrow.Record) string {
+	values, keys := h.split(rows)
+	switch {
+	case g.Needs.Timed && !h.Timed:
+		return "their times"
+	case g.Needs.Keys != nil && !slices.Equal(columns.Names(g.Needs.Keys), columns.Names(keys.Schema())):
+		return "their key"
+	}
+	needed := g.Needs.OnTime
+	if h.Timed && slices.Min(timesOf(rows)) <= g.watermark() { // A row may be late.
+		needed = g.Needs.Columns
+	}
+	names := columns.Names(values.Schema())
+	for i, name := range columns.Names(g.Needs.Schema) {
+		at := slices.Index(names, name)
+		isAbsent := at < 0 && h.Revision != g.Revision // In the same revision, it is the sender's sample that lacks it.
+		if needed[i] && (isAbsent || slices.Contains(h.Blank, at)) {
+			return fmt.Sprintf("the column %q", name)
+		}
+	}
+	return ""
+}

@@ -1,11 +1,3 @@
-// Package kafka reads and writes Kafka topics, exactly once, and shares a job among processes.
-//
-//	err := engine.From(kafka.Source("localhost:9092", "readings", kafka.Group("means"))).
-//		EventTime("ts").KeyBy("sensor").Window(window.Tumbling(time.Minute)).Aggregate(aggregate.Avg("temp")).
-//		To(kafka.Sink("localhost:9092", "means")).
-//		Run(ctx, engine.Checkpoint("/shared/means"))
-//
-// Brokers are written as "host:port,host:port". Mistakes in options are reported when a run starts.
 package kafka
 
 import (
@@ -204,7 +196,8 @@ func StopAtEnd() Option { return set("stop-at-end", true, func(s *settings) { s.
 var topicName = regexp.MustCompile(`^[\w.-]{1,200}$`)
 
 // Group makes all the processes that name it, and share a checkpoint location, act as one job. Unless the
-// job is keyed by [KeyColumn], rows cross through the topic ID-repartition, which is created if it is absent.
+// job is keyed by [KeyColumn], rows cross to its first operator with state through the topic ID-repartition, and to each later
+// one through a topic whose name starts so. They are created if they are absent.
 func Group(id string) Option {
 	return Option{"group", id, func(s *settings) error {
 		s.group = id

@@ -87,6 +87,7 @@ func (t *topic) divide(ctx context.Context, job run.Job) (_ *parts, err error) {
 	p.job.Shared = &sync.Mutex{}
 	p.job.Checkpoints.FirstRelease = p.charter.isOfFirstRelease()
 	p.job.Checkpoints.Leave = plan.Leave{ChangedAggregates: true, DroppedState: true}
+	p.job.Checkpoints.ChangesAreTold = true
 	p.receipts, err = job.Checkpoints.Bucket.List(ctx, receiptPrefix)
 	return p, err
 }
@@ -124,7 +125,7 @@ func (p *parts) aim(ctx context.Context, c *crossing) {
 
 // of returns the parts that go with a partition of the input.
 func (p *parts) of(partition int) []part {
-	all := []part{p.sourcePart(partition, p.ends)}
+	all := []part{p.sourcePart(partition, p.ends(partition))}
 	for _, c := range p.crossings {
 		if partition < len(c.Starts) {
 			all = append(all, p.relayPart(c, partition))
@@ -133,9 +134,9 @@ func (p *parts) of(partition int) []part {
 	return all
 }
 
-func (p *parts) sourcePart(partition int, ends func(sender int) plan.Ends) part {
+func (p *parts) sourcePart(partition int, ends plan.Ends) part {
 	first := part{p.sourceAnchor(partition), p.job, &partitionSource{p, partition}}
-	first.job.Plan = p.job.Plan.Before(ends(partition))
+	first.job.Plan = p.job.Plan.Before(ends)
 	return first
 }
 

@@ -27,7 +27,7 @@ func (p *parts) rehearse(ctx context.Context, h *history, next proposal) error {
 		p.logger.Warn(fmt.Sprintf("the job has changed since the group began, so it waits for a record of %s to show its columns", p.topic.topic))
 	}
 	first := h.specimens[p.topic.topic]
-	source := p.sourcePart(first.partition, p.rehearsedEnds)
+	source := p.sourcePart(first.partition, p.rehearsedEnds(first.partition))
 	if err := p.rehearsePart(source.bind(ctx), source.job, first.snapshot); err != nil {
 		return err
 	}
@@ -57,6 +57,7 @@ func (p *parts) rehearse(ctx context.Context, h *history, next proposal) error {
 	return nil
 }
 
+// rehearsedEnds survey no keys, which would wait for transactions that only the real runs abort.
 func (p *parts) rehearsedEnds(sender int) plan.Ends {
 	ends := plan.Ends{}
 	for _, c := range p.crossings {

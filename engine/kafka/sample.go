@@ -49,7 +49,8 @@ func (t *topic) jsonReader(ctx context.Context) (*textrows.Messages, error) {
 	}
 	places := make([]struct{ partition, offset int64 }, len(records))
 	for i, record := range records {
-		places[i].partition, places[i].offset = int64(record.Partition), record.Offset
+		places[i].partition = int64(record.Partition)
+		places[i].offset = record.Offset
 	}
 	config.SamplePlace = func(line int64) string {
 		place := places[line-1]
@@ -88,7 +89,8 @@ func (t *topic) sample(ctx context.Context) (records []*kgo.Record, err error) {
 }
 
 func (t *topic) fetchSample(ctx context.Context) (records []*kgo.Record, err error) {
-	offsets, unread := map[int32]kgo.Offset{}, map[int32]int64{}
+	offsets := map[int32]kgo.Offset{}
+	unread := map[int32]int64{}
 	for p, span := range t.spans {
 		offsets[int32(p)] = kgo.NewOffset().At(max(span.first, min(t.starts[p], span.end-sampledBehind)))
 		if span.first < span.end {

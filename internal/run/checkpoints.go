@@ -27,6 +27,8 @@ type Checkpoints struct {
 	Open  func(ctx context.Context) (Store, *checkpoint.Checkpoint, error)
 	Every time.Duration
 	Leave plan.Leave
+	// ChangesAreTold is set for a part of a job whose changes the user has heard of as a whole.
+	ChangesAreTold bool
 	// FirstRelease is set for every part of a group that began under that release, even one with no checkpoint yet.
 	FirstRelease bool
 }

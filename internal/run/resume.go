@@ -165,8 +165,10 @@ func (r *run) load(ctx context.Context, node *plan.Node, state map[string][]byte
 
 // tellOfChanges warns of what a resumed job does not carry on as it was.
 func (c *checkpointer) tellOfChanges() {
-	for _, note := range c.succeeding.Notes {
-		c.Logger.Warn(note)
+	if !c.Checkpoints.ChangesAreTold {
+		for _, note := range c.succeeding.Notes {
+			c.Logger.Warn(note)
+		}
 	}
 	for _, s := range c.sources {
 		start := s.Start()

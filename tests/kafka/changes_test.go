@@ -95,6 +95,7 @@ func TestAStatelessGroupGainsOperatorsAndLosesThem(t *testing.T) {
 	}
 	d.runOn(copying, records[:500])
 	d.runOn(both, records[500:700])
+	delete(d.outputs, "pages") // It has the first window.
 	require.Contains(t, d.crossings(), "repartition")
 	d.runOn(copying, records[700:1000], engine.AllowDroppedState())
 	d.in.send(records[1000:])
@@ -142,10 +143,11 @@ func TestAChangeThatStateCannotFollowIsRefusedBeforeAnyCommit(t *testing.T) {
 		}
 		whole := aggregate.Of(summing[int64]{})
 		deployed := job("page", 5*time.Second, whole, "out")
-		records, _ := events(1000)
+		records, lines := events(1000)
 		d.in.send(records[:900])
 		m := d.start(d.job(deployed))
-		require.Len(t, d.outputs["out"].committed(25), 25)
+		m.awaits(d.hasRead)
+		d.outputs["out"].committed(1)
 		m.stop()
 		d.in.send(records[900:])
 
@@ -156,7 +158,8 @@ func TestAChangeThatStateCannotFollowIsRefusedBeforeAnyCommit(t *testing.T) {
 		elsewhere := job("page", 5*time.Second, whole, "other")
 		d.refuses(elsewhere, "keep that output")
 		d.finish(elsewhere, engine.AllowDroppedState())
-		require.Len(t, d.outputs["other"].values(25), 25)
+		written := slices.Concat(d.outputs["out"].values(1), d.outputs["other"].values(1))
+		require.ElementsMatch(t, inOneProcess(t, deployed, lines)["out"], written)
 	})
 }
 

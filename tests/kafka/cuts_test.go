@@ -32,6 +32,11 @@ func sumAll(rows engine.Stream, size time.Duration) engine.Results {
 	return rows.WindowAll(window.Tumbling(size)).Aggregate(aggregate.Sum("v").As("v"))
 }
 
+// sumByCount reads the results of sumBy.
+func sumByCount(rows engine.Results, size time.Duration) engine.Results {
+	return rows.KeyBy("n").Window(window.Tumbling(size)).Aggregate(aggregate.Sum("v").As("v"))
+}
+
 type pageTotal struct {
 	Page string
 	V    int64
@@ -74,16 +79,16 @@ var severalOperators = []struct {
 	{"one that stays put, one after it and one beside it", 2, true, func(rows engine.Stream, to func(string) engine.Sink) engine.Job {
 		rows = timed(rows)
 		users := sumBy(rows, kafka.KeyColumn, 2*time.Second)
-		return sumBy(users.Stream, "n", 4*time.Second).To(to("after")).And(sumBy(rows, "page", 3*time.Second).To(to("beside")))
+		return sumByCount(users, 4*time.Second).To(to("after")).And(sumBy(rows, "page", 3*time.Second).To(to("beside")))
 	}},
 	{"a window, a group and a sort", 3, true, querying("SELECT n, SUM(v) AS v FROM " + windowedPages + " GROUP BY n ORDER BY n DESC LIMIT 5")},
 	{"a group over a group", 2, true, querying("SELECT MOD(v, 7) AS r, COUNT(*) AS pages, MAX(v) AS most FROM (SELECT page, SUM(v) AS v FROM t GROUP BY page) GROUP BY MOD(v, 7)")},
 	{"a frame over a window", 2, true, querying("SELECT page, rt, n, SUM(v) OVER (PARTITION BY page ORDER BY rt ROWS 2 PRECEDING) AS recent FROM " + windowedPages)},
 	{"sessions of windows", 2, false, func(rows engine.Stream, to func(string) engine.Sink) engine.Job {
-		return sumBy(timed(rows), "page", 200*time.Millisecond).KeyBy("page").Window(window.Session(time.Second)).Aggregate(aggregate.Sum("v")).To(to("out"))
+		return sumBy(timed(rows), "page", 200*time.Millisecond).KeyBy("page").Window(window.Session(1100 * time.Millisecond)).Aggregate(aggregate.Sum("v")).To(to("out"))
 	}},
 	{"no key, and then a key", 2, false, func(rows engine.Stream, to func(string) engine.Sink) engine.Job {
-		return sumBy(sumAll(timed(rows), time.Second).Stream, "v", 5*time.Second).To(to("out"))
+		return sumByCount(timed(rows).WindowAll(window.Tumbling(time.Second)).Aggregate(aggregate.Sum("v").As("v"), aggregate.Count().As("n")), 5*time.Second).To(to("out"))
 	}},
 	{"new times between windows", 2, false, func(rows engine.Stream, to func(string) engine.Sink) engine.Job {
 		return sumAll(sumBy(timed(rows), "page", time.Second).EventTime("window_end"), 5*time.Second).To(to("out"))
@@ -203,15 +208,32 @@ func TestWatermarksPassEveryCutWhileAPartitionIsIdleOrAdded(t *testing.T) {
 	t.Parallel()
 	build := func(rows engine.Stream, to func(string) engine.Sink) engine.Job {
 		pages := sumBy(timed(rows, engine.IdleTimeout(300*time.Millisecond)), "page", time.Second)
-		return sumAll(sumBy(pages.Stream, "n", time.Second).Stream, time.Second).Select("v").To(to("out"))
+		return sumAll(sumByCount(pages, time.Second).Stream, time.Second).Select("v").To(to("out")).And(rows.To(to("raw")))
 	}
 	d := deploy(t, 3)
 	d.in.put(1, visit("a", 0), visit("b", 1), visit("b", 2))
 	m := d.start(d.job(build))
+	m.awaits(d.hasRead)
 	require.Equal(t, []string{`{"v":3}`}, d.outputs["out"].values(1))
 	d.in.grow(4)
 	d.in.put(3, visit("a", 3_600_000))
+	m.awaits(d.hasRead)
+	d.in.put(3, visit("a", 7_200_000))
 	require.Equal(t, []string{`{"v":1}`, `{"v":3}`}, d.outputs["out"].values(2))
+	m.stop()
+}
+
+func TestTimesGivenAnewAfterACutWaitForNoIdleTarget(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, 2)
+	m := d.start(d.job(func(rows engine.Stream, to func(string) engine.Sink) engine.Job {
+		pages := sumBy(timed(rows), "page", time.Second).EventTime("window_start", engine.IdleTimeout(300*time.Millisecond))
+		return sumAll(pages, time.Second).Select("v").To(to("out"))
+	}))
+	for partition := range int32(2) {
+		d.in.put(partition, visit("a", 0), visit("a", 5000), visit("a", 10_000))
+	}
+	require.Equal(t, `{"v":2}`, d.outputs["out"].values(1)[0])
 	m.stop()
 }
 

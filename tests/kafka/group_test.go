@@ -81,7 +81,8 @@ func TestAGroupGivesEachResultOnceWhateverHappens(t *testing.T) {
 			await(t, func() bool { return len(takenBy(third)) == 6 })
 			feed(20)
 			require.NoError(t, second.Process.Signal(syscall.SIGCONT))
-			if feed(30); realKafka != nil {
+			feed(30)
+			if realKafka != nil {
 				realKafka.Kill()
 				third.says("will keep trying")
 				require.NoError(t, realKafka.Start())

@@ -161,7 +161,8 @@ func (p topic) committed(count int) (records []*kgo.Record) {
 	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); {
 		ctx, cancel := context.WithTimeout(p.t.Context(), 500*time.Millisecond)
 		fetched := client.PollFetches(ctx).Records()
-		if cancel(); len(fetched) == 0 && len(records) >= count {
+		cancel()
+		if len(fetched) == 0 && len(records) >= count {
 			break
 		}
 		records = append(records, fetched...)
@@ -208,7 +209,8 @@ func startProgram(f *harness.Folder, program string, args ...string) *process {
 		close(p.ended)
 	}()
 	f.T.Cleanup(func() {
-		if <-p.ended; f.T.Failed() {
+		<-p.ended
+		if f.T.Failed() {
 			f.T.Logf("a process said:\n%s", p.log())
 		}
 	})

@@ -66,7 +66,7 @@ func (g *Gather) lacking(h header, rows arrow.Record) string {
 	switch {
 	case g.Needs.Timed && !h.Timed:
 		return "their times"
-	case g.Needs.Keys != nil && !slices.Equal(columns.Names(g.Needs.Keys), columns.Names(keys.Schema())):
+	case g.Needs.Keys != nil && g.Needs.Keys.NumFields() != int(keys.NumCols()):
 		return "their key"
 	}
 	needed := g.Needs.OnTime

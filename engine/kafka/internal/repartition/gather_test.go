@@ -62,6 +62,22 @@ func TestTheWatermarkIsTheLeastOfTheSendersThatCount(t *testing.T) {
 	require.ErrorIs(t, err, io.EOF)
 }
 
+func TestAnOperatorThatHasMovedWaitsOnlyForItsNewSenders(t *testing.T) {
+	one := columns.Times([]int64{1})
+	rows := columns.Record([]string{"v", "time", "position"}, []arrow.Array{one, one, one}, 1)
+	moved, err := encode(secret, header{From: "other", Senders: 1, Progress: watermark.Progress{Watermark: 30}, Columns: 1, Timed: true, Marks: marks{}}, rows)
+	require.NoError(t, err)
+	before, err := gathering(messageOf(t, 0, "v", watermark.Progress{Watermark: 50})).Next(t.Context())
+	require.NoError(t, err)
+	require.JSONEq(t, fmt.Sprintf(`{"senders":[{"watermark":50},{"watermark":%d}],"watermark":%[1]d}`, window.MinTime), string(before.Progress.Mark))
+
+	g := gathering(moved)
+	require.NoError(t, g.Restore(before.Progress.Mark))
+	after, err := g.Next(t.Context())
+	require.NoError(t, err)
+	require.Equal(t, []flow.Mark{{Row: 1, Time: 30}}, after.Marks)
+}
+
 func TestAStallNamesTheSlowestSender(t *testing.T) {
 	ahead := messageOf(t, 0, "v", watermark.Progress{Watermark: 50})
 	g := gathering(ahead, ahead, ahead)

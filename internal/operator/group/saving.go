@@ -14,7 +14,7 @@ import (
 // The field names of these types are part of the stored format.
 type (
 	savedOperator struct {
-		watermark int64
+		watermark int64 // A group has none.
 		counter   uint64
 	}
 	savedGroup struct {
@@ -25,7 +25,7 @@ type (
 )
 
 func (s *groupStage) Save(ctx context.Context, changes *checkpoint.Changes) error {
-	if err := gocodec.Put(changes, keyed.OperatorKey, savedOperator{counter: s.created}); err != nil {
+	if err := gocodec.Put(changes, keyed.OperatorKey, savedOperator{watermark: 0, counter: s.created}); err != nil {
 		return err
 	}
 	return keyed.Save(ctx, s.Store.Store, s.Instance, changes, func(id keyed.ID) (savedGroup, []aggregate.Slot, bool) {

@@ -36,6 +36,16 @@ func (j Job) And(others ...Job) Job {
 	return j
 }
 
+// Named names the job's last output, so that a changed job can tell a [Checkpointer] of your own from others of its
+// type. Files and topics need no name.
+func (j Job) Named(name string) Job {
+	j.outputs = slices.Clone(j.outputs)
+	if len(j.outputs) > 0 {
+		j.outputs[len(j.outputs)-1].name = name
+	}
+	return j
+}
+
 // Explain describes the job's plan, with a line for each source, operator and sink, and the id of each that has
 // state in checkpoints. It opens nothing, so a column that does not exist shows only in Run. The wording may change.
 func (j Job) Explain() (string, error) {

@@ -27,6 +27,7 @@ type carrier = outputs.Carrier
 type output struct {
 	stream plan.Handle
 	sink   Sink
+	name   string
 }
 
 func (o output) describe() sinks.Sink {
@@ -36,6 +37,16 @@ func (o output) describe() sinks.Sink {
 	}
 	if targeter, found := ability.Find[ability.Targeter](o.sink); found {
 		sink.Target, sink.IsOccupied = targeter.Target()
+		if sink.Target == "" {
+			sink.Detail = operator.StreamDetail
+		}
+	}
+	if recogniser, found := ability.Find[ability.Recogniser](o.sink); found && sink.IsOccupied {
+		sink.Recognises = recogniser.Recognises
+	}
+	if sink.Target == "" && o.name != "" {
+		sink.Target = "named " + o.name
+		sink.IsOccupied = true
 	}
 	return sink
 }

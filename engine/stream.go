@@ -50,4 +50,4 @@ func (s Stream) Derive(column string, function transform.Spec) Stream {
 func (s Stream) Select(columns ...string) Stream { return s.then(row.Select(columns)) }
 
 // To writes the stream to a sink.
-func (s Stream) To(sink Sink) Job { return Job{[]output{{plan.Handle(s), sink}}} }
+func (s Stream) To(sink Sink) Job { return Job{[]output{{stream: plan.Handle(s), sink: sink}}} }

@@ -73,6 +73,9 @@ func (f *follower) seek(offset int64) error {
 		}
 		f.offset = from
 		f.remember(end)
+		if f.offset == offset { // The first bytes are also the last.
+			break
+		}
 	}
 	return nil
 }

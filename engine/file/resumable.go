@@ -134,12 +134,16 @@ func (o *opening) verify(saved sinkState) (uint32, error) {
 	if o.inParts() {
 		return verifyParts(o.path, saved)
 	}
-	file, err := os.Open(o.path)
+	return 0, verifyFile(o.path, saved)
+}
+
+func verifyFile(path string, saved sinkState) error {
+	file, err := os.Open(path)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	written := filemark.Sum{Length: saved.Bytes, Checksum: saved.Checksum}
-	return 0, errors.Join(written.Verify(file), file.Close())
+	return errors.Join(written.Verify(file), file.Close())
 }
 
 // startsAnew reports whether a job that may change its columns, and has, was given a new file for them.
@@ -158,6 +162,7 @@ func (o *opening) keepColumns(saved sinkState) error {
 	mayChange := o.output.AllowChanges || o.output.Late
 	switch {
 	case len(is) == 0: // An input with no columns gives no rows.
+		o.state.Columns = was
 	case sameNames(was, is), mayChange && o.state.Delimiter != 0 && allAmong(is, was):
 		o.state.Columns = was
 	case o.state.namesEachValue() && (mayChange || !saved.recorded()):

@@ -20,6 +20,7 @@ import (
 	"github.com/transom/transom/engine/file"
 	"github.com/transom/transom/internal/input"
 	"github.com/transom/transom/internal/text/doubt"
+	"github.com/transom/transom/internal/text/textrows"
 )
 
 // A seen is a row, or a rejected one, with the mark of its batch.
@@ -173,7 +174,9 @@ func TestAResumedFileGivesTheRestAndParsesLittleElse(t *testing.T) {
 					p.batchSize = 1 + random.IntN(1<<random.IntN(11))
 					resumed := p.run(t)
 					requireRest(t, whole, resumed, p.after)
-					require.Less(t, resumed.again, mostAgain)
+					if p.after.position > textrows.SampleRows+mostAgain {
+						require.Less(t, resumed.again, mostAgain)
+					}
 					rows = resumed.rows
 				}
 			})
@@ -253,6 +256,11 @@ func TestAColumnThatWasReadOtherwiseOrNotAtAllIsLearntFromTheStart(t *testing.T)
 		resumed := p.run(t)
 		requireRest(t, whole, resumed, p.after)
 		require.Equal(t, c.seeks, resumed.again < mostAgain, name)
+
+		following := p
+		following.options = append(slices.Clone(p.options), file.Follow())
+		following.last = whole.rows[len(whole.rows)-2].position
+		require.Equal(t, resumed.rows[0].position, following.run(t).rows[0].position, name)
 	}
 }
 

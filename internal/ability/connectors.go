@@ -10,6 +10,8 @@ type (
 	Targeter interface {
 		Target() (target string, isOccupied bool)
 	}
+	// A Recogniser is a Targeter that can tell whether its target holds what an output had written, given that one's saved state.
+	Recogniser interface{ Recognises(state []byte) bool }
 )
 
 // These count only on the sink itself, since they say what may be given to it, and a wrapper gets that first.

@@ -45,8 +45,10 @@ type Node struct {
 	// Updates is set if the node keeps state and gives a changelog.
 	Updates bool `json:"updates,omitempty"`
 	// Output numbers an output for life, from 1. Target names its file or topic, if that is known.
-	Output int     `json:"output,omitempty"`
-	Target string  `json:"target,omitempty"`
+	Output int    `json:"output,omitempty"`
+	Target string `json:"target,omitempty"`
+	// After stands for the inputs of a removed output: the owner and the port that its rows came from.
+	After  string  `json:"after,omitempty"`
 	Source *Source `json:"source,omitempty"`
 }
 

@@ -70,12 +70,28 @@ func NewSource(splits []Split, config Config) *Source {
 // Splits returns those that the source had at the start.
 func (s *Source) Splits() []Split { return s.splits[:len(s.feeds):len(s.feeds)] }
 
-// HasStream reports whether a split cannot be read again.
-func (s *Source) HasStream() bool { return slices.ContainsFunc(s.feeds, (*feed).isStream) }
+// HasStream reports whether a split that is to be read cannot be read again.
+func (s *Source) HasStream() bool {
+	return !s.saved.Finished && slices.ContainsFunc(s.feeds, (*feed).isStream)
+}
+
+// Divided returns the place of a split that resumes among the rows that a flat map made of one, or nil.
+func (s *Source) Divided() *checkpoint.Split {
+	for _, f := range s.feeds {
+		if f.start.Used > 0 && !f.relays {
+			return &f.start
+		}
+	}
+	return nil
+}
 
 // Describe waits for the columns of every split that is not live, and of at least one. It finds none if the
 // source has ended without any, and returns ErrStopped if a stop comes first.
 func (s *Source) Describe(ctx context.Context) error {
+	isPipe := func(f *feed) bool { return f.Holder != nil }
+	if s.saved.Finished && slices.ContainsFunc(s.feeds, isPipe) { // It may stay silent, and Widen has its columns.
+		return nil
+	}
 	s.recall()
 	ctx, s.cancel = context.WithCancel(ctx)
 	asking := s.untilStop(ctx)

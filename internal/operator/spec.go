@@ -25,6 +25,8 @@ type Spec struct {
 	Stateless bool
 	// KeepsColumns is set if a stateless stage leaves the columns as they are.
 	KeepsColumns bool
+	// Multiplies is set if a stateless stage may make several rows of one.
+	Multiplies bool
 	// SetsKey is set if a stateless stage sets the key: to KeyColumns, unless a function makes it.
 	SetsKey bool
 	// Policy is set if a stateless stage gives rows their times. Watermarks are made after it.
@@ -65,7 +67,12 @@ type Output struct {
 	Target string
 	// IsOccupied is set if starting afresh would replace what the target holds.
 	IsOccupied bool
+	// Recognises, which may be nil, reports whether the target holds what was written by the output that saved some state.
+	Recognises func(state []byte) bool
 }
+
+// StreamDetail is the Detail of a sink that writes to a stream, whose state is not worth keeping without it.
+const StreamDetail = "stream"
 
 // Fail returns an operator that cannot be opened. It lets a chain of calls report a mistake at Run.
 func Fail(err error) Spec {

@@ -19,11 +19,13 @@ type matcher struct {
 	plan  *Plan
 	state checkpoint.State
 	leave Leave
+	// hasFinished is set if the saved job had.
+	hasFinished bool
 }
 
 // match pairs nodes in an order in which each kind can rely on the pairs before it.
 func (m matcher) match() error {
-	for _, step := range []func() error{m.matchNames, m.matchSources, m.matchState, m.checkOwnerless, m.checkAggregates, m.matchOutputs} {
+	for _, step := range []func() error{m.matchNames, m.matchSources, m.checkMoved, m.matchState, m.checkOwnerless, m.checkAggregates, m.matchOutputs} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -49,11 +51,32 @@ func (m matcher) matchNames() error {
 }
 
 func (m matcher) matchSources() error {
-	return m.matchAlike(m.ofKind(checkpoint.KindSource), all(detail, firstSplit), detail, keptTargets, all(firstSplit, laterState), firstSplit, laterState)
+	sources := m.ofKind(checkpoint.KindSource)
+	sources.saved = m.saved.unnamed(sources.saved)
+	m.pairBy(sources, all(detail, firstSplit), detail, keptTargets, all(firstSplit, laterState), firstSplit)
+	if !m.hasFinished { // A source that is taken for a finished one is never read, so that needs one of those signs.
+		sources.saved = m.saved.filter(sources.saved, func(at int) bool { return !m.saved.job[at].Source.Finished })
+	}
+	return m.matchAlike(sources, laterState)
+}
+
+// checkMoved refuses named state that has seen the end of its rows, and would now get others.
+func (m matcher) checkMoved() error {
+	isOpen := func(at int) bool { return !m.saved.job[at].Source.Finished }
+	for current, saved := range m.current.partners {
+		if saved == unpaired || m.current.job[current].Kind != checkpoint.KindState || slices.ContainsFunc(m.saved.sourcesOf(saved), isOpen) {
+			continue
+		}
+		if roots(m.saved, saved) != roots(m.current, current) {
+			return fmt.Errorf("the source of %s has ended, so the rows of another would all be late; give it another name, and resume with %s",
+				m.describe(m.saved, saved), setting.AllowDroppedState)
+		}
+	}
+	return nil
 }
 
 func (m matcher) matchState() error {
-	for _, alike := range m.divide(m.ofKind(checkpoint.KindState), m.meaning) {
+	for _, alike := range m.divide(m.ofKind(checkpoint.KindState), all(m.meaning, roots)) {
 		err := m.matchAlike(alike,
 			all(aggregates, keptTargets, stepsInDetail), all(aggregates, keptTargets), all(aggregates, stepsInDetail), all(aggregates, steps),
 			aggregates, keptTargets, stepsInDetail, steps)
@@ -176,53 +199,6 @@ func compareAggregates(saved, current map[string]string, allowed bool) error {
 	return nil
 }
 
-// matchOutputs pairs freely, since a sink checks the state that it is given, and one that is given none
-// replaces what its target holds.
-func (m matcher) matchOutputs() error {
-	outputs := m.ofKind(checkpoint.KindOutput)
-	occupied := m.current.filter(outputs.current, func(at int) bool { return m.plan.Nodes[at].Output.IsOccupied })
-	everWritten := outputs.saved
-	outputs.saved = m.saved.filter(everWritten, func(at int) bool { return !isRemoved(m.saved.job[at]) })
-	m.pairBy(outputs, target)
-	m.pairBy(rivals{everWritten, occupied}, target)
-	if m.leave.DroppedState { // A free target then starts afresh, and takes no other's place.
-		outputs.current = m.current.filter(outputs.current, func(at int) bool {
-			output := m.plan.Nodes[at].Output
-			return output.Target == "" || output.IsOccupied
-		})
-	}
-	m.pairBy(outputs, all(place, detail, stepsInDetail), all(place, detail), all(place, steps), fileName)
-	for _, neighbours := range m.divide(outputs, place) {
-		if err := m.matchInOrder(neighbours); err != nil {
-			return err
-		}
-	}
-	// An output that does not say where it writes may have moved in the job.
-	outputs = m.left(outputs)
-	outputs.saved = m.saved.filter(outputs.saved, func(at int) bool { return m.hasState(at) && target(m.saved, at) == "" })
-	m.pairBy(outputs, detail)
-	outputs.saved = m.saved.filter(outputs.saved, func(at int) bool { return detail(m.saved, at) == "" })
-	return m.matchInOrder(m.left(outputs))
-}
-
-// isRemoved holds for an output that an earlier run had already lost.
-func isRemoved(output checkpoint.Node) bool { return output.Inputs == nil }
-
-func (m matcher) matchInOrder(outputs rivals) error {
-	if len(outputs.saved) > len(outputs.current) {
-		outputs.saved = m.saved.filter(outputs.saved, m.hasState)
-	}
-	isUnknown := func(at int) bool { return target(m.saved, at) == "" }
-	if len(outputs.current) > 0 && len(outputs.saved) > len(outputs.current) && slices.ContainsFunc(outputs.saved, isUnknown) {
-		return fmt.Errorf("it has the state of %d outputs where this job has %d, and does not say which is which; put the others back, after which a checkpoint names every file and topic",
-			len(outputs.saved), len(outputs.current))
-	}
-	m.pairInOrder(outputs)
-	return nil
-}
-
-func (m matcher) hasState(saved int) bool { return len(m.state[m.saved.job[saved].Owner]) > 0 }
-
 // matchSteps pairs the stateless nodes, some of which save a watermark or a note. One with no partner starts without.
 func (m matcher) matchSteps() {
 	for current, saved := range m.current.partners {
@@ -232,7 +208,7 @@ func (m matcher) matchSteps() {
 		}
 	}
 	left := m.ofKind(checkpoint.KindStep, checkpoint.KindKey, checkpoint.KindTime, checkpoint.KindRule)
-	m.pairBy(left, all(name, detail, place), all(name, detail), all(name, place), name)
+	m.pairBy(left, all(name, detail, place), all(name, detail, roots), all(name, place), all(name, roots))
 }
 
 // pairNearest pairs the last steps of a kind before two nodes.
@@ -241,5 +217,5 @@ func (m matcher) pairNearest(saved, current int, kind checkpoint.Kind) {
 		found := s.filter(upstream(s.job, of), func(at int) bool { return s.job[at].Kind == kind })
 		return found[:min(1, len(found))]
 	}
-	m.pairBy(rivals{nearest(m.saved, saved), nearest(m.current, current)}, name)
+	m.pairBy(rivals{nearest(m.saved, saved), nearest(m.current, current)}, all(name, roots))
 }

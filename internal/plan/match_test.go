@@ -179,3 +179,24 @@ func TestEachWindowKeepsItsOwnStateThroughASeriesOfChanges(t *testing.T) {
 		}
 	}
 }
+
+func TestOutputsOfVersion1GoByTheirOrder(t *testing.T) {
+	rows := readFile("in.csv")
+	old := ends(rows.Then(writeTo("out.csv")), rows.Then(writeTo("")))
+	for name, c := range map[string]struct{ before, after []plan.Handle }{
+		"unchanged":        {old, old},
+		"a callback added": {old[:1], old},
+		"a file added":     {old[:1], ends(old[0], rows.Then(writeTo("new.csv")))},
+		"a callback gone":  {old, old[:1]},
+	} {
+		saved := checkpointOf(mustBuild(t, c.before...).Record())
+		for at := range saved.Job {
+			saved.Job[at].Detail = ""
+			saved.Job[at].Target = ""
+		}
+		p := mustBuild(t, c.after...)
+		succession, err := p.Succeed(saved, p.Record(), plan.Leave{})
+		require.NoError(t, err, name)
+		require.Equal(t, 1, succession.Job[1].Owner, name)
+	}
+}

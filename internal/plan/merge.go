@@ -18,6 +18,14 @@ func MergePoint(source *Node) *Node {
 	return source
 }
 
+// BeforeMerge returns the steps that a source's rows pass while its splits are apart.
+func BeforeMerge(source *Node) (steps []*Node) {
+	for node := MergePoint(source); node != source; node = node.Inputs[0].From {
+		steps = append(steps, node)
+	}
+	return steps
+}
+
 func (n *Node) isSimpleStep() bool { return n.Stateless && len(n.Inputs) == 1 }
 
 // SharesSplits reports whether rows reach the node from one source, with no state on the way.
@@ -38,7 +46,7 @@ func (p *Plan) Spelling(source *Node) *eventtime.Spelling {
 // Accountants returns the nodes that count what becomes of the input's rows: those on the way from each source
 // to its first operator with state or, if it has none, to its first sink.
 func (p *Plan) Accountants() map[*Node]bool {
-	leadsToState := func(e Edge) bool { return e.To.leadsTo((*Node).KeepsState) }
+	leadsToState := func(e Edge) bool { return e.To.LeadsTo((*Node).KeepsState) }
 	counting := map[*Node]bool{}
 	for _, node := range p.Sources() {
 		for !node.IsEnd() && (node.Source != nil || node.Stateless) {

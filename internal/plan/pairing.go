@@ -1,12 +1,7 @@
 package plan
 
 import (
-	"encoding/json"
-	"fmt"
-	"path"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/transom/transom/internal/checkpoint"
 )
@@ -19,6 +14,7 @@ type side struct {
 	job      checkpoint.Job
 	partners []int
 	isSaved  bool
+	other    checkpoint.Job
 	// keptTargets has those that both jobs write.
 	keptTargets map[string]bool
 }
@@ -33,10 +29,11 @@ func newPairing(saved checkpoint.Manifest, current checkpoint.Job) pairing {
 			kept[node.Target] = slices.ContainsFunc(saved.Job, func(was checkpoint.Node) bool { return was.Target == node.Target })
 		}
 	}
-	newSide := func(job checkpoint.Job, isSaved bool) *side {
-		return &side{job, slices.Repeat([]int{unpaired}, len(job)), isSaved, kept}
+	newSide := func(job, other checkpoint.Job, isSaved bool) *side {
+		return &side{job, slices.Repeat([]int{unpaired}, len(job)), isSaved, other, kept}
 	}
-	return pairing{newSide(slices.Concat(saved.Job, saved.Removed), true), newSide(current, false)}
+	everSaved := slices.Concat(saved.Job, saved.Removed)
+	return pairing{newSide(everSaved, current, true), newSide(current, everSaved, false)}
 }
 
 func (p pairing) pair(saved, current int) {
@@ -46,9 +43,6 @@ func (p pairing) pair(saved, current int) {
 
 // rivals are positions on both sides that may be paired with each other.
 type rivals struct{ saved, current []int }
-
-// A trait describes a node in terms that both sides share. It is empty if it says nothing of that node.
-type trait func(s *side, at int) string
 
 // ofKind returns the nodes of some kinds that have no partner yet.
 func (p pairing) ofKind(kinds ...checkpoint.Kind) rivals {
@@ -119,139 +113,4 @@ func (p pairing) pairInOrder(r rivals) {
 	for i := range min(len(r.saved), len(r.current)) {
 		p.pair(r.saved[i], r.current[i])
 	}
-}
-
-// all joins traits. It says nothing if one of them does not.
-func all(traits ...trait) trait {
-	return func(s *side, at int) string {
-		values := make([]string, len(traits))
-		for i, of := range traits {
-			values[i] = of(s, at)
-		}
-		if slices.Contains(values, "") {
-			return ""
-		}
-		return fmt.Sprintf("%q", values)
-	}
-}
-
-func anything(*side, int) string { return "any" }
-
-// hiddenNumber ends the name of a column that a query computes for itself. A clause before it may change the number.
-var hiddenNumber = regexp.MustCompile(`#\d+\b`)
-
-func unnumbered(text string) string { return hiddenNumber.ReplaceAllString(text, "") }
-
-func name(s *side, at int) string   { return unnumbered(s.job[at].Name) }
-func detail(s *side, at int) string { return unnumbered(s.job[at].Detail) }
-func target(s *side, at int) string { return s.job[at].Target }
-
-func fileName(s *side, at int) string {
-	if s.job[at].Target == "" {
-		return ""
-	}
-	return path.Base(s.job[at].Target)
-}
-
-func aggregates(s *side, at int) string {
-	text, _ := json.Marshal(s.job[at].Aggregates) // It has nothing that can fail.
-	return unnumbered(string(text))
-}
-
-func firstSplit(s *side, at int) string {
-	if splits := s.job[at].Source.Splits; len(splits) > 0 {
-		return splits[0].Name
-	}
-	return ""
-}
-
-// identity is the same for two nodes that are paired, and for no others.
-func (s *side) identity(at int) string {
-	switch {
-	case s.isSaved:
-		return fmt.Sprint(at)
-	case s.partners[at] == unpaired:
-		return fmt.Sprint("new ", at)
-	}
-	return fmt.Sprint(s.partners[at])
-}
-
-// place gives the source or the operator with state that a node's rows last came from, and by which port.
-func place(s *side, at int) string {
-	input := s.job[at].Inputs[0]
-	for !hasID(s.job[input.Node]) {
-		input = s.job[input.Node].Inputs[0]
-	}
-	return s.identity(input.Node) + " " + input.Port
-}
-
-func hasID(node checkpoint.Node) bool { return node.ID != "" }
-
-// steps gives all that a node's rows pass on their way to it.
-func steps(s *side, at int) string { return s.describeWay(at, name) }
-
-// stepsInDetail adds which functions and expressions those steps have.
-func stepsInDetail(s *side, at int) string {
-	return s.describeWay(at, name) + s.describeWay(at, detail)
-}
-
-func (s *side) describeWay(to int, describe trait) string {
-	var way []string
-	for _, at := range upstream(s.job, to) {
-		if s.job[at].Kind == checkpoint.KindSource {
-			way = append(way, s.identity(at))
-		} else {
-			way = append(way, describe(s, at))
-		}
-	}
-	return strings.Join(way, "\n")
-}
-
-// upstream returns the nodes that a node's rows have passed, nearest first.
-func upstream(job checkpoint.Job, of int) (positions []int) {
-	reached := map[int]bool{of: true}
-	for at := of; at >= 0; at-- {
-		if !reached[at] {
-			continue
-		}
-		positions = append(positions, at)
-		for _, input := range job[at].Inputs {
-			reached[input.Node] = true
-		}
-	}
-	return positions[1:]
-}
-
-// keptTargets gives the files and topics that a node's rows reach, of those that both jobs write.
-func keptTargets(s *side, from int) string {
-	var kept []string
-	for _, at := range downstream(s.job, from) {
-		if target := s.job[at].Target; s.keptTargets[target] {
-			kept = append(kept, target)
-		}
-	}
-	slices.Sort(kept)
-	return strings.Join(kept, "\n")
-}
-
-// laterState gives the operators with state that a node's rows reach.
-func laterState(s *side, from int) string {
-	var names []string
-	for _, at := range downstream(s.job, from) {
-		if s.job[at].Kind == checkpoint.KindState {
-			names = append(names, name(s, at)+aggregates(s, at))
-		}
-	}
-	return strings.Join(names, "\n")
-}
-
-func downstream(job checkpoint.Job, of int) (positions []int) {
-	reached := map[int]bool{of: true}
-	for at := of + 1; at < len(job); at++ {
-		if slices.ContainsFunc(job[at].Inputs, func(input checkpoint.Input) bool { return reached[input.Node] }) {
-			reached[at] = true
-			positions = append(positions, at)
-		}
-	}
-	return positions
 }

@@ -154,7 +154,7 @@ func (n *Node) Root() *Node {
 	return n
 }
 
-// leadsTo reports whether something holds for the node or for any that its rows reach.
-func (n *Node) leadsTo(holds func(*Node) bool) bool {
-	return holds(n) || slices.ContainsFunc(n.Readers, func(e Edge) bool { return e.To.leadsTo(holds) })
+// LeadsTo reports whether something holds for the node or for any that its rows reach.
+func (n *Node) LeadsTo(holds func(*Node) bool) bool {
+	return holds(n) || slices.ContainsFunc(n.Readers, func(e Edge) bool { return e.To.LeadsTo(holds) })
 }

@@ -10,7 +10,7 @@ import (
 func neighbours(node *Node, hasTypedKeys func(*Node) bool) (around operator.Neighbours) {
 	calls := func(n *Node) bool { return len(n.Functions) > 0 }
 	for _, reader := range node.Readers {
-		if reader.Port == operator.Main && reader.To.leadsTo(calls) {
+		if reader.Port == operator.Main && reader.To.LeadsTo(calls) {
 			around.Chained = true
 		}
 		if !slices.Contains(around.Ports, reader.Port) {

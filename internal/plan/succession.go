@@ -28,7 +28,7 @@ func (p *Plan) Succeed(saved *checkpoint.Checkpoint, record checkpoint.Job, leav
 		saved = onlySources(saved)
 		leave = Leave{DroppedState: true}
 	}
-	m := matcher{newPairing(saved.Manifest, record), p, saved.State, leave}
+	m := matcher{newPairing(saved.Manifest, record), p, saved.State, leave, saved.Finished}
 	if err := m.match(); err != nil {
 		return nil, err
 	}
@@ -66,8 +66,12 @@ func (s *Succession) inherit(hasBegun bool) {
 			lastOutput++
 			node.Output = lastOutput
 		}
-		if node.Kind == checkpoint.KindState && hasBegun {
+		switch {
+		case !hasBegun:
+		case node.Kind == checkpoint.KindState:
 			s.Notes = append(s.Notes, s.describe(s.current, at)+" is new, so it starts empty, without the rows that were read before")
+		case node.Kind == checkpoint.KindOutput && s.plan.Nodes[at].Output.Recognises != nil:
+			s.Notes = append(s.Notes, node.Target+" is a new output of the job, so what it holds is replaced")
 		}
 	}
 }
@@ -77,7 +81,8 @@ func (s *Succession) retire() {
 	for at, node := range s.saved.job {
 		switch {
 		case s.saved.partners[at] != unpaired:
-		case node.Target != "" && !slices.ContainsFunc(s.Job, func(now checkpoint.Node) bool { return now.Target == node.Target }):
+		case node.Kind == checkpoint.KindOutput && s.isWorthKeeping(at) && !s.isReplaced(node):
+			node.After = place(s.saved, at)
 			node.Inputs = nil
 			s.Removed = append(s.Removed, node)
 		default:
@@ -88,6 +93,11 @@ func (s *Succession) retire() {
 		}
 	}
 	s.Dropped = slices.DeleteFunc(s.Dropped, func(owner int) bool { return owner == checkpoint.RunOwner })
+}
+
+// isReplaced reports whether a new output writes to a saved one's target, which was empty.
+func (s *Succession) isReplaced(output checkpoint.Node) bool {
+	return output.Target != "" && slices.ContainsFunc(s.Job, func(now checkpoint.Node) bool { return now.Target == output.Target })
 }
 
 // Before returns the saved node that one succeeds, or nil. The succession may be nil.
@@ -153,7 +163,8 @@ func (s *Succession) Check(opened *Opened) error {
 
 // checkChangelog keeps every retraction to a row that its reader has had.
 func (s *Succession) checkChangelog(opened *Opened, node *Node) error {
-	if before := s.Before(node); before != nil && before.Updates != opened.updates(node) {
+	before := s.Before(node)
+	if before != nil && s.hasState(s.current.partners[node.Index]) && before.Updates != opened.updates(node) {
 		results := map[bool]string{true: "its changes", false: "only its final rows"}
 		return fmt.Errorf("it belongs to a different job, in which %s gave %s, and it now gives %s; run that job, or choose another folder",
 			s.describe(s.current, node.Index), results[before.Updates], results[!before.Updates])
@@ -180,13 +191,16 @@ func (s *Succession) isInStep(node, changing *Node) bool {
 	if saved == unpaired {
 		return changing.Source != nil || s.Before(changing) == nil
 	}
-	return place(s.saved, saved) == place(s.current, node.Index) && slices.Equal(lastSteps(s.saved, saved), lastSteps(s.current, node.Index))
+	isSame := func(was, is checkpoint.Node) bool { // Version 1 has no details.
+		return unnumbered(was.Name) == unnumbered(is.Name) && (was.Detail == "" || unnumbered(was.Detail) == unnumbered(is.Detail))
+	}
+	return place(s.saved, saved) == place(s.current, node.Index) && slices.EqualFunc(lastSteps(s.saved.job, saved), lastSteps(s.current.job, node.Index), isSame)
 }
 
-// lastSteps names those between a node and its place.
-func lastSteps(s *side, of int) (names []string) {
-	for at := s.job[of].Inputs[0].Node; !hasID(s.job[at]); at = s.job[at].Inputs[0].Node {
-		names = append(names, name(s, at))
+// lastSteps returns those between a node and its place.
+func lastSteps(job checkpoint.Job, of int) (steps []checkpoint.Node) {
+	for at := job[of].Inputs[0].Node; !hasID(job[at]); at = job[at].Inputs[0].Node {
+		steps = append(steps, job[at])
 	}
-	return names
+	return steps
 }

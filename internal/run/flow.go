@@ -95,9 +95,7 @@ func (w *wiring) addReaders() {
 		if w.checkpointer != nil || w.Stop != nil {
 			demand.Pace = &flow.Pace{}
 		}
-		for node := plan.MergePoint(s.node); node != s.node; node = node.Inputs[0].From {
-			demand.CallsFunctions = demand.CallsFunctions || len(node.Functions) > 0
-		}
+		demand.CallsFunctions = slices.ContainsFunc(plan.BeforeMerge(s.node), func(n *plan.Node) bool { return len(n.Functions) > 0 })
 		w.readers[s] = s.NewReader(demand)
 		s.outlet = &outlet{pace: demand.Pace, paths: w.Plan.Paths(s.node), moved: w.moved, sent: make(chan struct{}, 1), opened: make(chan struct{}, 1)}
 	}
@@ -126,10 +124,8 @@ func (w *wiring) addNode(node *plan.Node) {
 // addMerger puts a source's merger between a node and its outputs, and returns those that the node then has.
 func (w *wiring) addMerger(s *source, node *plan.Node, out operator.Outputs) operator.Outputs {
 	merging := input.Merging{Outlet: s.outlet, Clock: w.clocks[node], Promised: w.opened.Shape(node, operator.Main).Schema}
-	for _, other := range w.Plan.Nodes {
-		merging.Ticks = merging.Ticks || other.Policy != nil && other.Policy.Ticks()
-		merging.AwaitsTime = merging.AwaitsTime || other.AwaitsTime && !other.IsEnd()
-	}
+	merging.Ticks = node.LeadsTo(func(n *plan.Node) bool { return n.Policy != nil && n.Policy.Ticks() })
+	merging.AwaitsTime = node.LeadsTo(func(n *plan.Node) bool { return n.AwaitsTime && !n.IsEnd() })
 	pipe := make(chan flow.Message, pipeBatches)
 	s.outlet.merger = w.readers[s].NewMerger(merging)
 	s.outlet.in = pipe

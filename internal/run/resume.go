@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/input"
 	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/plan"
@@ -64,6 +63,27 @@ func (c *checkpointer) resume(ctx context.Context) (err error) {
 		if err := s.Resume(ctx, *before.Source); err != nil {
 			return err
 		}
+		if err := c.checkDivided(s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkDivided is for a checkpoint that fell among the rows that a flat map made of one. The merger passes over as many.
+func (c *checkpointer) checkDivided(s *source) error {
+	split := s.Divided()
+	if split == nil {
+		return nil
+	}
+	used := fmt.Sprintf("%s, position %d: the job had used %d of the rows that a flat map made of it", split.Name, split.Next, split.Used)
+	multiplies := func(n *plan.Node) bool { return n.Multiplies }
+	isCounted := slices.ContainsFunc(plan.BeforeMerge(s.node), multiplies)
+	switch {
+	case !isCounted && s.node.LeadsTo(multiplies):
+		return fmt.Errorf("%s, and can find the others only while that leads straight to the event time; run the job as it was past that row, and then change it", used)
+	case !isCounted || !c.succeeding.HasSameWayTo(plan.MergePoint(s.node)):
+		c.Logger.Warn(used + "; the steps have changed, and as many of its rows are passed over now")
 	}
 	return nil
 }
@@ -126,7 +146,11 @@ func (r *run) restore(ctx context.Context) error {
 		}
 	}
 	clear(c.resumed.State)
-	c.tellOfChanges()
+	if !r.Checkpoints.ChangesAreTold {
+		for _, note := range c.succeeding.Notes {
+			r.Logger.Warn(note)
+		}
+	}
 	return r.retireFinished()
 }
 
@@ -161,22 +185,4 @@ func (r *run) load(ctx context.Context, node *plan.Node, state map[string][]byte
 		return stateful.Load(ctx, state)
 	}
 	return nil
-}
-
-// tellOfChanges warns of what a resumed job does not carry on as it was.
-func (c *checkpointer) tellOfChanges() {
-	if !c.Checkpoints.ChangesAreTold {
-		for _, note := range c.succeeding.Notes {
-			c.Logger.Warn(note)
-		}
-	}
-	for _, s := range c.sources {
-		start := s.Start()
-		at := slices.IndexFunc(start.Splits, func(split checkpoint.Split) bool { return split.Used > 0 })
-		if at >= 0 && !c.succeeding.HasSameWayTo(plan.MergePoint(s.node)) {
-			split := start.Splits[at]
-			c.Logger.Warn(fmt.Sprintf("%s, position %d: the job had used %d of the rows that a flat map made of it; the steps have changed, and as many of its rows are passed over now",
-				split.Name, split.Next, split.Used))
-		}
-	}
 }

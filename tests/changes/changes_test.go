@@ -3,7 +3,9 @@ package changes_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -52,7 +54,9 @@ func (s *service) file(name string) engine.Sink { return file.Sink(filepath.Join
 
 func (s *service) read(name string) string {
 	content, err := os.ReadFile(filepath.Join(s.folder, name))
-	require.NoError(s.t, err)
+	if !errors.Is(err, fs.ErrNotExist) {
+		require.NoError(s.t, err)
+	}
 	return string(content)
 }
 

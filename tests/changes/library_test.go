@@ -218,6 +218,7 @@ func TestAChangeThatWouldUnbalanceAChangelogIsRefused(t *testing.T) {
 	}{
 		"a new reader":      {changes(counts), changes(fmt.Sprintf(histogram, "")), "do not follow from the rows it has had"},
 		"a filter between":  {changes(fmt.Sprintf(histogram, "")), changes(fmt.Sprintf(histogram, "WHERE n > 1")), "do not follow"},
+		"another condition": {changes(fmt.Sprintf(histogram, "WHERE n > 0")), changes(fmt.Sprintf(histogram, "WHERE n > 1")), "do not follow"},
 		"now a final table": {changes(counts), final, "gave its changes"},
 		"now a changelog":   {final, changes(counts), "gave only its final rows"},
 	} {
@@ -233,8 +234,9 @@ func TestAFilterAfterAFlatMapLosesNoOtherRow(t *testing.T) {
 	s := newService(t)
 	var got []int64
 	stop := make(chan struct{})
+	from := engine.From(engine.Slice(events(1, 3)))
 	job := func(keep func(event) bool, receive func(event) error) engine.Job {
-		repeated := engine.From(engine.Slice(events(1, 3))).FlatMap(engine.Func(func(e event) []event { return slices.Repeat([]event{e}, 5000) }))
+		repeated := from.FlatMap(engine.Func(func(e event) []event { return slices.Repeat([]event{e}, 5000) }))
 		if keep != nil {
 			repeated = repeated.Filter(engine.Func(keep))
 		}
@@ -249,6 +251,9 @@ func TestAFilterAfterAFlatMapLosesNoOtherRow(t *testing.T) {
 		return nil
 	}).Run(t.Context(), s.options(engine.StopOn(stop))...))
 	require.Less(t, len(got), 5000)
+
+	branched := job(nil, nil).And(from.To(s.file("raw.jsonl")))
+	require.ErrorContains(t, branched.Run(t.Context(), s.options()...), "leads straight to the event time")
 
 	got = nil
 	require.NoError(t, job(func(e event) bool { return e.V > 1 }, func(e event) error {

@@ -155,7 +155,7 @@ func function(spec transform.Spec, role transform.Role, prepare func(operator.En
 	}
 	return operator.Spec{
 		Name: role.String() + " function", Detail: operator.FunctionName(spec.Function()), Stateless: true, Functions: []any{spec.Function()}, Open: open,
-		KeepsColumns: role != transform.Map && role != transform.FlatMap, SetsKey: role == transform.Key,
+		KeepsColumns: role != transform.Map && role != transform.FlatMap, SetsKey: role == transform.Key, Multiplies: role == transform.FlatMap,
 	}
 }
 

@@ -24,10 +24,15 @@ type marker struct {
 	newField *filemark.Field
 }
 
+// leastSkipped is the fewest bytes that are worth a restart, among rows that a resume samples anyway.
+// A folder's checkpoint would otherwise hold one for each of its small files.
+const leastSkipped = 4 << 20
+
 // markBatches comes before the reader takes on the chunk's types and findings.
 func (r *Reader) markBatches(c *chunk) {
 	m := &r.marker
-	if m.read.Length-m.restartOffset >= restartBytes {
+	isPastSample := c.line > SampleRows || m.read.Length >= leastSkipped
+	if isPastSample && m.read.Length-m.restartOffset >= restartBytes {
 		m.setRestart(r.restartAt(c.line))
 	}
 	from := 0

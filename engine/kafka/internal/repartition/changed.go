@@ -30,7 +30,7 @@ func (g *Gather) CheckUnread(messages iter.Seq2[[]byte, error]) error {
 		if h.Blank == nil {
 			h.Blank = nullColumns(rows, h.Columns)
 		}
-		if err := g.checkFormer(h, rows); err != nil {
+		if err := g.checkFormer(h, rows, func(at int) bool { return at < 0 || h.isBlank(at) }); err != nil {
 			return err
 		}
 		g.note(h)
@@ -48,12 +48,12 @@ func nullColumns(rows arrow.Record, count int) (blank []int) {
 	return blank
 }
 
-// checkFormer takes a message before its progress is noted.
-func (g *Gather) checkFormer(h header, rows arrow.Record) error {
+// checkFormer takes a message before its progress is noted. lacks gets the position of a column in it, or -1.
+func (g *Gather) checkFormer(h header, rows arrow.Record, lacks func(at int) bool) error {
 	if g.Needs == nil || rows.NumRows() == 0 {
 		return nil
 	}
-	lacking := g.lacking(h, rows)
+	lacking := g.lacking(h, rows, lacks)
 	if lacking == "" {
 		return nil
 	}
@@ -61,7 +61,7 @@ func (g *Gather) checkFormer(h header, rows arrow.Record) error {
 }
 
 // lacking names something that the job reads of a message's rows and that they do not have, or nothing.
-func (g *Gather) lacking(h header, rows arrow.Record) string {
+func (g *Gather) lacking(h header, rows arrow.Record, lacks func(at int) bool) string {
 	values, keys := h.split(rows)
 	switch {
 	case g.Needs.Timed && !h.Timed:
@@ -75,9 +75,7 @@ func (g *Gather) lacking(h header, rows arrow.Record) string {
 	}
 	names := columns.Names(values.Schema())
 	for i, name := range columns.Names(g.Needs.Schema) {
-		at := slices.Index(names, name)
-		isAbsent := at < 0 && h.Revision != g.Revision // In the same revision, it is the sender's sample that lacks it.
-		if needed[i] && (isAbsent || slices.Contains(h.Blank, at)) {
+		if needed[i] && lacks(slices.Index(names, name)) {
 			return fmt.Sprintf("the column %q", name)
 		}
 	}

@@ -49,6 +49,8 @@ type Gather struct {
 	shape operator.Shape
 	// first is the batch that showed the shape, until it is given.
 	first *flow.Batch
+	// toldOfLack keeps to one warning of a column that a sender did not have.
+	toldOfLack bool
 }
 
 // state is stored as the split's mark.
@@ -169,7 +171,7 @@ func (g *Gather) unpack(ctx context.Context, message []byte) (batch flow.Batch, 
 }
 
 func (g *Gather) batchOf(h header, rows arrow.Record) (batch flow.Batch, err error) {
-	if err := g.checkFormer(h, rows); err != nil {
+	if err := g.checkFormer(h, rows, h.isBlank); err != nil {
 		return batch, err
 	}
 	values, keys := h.split(rows)
@@ -198,14 +200,18 @@ func (g *Gather) inOrder(values arrow.Record, h header) (arrow.Record, error) {
 	arrays := make([]arrow.Array, len(names))
 	for i, name := range names {
 		at := slices.Index(sent, name)
-		switch {
-		case at >= 0 && !slices.Contains(h.Blank, at):
+		if at >= 0 && !h.isBlank(at) {
 			arrays[i] = values.Column(at)
-		case at >= 0, h.Revision != g.Revision && g.Needs != nil, g.Needs != nil && !g.Needs.Columns[i]: // Nothing reads it of these rows.
-			arrays[i] = columns.Nulls(g.shape.Schema.Field(i).Type, rows)
-		default:
+			continue
+		}
+		if at < 0 && g.Needs == nil {
 			return nil, fmt.Errorf("the process that reads %s has not found the column %q in its first records; declare it with %s", g.SenderName(h.Sender), name, setting.KafkaColumn)
 		}
+		if at < 0 && g.Needs.Columns[i] && !g.toldOfLack { // Only what takes whole rows can read it, or the sender would have failed.
+			g.toldOfLack = true
+			g.Logger.Warn(fmt.Sprintf("some rows were sent from %s without the column %q, so it is null in them; if it is a rare field, declare it with %s", g.SenderName(h.Sender), name, setting.KafkaColumn))
+		}
+		arrays[i] = columns.Nulls(g.shape.Schema.Field(i).Type, rows)
 	}
 	return columns.Record(names, arrays, rows), nil
 }

@@ -88,6 +88,8 @@ func (h header) split(rows arrow.Record) (values, keys arrow.Record) {
 	return span(0, h.Columns), span(h.Columns, int(rows.NumCols())-2)
 }
 
+func (h header) isBlank(column int) bool { return slices.Contains(h.Blank, column) }
+
 func timesOf(rows arrow.Record) []int64     { return numbersIn(rows.Column(int(rows.NumCols()) - 2)) }
 func positionsOf(rows arrow.Record) []int64 { return numbersIn(rows.Column(int(rows.NumCols()) - 1)) }
 func numbersIn(column arrow.Array) []int64  { return arrow.GetValues[int64](column.Data(), 1) }

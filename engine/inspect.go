@@ -120,7 +120,7 @@ func describeSavedSplit(split checkpoint.Split) SplitInfo {
 }
 
 func describeSavedOperator(node checkpoint.Node, state map[string][]byte) OperatorInfo {
-	info := OperatorInfo{ID: node.ID, Description: strings.TrimSpace(node.Inputs[0].Port + " " + node.Name), Aggregates: node.Aggregates}
+	info := OperatorInfo{ID: node.ID, Description: strings.TrimSpace(node.Inputs[0].Port + " " + node.Name + " " + node.Target), Aggregates: node.Aggregates}
 	for key, value := range state {
 		info.Bytes += int64(len(key) + len(value))
 		if strings.HasPrefix(key, keys.RecordPrefix) {

@@ -12,6 +12,10 @@ import (
 
 const orStartAgain = "or choose another checkpoint folder to start again"
 
+func orReplace() string {
+	return fmt.Sprintf("go on in a new output with %s, %s", setting.AllowDroppedState, orStartAgain)
+}
+
 // A sinkState is a file sink's part of a checkpoint.
 type sinkState struct {
 	// Bytes and Checksum describe a file that grows, and Parts counts the part files of one that cannot.
@@ -62,7 +66,7 @@ func (o *opening) resume(saved *sinkState) error {
 	case saved != nil && !saved.Stream:
 		return o.resumeFile(*saved)
 	case o.output.Resumed && !o.output.Rejects():
-		return errors.New("the checkpoint has no record of it, so the results so far went elsewhere; give the job the output that it had, " + orStartAgain)
+		return errors.New("the checkpoint has no record of it, so the results so far went elsewhere; give the job the output that it had, " + orReplace())
 	}
 	return nil
 }
@@ -72,7 +76,7 @@ func (o *opening) resumeStream(saved *sinkState) error {
 	switch {
 	case saved == nil:
 	case saved.Bytes > 0 || saved.Parts > 0 || saved.recorded() && !saved.Stream:
-		return fmt.Errorf("it is a stream, and the job was writing %s; name that, %s", saved.name(), orStartAgain)
+		return fmt.Errorf("it is a stream, and the job was writing %s; name that, %s", saved.name(), orReplace())
 	case saved.recorded() && saved.spelling() != o.state.spelling() && saved.Format != "table" && o.state.Format != "table":
 		return o.otherFormat(*saved)
 	case sameNames(saved.Columns, o.state.Columns):
@@ -104,7 +108,7 @@ func (o *opening) resumeFile(saved sinkState) error {
 	case saved.recorded() && saved.spelling() != o.state.spelling():
 		return o.otherFormat(saved)
 	case altered != nil && saved.recorded() && saved.Path != o.path:
-		return fmt.Errorf("the job was writing %s, and this is not that output (%s); name that one, %s", saved.Path, altered.Error(), orStartAgain)
+		return fmt.Errorf("the job was writing %s, and this is not that output (%s); name that one, %s", saved.Path, altered.Error(), orReplace())
 	case altered != nil:
 		return fmt.Errorf("it is not as the checkpoint left it (%s); put it back, %s", altered.Error(), orStartAgain)
 	}

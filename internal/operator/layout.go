@@ -88,6 +88,9 @@ func typeOf(t arrow.DataType) keptType {
 }
 
 func (t keptType) String() string {
+	if t.is(dynamic.Type) {
+		return "of no declared type, as after a Python map"
+	}
 	if t.Fields == nil {
 		return t.Name
 	}
@@ -168,8 +171,12 @@ func (l Layout) Follow(saved Layout, owner string) error {
 			continue
 		}
 		if was, is, same := l[name].compare(before); !same {
+			advice := cells.Advice
+			if name == KeyPart && l.HasTypedKeys() != saved.HasTypedKeys() {
+				advice = "a key keeps its type if it is taken before a map that comes or goes; otherwise " + advice
+			}
 			return fmt.Errorf("it belongs to a different job: in %s of %q, its state has %s where this job has %s; %s",
-				name, columns.Shorten(owner), was, is, cells.Advice)
+				name, columns.Shorten(owner), was, is, advice)
 		}
 	}
 	return nil

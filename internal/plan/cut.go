@@ -104,7 +104,9 @@ func (p *Plan) Before(ends Ends) *Plan {
 
 // After returns the part of the plan that starts at the cut, and reads a source there.
 func (c *Cut) After(source Source, ends Ends) *Plan {
-	return c.plan.part(c.Next, From(source).Then(c.plan.specInPart(c.Next)).Named(c.Next.Label), ends)
+	first := From(source).Then(c.plan.specInPart(c.Next)).Named(c.Next.Label)
+	first.draft.id = c.plan.Record()[c.Next.Index].ID
+	return c.plan.part(c.Next, first, ends)
 }
 
 // part copies the nodes that follow a first one, of which it is given the copy.

@@ -17,6 +17,8 @@ type draft struct {
 	spec   operator.Spec
 	source *Source
 	inputs []Handle
+	// id is set in a part of a plan, to that which the node has in the whole.
+	id string
 }
 
 // A Source describes where a plan's rows come from.

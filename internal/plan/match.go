@@ -159,8 +159,8 @@ func (m matcher) describe(s *side, at int) string {
 	if node.Kind == checkpoint.KindSource && firstSplit(s, at) != "" {
 		text = "the source " + firstSplit(s, at)
 	}
-	if node.Named {
-		text += fmt.Sprintf(" named %q", node.ID)
+	if node.ID != "" {
+		text += fmt.Sprintf(" with the id %s", node.ID)
 	}
 	return text
 }

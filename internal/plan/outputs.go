@@ -18,11 +18,12 @@ func (m matcher) matchOutputs() error {
 	m.pairBy(outputs, target)
 	m.pairBy(rivals{everyone.saved, m.current.filter(everyone.current, m.isOccupied)}, target)
 	m.pairRecognised(everyone)
+	if m.leave.DroppedState { // An output that would replace nothing then starts afresh.
+		everyone.current = m.current.filter(everyone.current, func(at int) bool { return target(m.current, at) == "" || m.isOccupied(at) })
+		outputs.current = m.current.filter(outputs.current, m.isOccupied)
+	}
 	if err := m.matchUntargeted(everyone); err != nil {
 		return err
-	}
-	if m.leave.DroppedState { // A free target then starts afresh.
-		outputs.current = m.current.filter(outputs.current, func(at int) bool { return target(m.current, at) == "" || m.isOccupied(at) })
 	}
 	m.pairBy(outputs, all(place, detail, stepsInDetail), all(place, detail), all(place, steps), fileName)
 	for _, neighbours := range m.divide(outputs, place) {

@@ -23,6 +23,8 @@ type Node struct {
 	// Label is the user's name for it, or empty.
 	Label           string
 	Inputs, Readers []Edge
+
+	id string
 }
 
 // An Edge leads from a port of one node to an input of another.
@@ -68,7 +70,7 @@ func (b builder) add(h Handle) (*Node, error) {
 }
 
 func (b builder) addNew(d *draft) error {
-	node := &Node{Spec: d.spec, Source: d.source}
+	node := &Node{Spec: d.spec, Source: d.source, id: d.id}
 	for at, input := range d.inputs {
 		from, err := b.add(input)
 		if input.draft == nil && node.Err != nil { // The mistake has kept it from having a source.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -15,7 +16,7 @@ func (p *Plan) Record() checkpoint.Job {
 	outputs := 0
 	for at, node := range p.Nodes {
 		record := checkpoint.Node{
-			Kind: node.kind(), ID: node.Label, Named: node.Label != "", Owner: at,
+			Kind: node.kind(), ID: cmp.Or(node.Label, node.id), Named: node.Label != "", Owner: at,
 			Name: node.Name, Detail: node.Detail, Aggregates: node.Aggregates,
 		}
 		for _, input := range node.Inputs {

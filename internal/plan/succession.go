@@ -170,7 +170,8 @@ func (s *Succession) checkChangelog(opened *Opened, node *Node) error {
 			s.describe(s.current, node.Index), results[before.Updates], results[!before.Updates])
 	}
 	for _, input := range node.Inputs {
-		if !node.KeepsState() || !opened.Shape(input.From, input.Port).Updating {
+		passesChangesOn := node.Stateless && opened.Shape(node, operator.Main).Updating
+		if passesChangesOn || !opened.Shape(input.From, input.Port).Updating {
 			continue
 		}
 		changing := input.From
@@ -178,7 +179,7 @@ func (s *Succession) checkChangelog(opened *Opened, node *Node) error {
 			changing = changing.Inputs[0].From
 		}
 		if !s.isInStep(node, changing) {
-			return fmt.Errorf("it belongs to a different job: %s would be given changes of %s that do not follow from the rows it has had; keep both and the steps between them as they were, or choose another folder",
+			return fmt.Errorf("it belongs to a different job: %s would be given changes of %s that do not follow from the rows it has had; leave what reads those changes, and the steps before it, as they were, or choose another folder",
 				s.describe(s.current, node.Index), s.describe(s.current, changing.Index))
 		}
 	}
@@ -190,6 +191,9 @@ func (s *Succession) isInStep(node, changing *Node) bool {
 	saved := s.current.partners[node.Index]
 	if saved == unpaired {
 		return changing.Source != nil || s.Before(changing) == nil
+	}
+	if changing.Source == nil && s.Before(changing) == nil && node.Stateless { // Its state was dropped, and it starts again.
+		return true
 	}
 	isSame := func(was, is checkpoint.Node) bool { // Version 1 has no details.
 		return unnumbered(was.Name) == unnumbered(is.Name) && (was.Detail == "" || unnumbered(was.Detail) == unnumbered(is.Detail))

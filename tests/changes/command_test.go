@@ -77,3 +77,21 @@ func TestExplainPrintsThePlanAndTouchesNothing(t *testing.T) {
 	require.Contains(t, f.Transom("sql", "SELECT k, COUNT(*) FROM t WHERE ts > 1 GROUP BY k", "--table=t=absent.csv", "--explain").OK().Stdout, "group by [k]")
 	f.Transom("sql", "SELECT nothing(k) FROM t", "--table=t=in.csv", "--explain").Fails(1, "unknown function")
 }
+
+func TestAJobOfTheFirstReleaseGoesOnInANewFileIfAllowed(t *testing.T) {
+	t.Parallel()
+	f, job := stored(t, "file")
+	job = append(without(job, "--output"), "--output=new.jsonl")
+	f.Transom(job...).Fails(1, "new.jsonl")
+	f.Transom(append(job, "--allow-dropped-state")...).OK()
+	require.NotEmpty(t, f.Read("new.jsonl"))
+	require.True(t, strings.HasSuffix(f.Read("want/out.jsonl"), f.Read("new.jsonl")))
+}
+
+func TestAJobOfTheFirstReleaseGainsAMapAfterItsKey(t *testing.T) {
+	t.Parallel()
+	f, job := stored(t, "file")
+	f.Write("same.py", "def row(r):\n    return {'k': r.k, 'v': r.v, 'ts': r.ts}\n")
+	f.Transom(append(job, "--map=same.py:row")...).OK()
+	require.Equal(t, f.Read("want/out.jsonl"), f.Read("out.jsonl"))
+}

@@ -216,11 +216,13 @@ func TestAChangeThatWouldUnbalanceAChangelogIsRefused(t *testing.T) {
 		before, after func(engine.Stream) engine.Job
 		want          string
 	}{
-		"a new reader":      {changes(counts), changes(fmt.Sprintf(histogram, "")), "do not follow from the rows it has had"},
-		"a filter between":  {changes(fmt.Sprintf(histogram, "")), changes(fmt.Sprintf(histogram, "WHERE n > 1")), "do not follow"},
-		"another condition": {changes(fmt.Sprintf(histogram, "WHERE n > 0")), changes(fmt.Sprintf(histogram, "WHERE n > 1")), "do not follow"},
-		"now a final table": {changes(counts), final, "gave its changes"},
-		"now a changelog":   {final, changes(counts), "gave only its final rows"},
+		"a new reader":        {changes(counts), changes(fmt.Sprintf(histogram, "")), "do not follow from the rows it has had"},
+		"a filter between":    {changes(fmt.Sprintf(histogram, "")), changes(fmt.Sprintf(histogram, "WHERE n > 1")), "do not follow"},
+		"another condition":   {changes(fmt.Sprintf(histogram, "WHERE n > 0")), changes(fmt.Sprintf(histogram, "WHERE n > 1")), "do not follow"},
+		"a HAVING":            {changes(counts), changes(counts + " HAVING COUNT(*) > 1"), "do not follow"},
+		"another select list": {changes(counts), changes("SELECT k, COUNT(*) * 2 AS n FROM t GROUP BY k"), "do not follow"},
+		"now a final table":   {changes(counts), final, "gave its changes"},
+		"now a changelog":     {final, changes(counts), "gave only its final rows"},
 	} {
 		s := newService(t)
 		require.NoError(t, s.stopAfter(events(1, 4), c.before), name)
@@ -262,4 +264,33 @@ func TestAFilterAfterAFlatMapLosesNoOtherRow(t *testing.T) {
 	}).Run(t.Context(), s.options()...))
 	require.Len(t, got, 10_000)
 	require.Contains(t, s.log.String(), "that a flat map made of it")
+}
+
+func TestALongerLatenessReopensNoWindow(t *testing.T) {
+	t.Parallel()
+	s := newService(t)
+	job := func(lateness time.Duration) func(engine.Stream) engine.Job {
+		return func(rows engine.Stream) engine.Job {
+			results := rows.KeyBy("k").Window(window.Tumbling(time.Minute), engine.Lateness(lateness)).Aggregate(aggregate.Sum("v").As("s"))
+			return results.To(s.file("sums.jsonl")).And(results.Late().To(s.file("late.jsonl")))
+		}
+	}
+	require.NoError(t, s.stopAfter([]event{{"a", 100, 1000}, {"a", 1, 61_000}}, job(0)))
+	require.NoError(t, s.stopAfter([]event{{"a", 2, 121_000}}, job(time.Hour)))
+	require.NoError(t, s.finish([]event{{"a", 5, 2000}, {"a", 7, 62_000}}, job(time.Hour)))
+	require.Equal(t, []string{"100", "1", "8", "2"}, s.column("sums.jsonl", "s"))
+	require.Equal(t, []string{"5"}, s.column("late.jsonl", "v"))
+}
+
+func TestAChangelogMayStartAgainWithAnotherKey(t *testing.T) {
+	t.Parallel()
+	s := newService(t)
+	by := func(key string) func(engine.Stream) engine.Job {
+		return func(rows engine.Stream) engine.Job {
+			return sql.NewCatalog().Table("t", rows).Query("SELECT COUNT(*) AS n FROM t GROUP BY " + key).RetractStream().To(s.file(key + ".jsonl"))
+		}
+	}
+	require.NoError(t, s.stopAfter(events(1, 4), by("k")))
+	require.NoError(t, s.finish(events(5, 6), by("v"), engine.AllowDroppedState()))
+	require.Equal(t, []string{"+I", "+I"}, s.column("v.jsonl", "op"))
 }

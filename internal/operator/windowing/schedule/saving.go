@@ -33,10 +33,18 @@ type (
 	}
 )
 
+// droppedKey holds a scheduler's droppedUpTo. Older checkpoints lack it.
+const droppedKey = "dropped"
+
 // Save writes what has changed. Every step must have been acknowledged.
 func (s *Scheduler) Save(ctx context.Context, instance aggregate.Instance, changes *checkpoint.Changes) error {
 	if err := gocodec.Put(changes, keyed.OperatorKey, savedOperator{s.watermark, s.created}); err != nil {
 		return err
+	}
+	if s.watermark > window.MinTime+s.Lateness {
+		if err := gocodec.Put(changes, droppedKey, max(s.droppedUpTo, s.watermark-s.Lateness)); err != nil {
+			return err
+		}
 	}
 	return keyed.Save(ctx, s.store, instance, changes, s.describe)
 }
@@ -79,6 +87,11 @@ func (s *Scheduler) Load(ctx context.Context, instance aggregate.Instance, state
 		return err
 	}
 	s.watermark = operator.watermark
+	if saved := state[droppedKey]; saved != nil {
+		if s.droppedUpTo, err = gocodec.Get[int64](saved); err != nil {
+			return err
+		}
+	}
 	err = keyed.Load(ctx, s.store, instance, state, s.adopt)
 	s.created = operator.created
 	return err

@@ -40,6 +40,8 @@ type Scheduler struct {
 	panes     window.Paned
 	series    series
 	watermark int64
+	// droppedUpTo is the time up to which an earlier run dropped the windows. They stay so under a longer lateness.
+	droppedUpTo int64
 
 	store *keyed.Store[keyState, group]
 	// These are the parts of a group that few kinds of window need, by slot.
@@ -97,7 +99,7 @@ type keyState struct {
 
 // New returns a scheduler with no windows.
 func New(config Config) *Scheduler {
-	s := &Scheduler{Config: config, watermark: window.MinTime}
+	s := &Scheduler{Config: config, watermark: window.MinTime, droppedUpTo: window.MinTime}
 	s.store = keyed.New(config.Config, keyed.Rules[keyState, group]{
 		Fresh:     keyState{recent: none, earlier: none, windows: none, panes: none},
 		Remembers: s.needsRows,
@@ -184,7 +186,7 @@ func (s *Scheduler) addRows(ctx context.Context, in *Input, ids []keyed.ID, from
 		case err != nil:
 			return err
 		case joined:
-		case s.kind.Timed() && timers.After(time, s.Lateness) <= s.watermark:
+		case s.isPast(time):
 			outcome.Late = append(outcome.Late, uint32(row))
 		default:
 			outcome.Between++
@@ -312,8 +314,11 @@ func (s *Scheduler) close(slot aggregate.Slot) {
 	}
 }
 
-func (s *Scheduler) dropped(w window.Window) bool {
-	return s.kind.Timed() && s.dropTime(w) <= s.watermark
+func (s *Scheduler) dropped(w window.Window) bool { return s.isPast(w.Last()) }
+
+// isPast reports whether a window that ends with a millisecond takes no more rows.
+func (s *Scheduler) isPast(last int64) bool {
+	return s.kind.Timed() && (timers.After(last, s.Lateness) <= s.watermark || last <= s.droppedUpTo)
 }
 
 func (s *Scheduler) dropTime(w window.Window) int64 { return timers.After(w.Last(), s.Lateness) }

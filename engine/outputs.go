@@ -35,6 +35,9 @@ func (o output) describe() sinks.Sink {
 	if writer, ok := o.sink.(ability.TextWriter); ok {
 		sink.Lenient = writer.WritesText()
 	}
+	if checker, ok := o.sink.(ability.Checker); ok {
+		sink.Check = checker.CheckColumns
+	}
 	if targeter, found := ability.Find[ability.Targeter](o.sink); found {
 		sink.Target, sink.IsOccupied = targeter.Target()
 		if sink.Target == "" {

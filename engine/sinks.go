@@ -86,6 +86,11 @@ func (f sinkFunc) Open(_ context.Context, schema *arrow.Schema, _ SinkOptions) (
 	return f(schema)
 }
 
+func (f sinkFunc) CheckColumns(schema *arrow.Schema) error {
+	_, err := f(schema)
+	return err
+}
+
 type writerFunc func(context.Context, arrow.Record) error
 
 func (writerFunc) Commit() error { return nil }

@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/transom/transom/engine"
+	"github.com/transom/transom/engine/kafka/internal/repartition"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/run"
 )
@@ -23,6 +24,7 @@ const (
 	// heartbeatInterval is short, since it is also how soon a process hears of a rebalance.
 	heartbeatInterval = 300 * time.Millisecond
 	finishInterval    = 200 * time.Millisecond
+	successorInterval = 2 * time.Second
 	metadataInterval  = 10 * time.Second
 )
 
@@ -92,6 +94,7 @@ func (p *parts) join(ctx context.Context, grown <-chan struct{}) error {
 	client.PauseFetchTopics(p.topic.topic) // Each partition's reader fetches for itself.
 	var watching sync.WaitGroup
 	watching.Go(func() { m.watchGroup(client) })
+	watching.Go(m.awaitSuccessor)
 	if p.stopAtEnd {
 		watching.Go(m.awaitFinish)
 	}
@@ -146,6 +149,15 @@ func (m *member) watchGroup(client *kgo.Client) {
 			m.logger.Warn(err.Error())
 		default:
 			m.end(err)
+		}
+	}
+}
+
+// awaitSuccessor ends a process that was left running when the job changed.
+func (m *member) awaitSuccessor() {
+	for sleep(m.ctx, successorInterval) == nil {
+		if m.revision.isSuperseded(m.ctx, m.job.Checkpoints.Bucket) {
+			m.end(repartition.ErrSuperseded)
 		}
 	}
 }

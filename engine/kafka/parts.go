@@ -176,7 +176,7 @@ func (p *parts) startOf(partition int) int64 {
 
 func (p *parts) run(ctx context.Context, part part) error {
 	t := p.newTransaction(part.job, part.anchor)
-	t.revision = p.revision.Number
+	t.revision = p.revision
 	return t.run(part.bind(ctx))
 }
 

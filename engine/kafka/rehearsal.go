@@ -17,7 +17,8 @@ import (
 // rehearse opens one run of each part on its specimen, from the source on, and commits nothing. That refuses state of
 // other types, and shows the present shape of the rows at each cut, which an unread message may not have.
 func (p *parts) rehearse(ctx context.Context, h *history, next proposal) error {
-	if !h.hasBegun || len(p.cuts) == 0 {
+	changes := next.isNew && next.HasChanged
+	if !h.hasBegun || len(p.cuts) == 0 && !changes {
 		return nil
 	}
 	if p.format == "json" && !slices.ContainsFunc(p.spans, func(s span) bool { return s.first < s.end }) {
@@ -46,7 +47,7 @@ func (p *parts) rehearse(ctx context.Context, h *history, next proposal) error {
 			return err
 		}
 	}
-	if !next.isNew || !next.HasChanged {
+	if !changes {
 		return nil
 	}
 	for _, c := range p.crossings {

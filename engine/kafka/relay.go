@@ -37,6 +37,7 @@ func (p *parts) openRelay(ctx context.Context, trimmer *trimmer) ([]input.Split,
 func (p *parts) newRelay(c *crossing, partition int, span span) relay {
 	r := p.newReader(c.topic, p.outputs.topics[c.topic].id, partition, span, c.Starts[partition], false)
 	gather := p.newGather(c)
+	gather.Backlog = span.end
 	gather.Receive = func(ctx context.Context) (message []byte, next int64, err error) {
 		records, err := r.poll(ctx, 1)
 		if len(records) > 0 {
@@ -58,6 +59,7 @@ func (p *parts) newGather(c *crossing) *repartition.Gather {
 	gather := &repartition.Gather{
 		Secret:      c.Secret,
 		Revision:    p.revision.Number,
+		Since:       p.revision.Since,
 		Needs:       c.expected,
 		SenderName:  func(sender int) string { return partitionName(sendersRead, sender) },
 		Logger:      p.logger,

@@ -43,6 +43,9 @@ func (p *parts) trySettle(ctx context.Context) error {
 		return err
 	}
 	next, err := p.propose(h)
+	if err != nil && h.isSuperseded(ctx, p.job.Checkpoints.Bucket) { // Its first commits may have pruned what was being read.
+		return errOutrun
+	}
 	if err != nil {
 		return p.refuse(err)
 	}
@@ -52,10 +55,21 @@ func (p *parts) trySettle(ctx context.Context) error {
 	if err := p.checkWork(ctx, h); err != nil {
 		return err
 	}
-	if err := p.rehearse(ctx, h, next); err != nil || !next.isNew {
+	if err := p.rehearse(ctx, h, next); err != nil {
 		return err
 	}
-	return p.enact(ctx, h, next)
+	if next.isNew {
+		if err := p.enact(ctx, next); err != nil {
+			return err
+		}
+	}
+	for at, r := range next.Retired {
+		// The process that dropped an earlier one may have been killed before it could clear that away.
+		if at >= len(h.Retired) || p.hasSnapshots(ctx, r) {
+			p.clearAway(ctx, r)
+		}
+	}
+	return nil
 }
 
 // checkWork returns errNoWork if there is nothing to run.
@@ -81,7 +95,7 @@ func (p *parts) checkWork(ctx context.Context, h *history) (err error) {
 }
 
 // enact makes the topics that a revision lacks, and then puts it in force.
-func (p *parts) enact(ctx context.Context, h *history, next proposal) error {
+func (p *parts) enact(ctx context.Context, next proposal) error {
 	for _, c := range p.crossings {
 		if c.Secret != "" {
 			continue
@@ -101,15 +115,26 @@ func (p *parts) enact(ctx context.Context, h *history, next proposal) error {
 	for _, note := range next.notes {
 		p.logger.Warn(note)
 	}
-	for _, r := range next.Retired[min(len(h.Retired), len(next.Retired)):] {
-		p.logger.Warn(fmt.Sprintf("the topic %s is no longer used, and may be deleted", p.topicOf(r)))
-		for partition := range r.Starts {
-			if err := p.retire(ctx, p.routeAnchor(r, partition)); err != nil {
-				p.logger.Warn("cannot clear away a part that the job no longer has: " + err.Error())
-			}
+	return nil
+}
+
+// hasSnapshots says no if the store fails, since nothing depends on them.
+func (p *parts) hasSnapshots(ctx context.Context, r route) bool {
+	for partition := range r.Starts {
+		if names, _ := p.job.Checkpoints.Bucket.List(ctx, p.routeAnchor(r, partition).prefix); len(names) > 0 {
+			return true
 		}
 	}
-	return nil
+	return false
+}
+
+func (p *parts) clearAway(ctx context.Context, r route) {
+	p.logger.Warn(fmt.Sprintf("the topic %s is no longer used, and may be deleted", p.topicOf(r)))
+	for partition := range r.Starts {
+		if err := p.retire(ctx, p.routeAnchor(r, partition)); err != nil {
+			p.logger.Warn("cannot clear away a part that the job no longer has: " + err.Error())
+		}
+	}
 }
 
 // retire deletes a part's snapshots. It also aborts any transaction that the part has left open, which no next owner will.

@@ -27,6 +27,8 @@ type revision struct {
 	// Number is 0 for a group that has only its charter.
 	Number int            `json:"number"`
 	Job    checkpoint.Job `json:"job"`
+	// Since is the number of the last revision that found nothing committed, and so took the place of any job.
+	Since int `json:"since,omitempty"`
 	// HasChanged is set if rows have flowed through another job.
 	HasChanged bool `json:"has_changed,omitempty"`
 	// Resident is the owner of the operator whose rows stay in their partitions, or 0.
@@ -96,11 +98,14 @@ func doAlike(was, is checkpoint.Node) bool {
 	return was.Name == is.Name && slices.Equal(was.Inputs, is.Inputs) && maps.Equal(was.Aggregates, is.Aggregates)
 }
 
-// refuseSuperseded keeps a process that was left running from undoing a change to the job.
-func refuseSuperseded(snapshot *checkpoint.Checkpoint, own int) error {
+// follows keeps a process that was left running from undoing a change to the job, or from mixing its state into it.
+func (r revision) follows(snapshot *checkpoint.Checkpoint) error {
 	saved, _ := strconv.Atoi(string(snapshot.State[checkpoint.RunOwner][revisionKey])) // Without one, it is older.
-	if saved > own {
-		return repartition.ErrSuperseded
-	}
-	return nil
+	return repartition.CheckRevision(saved, r.Since, r.Number)
+}
+
+// isSuperseded reports whether there is a later revision. A store that does not answer says no, and fails the next commit.
+func (r revision) isSuperseded(ctx context.Context, bucket checkpoint.Bucket) bool {
+	_, err := bucket.Read(ctx, revisionName(r.Number+1))
+	return err == nil
 }

@@ -39,16 +39,32 @@ func targetOf(topic string) string { return "topic " + topic }
 // WritesText tells the run that a column may hold values of any type.
 func (sink) WritesText() bool { return true }
 
-func (s sink) Open(ctx context.Context, schema *arrow.Schema, options engine.SinkOptions) (_ engine.Writer, err error) {
+// CheckColumns lets a group refuse a changed job before it gives up the old one.
+func (s sink) CheckColumns(schema *arrow.Schema) error {
+	_, err := s.newWriter(schema)
+	return err
+}
+
+// newWriter returns one that has no producer yet.
+func (s sink) newWriter(schema *arrow.Schema) (*writer, error) {
 	w := &writer{settings: s.settings}
-	if schema.NumFields() > 0 {
-		var errs [3]error
-		w.row, errs[0] = columns.FindAll(schema, nil)
-		w.key, errs[1] = findIfNamed(schema, s.keyFrom)
-		w.value, errs[2] = findIfNamed(schema, s.valueFrom)
-		if err := cmp.Or(errs[:]...); err != nil {
-			return nil, fmt.Errorf("cannot write to %s: %w", s.topic, err)
-		}
+	if schema.NumFields() == 0 {
+		return w, nil
+	}
+	var errs [3]error
+	w.row, errs[0] = columns.FindAll(schema, nil)
+	w.key, errs[1] = findIfNamed(schema, s.keyFrom)
+	w.value, errs[2] = findIfNamed(schema, s.valueFrom)
+	if err := cmp.Or(errs[:]...); err != nil {
+		return nil, fmt.Errorf("cannot write to %s: %w", s.topic, err)
+	}
+	return w, nil
+}
+
+func (s sink) Open(ctx context.Context, schema *arrow.Schema, options engine.SinkOptions) (engine.Writer, error) {
+	w, err := s.newWriter(schema)
+	if err != nil {
+		return nil, err
 	}
 	if t, ok := ctx.Value(transactionKey{}).(*transaction); ok && slices.Contains(t.outputs.sinks, s.settings) {
 		w.producer = t.producer

@@ -43,16 +43,17 @@ func (p *parts) propose(h *history) (next proposal, err error) {
 
 // begin is for a group through which no row has flowed, so that any job may take the place of the last.
 func (p *parts) begin(h *history, job checkpoint.Job) proposal {
-	next := proposal{revision: revision{Number: h.Number + 1, Job: job}, isNew: true}
+	next := proposal{revision: revision{Number: h.Number + 1, Since: h.Number + 1, Job: job}, isNew: true}
 	if p.charter.Partitioner != "" && len(p.cuts) > 0 && p.canStay(p.cuts[0]) {
 		next.Resident = job[p.cuts[0].Next.Index].Owner
 	}
 	p.assignRoutes(&next.revision, revision{})
-	if chartered := p.charter.routes(); chartered != nil && next.Routes != nil {
+	chartered := p.charter.routes()
+	if chartered != nil && next.Routes != nil && len(chartered[0].Starts) >= len(next.Routes[0].Starts) {
 		first := &next.Routes[0]
 		first.TopicID = chartered[0].TopicID
 		first.Secret = chartered[0].Secret
-		first.Starts = chartered[0].Starts[:min(len(chartered[0].Starts), len(first.Starts))]
+		first.Starts = chartered[0].Starts[:len(first.Starts)]
 	}
 	return next
 }
@@ -61,6 +62,7 @@ func (p *parts) begin(h *history, job checkpoint.Job) proposal {
 func (p *parts) succeed(h *history, job checkpoint.Job) (next proposal, err error) {
 	next.isNew = true
 	next.Number = h.Number + 1
+	next.Since = h.Since
 	next.HasChanged = true
 	if h.Number == 0 {
 		if next.HasChanged, err = p.recoverAndCompare(h, job); err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/kversion"
 
+	"github.com/transom/transom/engine/kafka/internal/repartition"
 	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/run"
 )
@@ -41,7 +42,7 @@ type transaction struct {
 	// job's Stop is also closed to hand a partition over.
 	job run.Job
 	// revision is the job's in a group, and otherwise 0.
-	revision int
+	revision revision
 	// savedIdentity is set once this run's snapshots hold its outputs and its revision.
 	savedIdentity bool
 
@@ -94,7 +95,7 @@ func (t *transaction) open(ctx context.Context) (_ run.Store, resumed *checkpoin
 		err = t.unlessFenced(absentSnapshot(t.anchor.group, err)) // A later owner may have pruned it.
 	}
 	if err == nil && resumed != nil {
-		err = cmp.Or(refuseSuperseded(resumed, t.revision), t.outputs.follow(resumed, t.job))
+		err = cmp.Or(t.revision.follows(resumed), t.outputs.follow(resumed, t.job))
 	}
 	if err != nil {
 		return nil, nil, err
@@ -145,6 +146,9 @@ func (t *transaction) unlessFenced(fault error) error {
 
 func (t *transaction) Commit(manifest checkpoint.Manifest, changes *checkpoint.Changes) error {
 	if !t.savedIdentity {
+		if t.revision.Number > 0 && t.revision.isSuperseded(t.ctx, t.bucket) {
+			return repartition.ErrSuperseded
+		}
 		t.saveIdentity(changes)
 	}
 	name, err := t.chain.Append(manifest, changes, "-"+rand.Text()[:8])
@@ -184,8 +188,8 @@ func (t *transaction) saveIdentity(changes *checkpoint.Changes) {
 	t.savedIdentity = true
 	changes.Owner = checkpoint.RunOwner
 	changes.Put(outputsKey, encodeOutputs(t.outputs.of(t.job.Plan)))
-	if t.revision > 0 {
-		changes.Put(revisionKey, strconv.AppendInt(nil, int64(t.revision), 10))
+	if t.revision.Number > 0 {
+		changes.Put(revisionKey, strconv.AppendInt(nil, int64(t.revision.Number), 10))
 	}
 }
 

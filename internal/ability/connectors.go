@@ -1,5 +1,7 @@
 package ability
 
+import "github.com/apache/arrow/go/v17/arrow"
+
 // These are looked for with Find, since they say where rows come from and go, whatever a wrapper does with the rows.
 type (
 	// An Origin is a source that names its files or its topic. The name holds no secret.
@@ -18,6 +20,10 @@ type (
 type (
 	// A TextWriter may be able to write a value of any type in any column.
 	TextWriter interface{ WritesText() bool }
+	// A Checker can tell, with no effect, that it would refuse some columns.
+	Checker interface {
+		CheckColumns(schema *arrow.Schema) error
+	}
 	// A WholeWriter may be unable to deliver any row before the run ends.
 	WholeWriter interface{ DeliversOnlyAtEnd() bool }
 )

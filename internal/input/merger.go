@@ -170,6 +170,9 @@ func (m *Merger) exclusively(work func() error) error {
 func endOfTime() flow.Batch { return flow.Batch{Marks: []flow.Mark{{Time: window.MaxTime}}} }
 
 func (m *Merger) passAll(ctx context.Context, in flow.Input) error {
+	if err := m.exclusively(func() error { return m.repeatWatermark(ctx) }); err != nil {
+		return err
+	}
 	for _, split := range m.streams {
 		if err := m.start(ctx, split, split+1); err != nil {
 			return err
@@ -203,6 +206,14 @@ func (m *Merger) passAll(ctx context.Context, in flow.Input) error {
 		}
 	}
 	return nil
+}
+
+// repeatWatermark gives the saved one to any operator that a resumed job has gained.
+func (m *Merger) repeatWatermark(ctx context.Context) error {
+	if m.Clock == nil || m.Clock.Current == window.MinTime {
+		return nil
+	}
+	return m.Outlet.Send(ctx, flow.Batch{Marks: []flow.Mark{{Time: m.Clock.Current}}})
 }
 
 // prepare has the chosen split read. It returns the outlet's room, or nil while there is nothing to send.

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/apache/arrow/go/v17/arrow"
+
 	"github.com/transom/transom/internal/input/watermark"
 	"github.com/transom/transom/internal/text/eventtime"
 )
@@ -69,6 +71,8 @@ type Output struct {
 	IsOccupied bool
 	// Recognises, which may be nil, reports whether the target holds what was written by the output that saved some state.
 	Recognises func(state []byte) bool
+	// Check, which may be nil, refuses columns as opening the sink would, and has no effect.
+	Check func(schema *arrow.Schema) error
 }
 
 // StreamDetail is the Detail of a sink that writes to a stream, whose state is not worth keeping without it.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/internal/input"
 	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/stats"
@@ -41,8 +42,11 @@ func (p *Plan) WithoutSinks() *Plan {
 	copied := p.Before(nil)
 	for _, end := range copied.Ends() {
 		if end.Output != nil {
-			end.Open = func(context.Context, operator.Env, operator.Shape) (operator.Stage, error) {
-				return unopenedSink{}, nil
+			end.Open = func(_ context.Context, _ operator.Env, in operator.Shape) (operator.Stage, error) {
+				if end.Output.Check == nil {
+					return unopenedSink{}, nil
+				}
+				return unopenedSink{}, end.Output.Check(columns.SelectSchema(in.Schema, columns.Without(in.Schema, columns.IsOfPath)))
 			}
 		}
 	}

@@ -28,7 +28,7 @@ func (m matcher) matchOutputs() error {
 	m.pairBy(outputs, all(place, detail, stepsInDetail), all(place, detail), all(place, steps), fileName)
 	for _, neighbours := range m.divide(outputs, place) {
 		if len(neighbours.saved) > len(neighbours.current) {
-			neighbours.saved = m.saved.filter(neighbours.saved, m.hasState)
+			neighbours.saved = m.saved.filter(neighbours.saved, func(at int) bool { return m.hasState(at) || target(m.saved, at) != "" })
 		}
 		m.pairInOrder(neighbours)
 	}

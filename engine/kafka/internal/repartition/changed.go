@@ -81,3 +81,16 @@ func (g *Gather) lacking(h header, rows arrow.Record, lacks func(at int) bool) s
 	}
 	return ""
 }
+
+var errOvertaken = errors.New("a process of another job committed rows while this job took the group over; stop them all, and choose another place and group")
+
+// CheckRevision refuses what was committed under a revision that a job does not go on from. since is the first that it does.
+func CheckRevision(committed, since, own int) error {
+	switch {
+	case committed > own:
+		return ErrSuperseded
+	case committed > 0 && committed < since:
+		return errOvertaken
+	}
+	return nil
+}

@@ -25,8 +25,10 @@ import (
 // Gather starts the part of a job that follows a cut: it makes one stream of the messages for one target.
 type Gather struct {
 	Secret string
-	// Revision is that of the job.
-	Revision int
+	// Revision is that of the job, and Since the first whose rows it can take.
+	Revision, Since int
+	// Backlog is the position up to which the messages were written before this run.
+	Backlog int64
 	// Needs has the stream's shape. If it is nil, the first message shows that, and the job has never changed.
 	Needs *plan.Needs
 	// Receive waits for progress. It returns the next message, or nil, and the position after it.
@@ -78,8 +80,20 @@ func (g *Gather) Restore(mark []byte) error {
 	}
 	var saved state
 	err := json.Unmarshal(mark, &saved)
+	for sender, progress := range saved.Senders {
+		saved.Senders[sender] = outdated(progress, saved.From)
+	}
 	g.adopt(saved)
 	return err
+}
+
+// outdated returns what a sender's progress from before this run still shows. Its partition may have gained rows since, so
+// it is waited for again, provided that it will speak even if it stays idle: its watermark then follows the clock.
+func outdated(progress watermark.Progress, from string) watermark.Progress {
+	if from == "" && progress.Watermark != window.MinTime {
+		progress.Idle = false
+	}
+	return progress
 }
 
 // Shape implements input.Relay.
@@ -115,7 +129,7 @@ func (g *Gather) Next(ctx context.Context) (flow.Batch, error) {
 func (g *Gather) read(ctx context.Context) (batch flow.Batch, err error) {
 	message, next, err := g.await(ctx)
 	if err == nil && message != nil {
-		batch, err = g.unpack(ctx, message)
+		batch, err = g.unpack(ctx, message, next <= g.Backlog)
 	}
 	if !g.senders.HasEnded() { // The last message has no rows. A resumed run reads it again, to learn the shape.
 		batch.Progress.Next = next
@@ -142,13 +156,16 @@ func (g *Gather) await(ctx context.Context) (message []byte, next int64, err err
 	}
 }
 
-func (g *Gather) unpack(ctx context.Context, message []byte) (batch flow.Batch, err error) {
+func (g *Gather) unpack(ctx context.Context, message []byte, isOld bool) (batch flow.Batch, err error) {
 	h, rows, err := decode(g.Secret, message)
 	if err != nil {
 		return batch, err
 	}
-	if h.Revision > g.Revision {
-		return batch, ErrSuperseded
+	if err := CheckRevision(h.Revision, g.Since, g.Revision); err != nil {
+		return batch, err
+	}
+	if isOld {
+		h.Progress = outdated(h.Progress, h.From)
 	}
 	rows, absent := columns.CutAbsent(rows)
 	if g.shape.Schema == nil {

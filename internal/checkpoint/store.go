@@ -55,7 +55,7 @@ func Open(dir string) (*Store, *Checkpoint, error) {
 		latest, err = s.load()
 	}
 	if err != nil {
-		return nil, nil, errors.Join(err, lock.Close())
+		return nil, nil, errors.Join(err, closeLocked(lock))
 	}
 	return s, latest, nil
 }
@@ -67,7 +67,7 @@ func Read(dir string) (*Checkpoint, error) { return (&Store{disk: folder(dir)}).
 func (s *Store) Size() int64 { return s.last.Log.Bytes }
 
 // Close unlocks the folder.
-func (s *Store) Close() error { return s.lock.Close() }
+func (s *Store) Close() error { return closeLocked(s.lock) }
 
 func (s *Store) load() (*Checkpoint, error) {
 	names, err := s.disk.list()

@@ -39,7 +39,7 @@ func (w *witness) path() string {
 // unlock leaves the file, to say that the run has ended.
 func (w *witness) unlock() {
 	if w != nil {
-		_ = w.file.Close() // Nothing was written.
+		_ = closeLocked(w.file) // Nothing was written.
 	}
 }
 

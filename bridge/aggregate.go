@@ -74,6 +74,7 @@ func (w *worker) describePlan(plan aggregate.Plan) (*workerpb.OpenAggregate, err
 		Merges:       plan.Merges,
 		Durable:      plan.Durable,
 		Recoverable:  !w.python.noRecovery,
+		Compile:      !w.python.noCompile,
 		Sole:         plan.Sole,
 		Chained:      plan.Chained,
 		SideOutputs:  plan.SideOutputs,

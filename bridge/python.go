@@ -23,6 +23,7 @@
 // [Python.Prepare] sets them up ahead of a run, and [Python.Inspect] describes the [Environment].
 // [FS], [ImportPath], [Load] and [Env] say where code comes from and how it is run.
 // [CallTimeout] and [NoRecovery] say what happens to a worker that hangs or dies.
+// Simple functions are compiled, and run in the host with CPython's results, unless [NoCompile] is given.
 //
 // # For authors of tools
 //
@@ -46,6 +47,7 @@ type Python struct {
 	files            fs.FS
 	callTimeout      time.Duration
 	noRecovery       bool
+	noCompile        bool
 }
 
 // An Option configures a [Python].
@@ -134,4 +136,10 @@ func CallTimeout(limit time.Duration) Option {
 // copy of the accumulators.
 func NoRecovery() Option {
 	return func(p *Python) { p.noRecovery = true }
+}
+
+// NoCompile runs every function in the worker. Without it, the host runs those that are simple enough to
+// compile. Results and checkpoints are the same either way.
+func NoCompile() Option {
+	return func(p *Python) { p.noCompile = true }
 }

@@ -34,6 +34,8 @@ type Stats struct {
 	CheckpointBytes int64
 	// Counters holds those of PyFlink's metric groups.
 	Counters map[Counter]int64
+	// Fallback holds, for each compiled function, the share of its rows that ran in a worker all the same.
+	Fallback map[string]float64
 }
 
 // SplitStats says how far a split is.
@@ -54,14 +56,21 @@ func (m *Monitor) Stats() Stats {
 	now := Stats{
 		In: c.In.Load(), Added: c.Added.Load(), Used: c.Used.Load(), Filtered: c.Filtered.Load(), Late: c.Late.Load(),
 		Rejected: c.Rejected.Load(), Out: c.Out.Load(), Time: tallies.Spent, LiveWindows: c.LiveWindows.Load(), WorkerRestarts: c.Restarts.Load(),
-		Splits: map[string]SplitStats{}, Counters: map[Counter]int64{},
+		Splits: map[string]SplitStats{}, Counters: map[Counter]int64{}, Fallback: map[string]float64{},
 		Disorder: time.Duration(min(c.Disorder.Load(), time.Duration(1<<63-1).Milliseconds())) * time.Millisecond,
 	}
 	for name, split := range tallies.Splits {
 		now.Splits[name] = SplitStats(split)
 	}
 	for name, count := range tallies.Counted {
-		now.Counters[Counter{name[0], name[1]}] = count
+		switch function := name[0]; name[1] {
+		case stats.CompiledRows:
+			fellBack := tallies.Counted[[2]string{function, stats.FallbackRows}]
+			now.Fallback[function] = float64(fellBack) / float64(max(count+fellBack, 1))
+		case stats.FallbackRows:
+		default:
+			now.Counters[Counter{function, name[1]}] = count
+		}
 	}
 	for _, bytes := range tallies.Workers {
 		now.WorkerBytes += bytes

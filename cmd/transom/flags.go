@@ -141,6 +141,7 @@ type loadFlags struct {
 	Load        string        `group:"Python" enum:"auto,whole,partial" default:"auto" help:"How much of a Python file to run: auto, whole or partial."`
 	CallTimeout time.Duration `group:"Python" placeholder:"D" default:"5m" help:"Replace a worker that spends this long in one call (default 5m; 0 for no limit)."`
 	NoRecovery  bool          `group:"Python" help:"Fail the run when a worker dies, and keep nothing to replace it with."`
+	NoCompile   bool          `group:"Python" help:"Run every function in Python, even one that is simple enough to compile."`
 	ImportPath  []string      `group:"Python" placeholder:"DIR" sep:"none" help:"Add a folder to Python's import path."`
 }
 
@@ -151,6 +152,7 @@ func (f pythonFlags) python(more ...bridge.Option) *bridge.Python {
 
 func (f loadFlags) python() *bridge.Python {
 	options := []bridge.Option{bridge.Load(bridge.LoadMode(f.Load)), bridge.ImportPath(f.ImportPath...), bridge.CallTimeout(f.CallTimeout)}
+	options = appendIf(options, f.NoCompile, bridge.NoCompile())
 	return f.pythonFlags.python(appendIf(options, f.NoRecovery, bridge.NoRecovery())...)
 }
 

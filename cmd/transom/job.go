@@ -224,6 +224,7 @@ func (j *job) run(ctx context.Context, results engine.Stream, keys int, others .
 	chart.draw(os.Stderr)
 	if j.Profile {
 		printProfile(stats.Time, time.Since(began))
+		printFallback(stats.Fallback)
 	}
 	if interrupted.Err() != nil && j.Checkpoint != "" {
 		fmt.Fprintf(os.Stderr, "stopped with a checkpoint in %s after %d results; run the same command to resume\n", j.Checkpoint, stats.Out)
@@ -256,5 +257,14 @@ func printProfile(spent map[string]time.Duration, took time.Duration) {
 	fmt.Fprintln(os.Stderr, "time by task, as a share of the run (tasks overlap):")
 	for _, task := range slices.SortedFunc(maps.Keys(spent), func(a, b string) int { return cmp.Compare(spent[b], spent[a]) }) {
 		fmt.Fprintf(os.Stderr, "%9.3fs %4.0f%%  %s\n", spent[task].Seconds(), 100*spent[task].Seconds()/took.Seconds(), task)
+	}
+}
+
+func printFallback(shares map[string]float64) {
+	if len(shares) > 0 {
+		fmt.Fprintln(os.Stderr, "rows of compiled functions that fell back to Python:")
+	}
+	for _, function := range slices.Sorted(maps.Keys(shares)) {
+		fmt.Fprintf(os.Stderr, "%15.2f%%  %s\n", 100*shares[function], function)
 	}
 }

@@ -8,6 +8,12 @@ import (
 	"time"
 )
 
+// A runtime counts the rows of a compiled function under these names, which are not the function's own.
+const (
+	CompiledRows = "\x00compiled"
+	FallbackRows = "\x00fallback"
+)
+
 // Fates counts what became of the input's rows.
 type Fates struct{ Added, Used, Filtered, Late atomic.Int64 }
 

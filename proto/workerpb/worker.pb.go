@@ -25,6 +25,187 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type Compiled_Style int32
+
+const (
+	Compiled_ROW_FUNCTION Compiled_Style = 0
+	Compiled_STREAM       Compiled_Style = 1
+	Compiled_TABLE        Compiled_Style = 2
+	Compiled_REDUCE       Compiled_Style = 3
+)
+
+// Enum value maps for Compiled_Style.
+var (
+	Compiled_Style_name = map[int32]string{
+		0: "ROW_FUNCTION",
+		1: "STREAM",
+		2: "TABLE",
+		3: "REDUCE",
+	}
+	Compiled_Style_value = map[string]int32{
+		"ROW_FUNCTION": 0,
+		"STREAM":       1,
+		"TABLE":        2,
+		"REDUCE":       3,
+	}
+)
+
+func (x Compiled_Style) Enum() *Compiled_Style {
+	p := new(Compiled_Style)
+	*p = x
+	return p
+}
+
+func (x Compiled_Style) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Compiled_Style) Descriptor() protoreflect.EnumDescriptor {
+	return file_transom__worker_worker_proto_enumTypes[0].Descriptor()
+}
+
+func (Compiled_Style) Type() protoreflect.EnumType {
+	return &file_transom__worker_worker_proto_enumTypes[0]
+}
+
+func (x Compiled_Style) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Compiled_Style.Descriptor instead.
+func (Compiled_Style) EnumDescriptor() ([]byte, []int) {
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{3, 0}
+}
+
+type Argument_Shape int32
+
+const (
+	// Only the worker can make it.
+	Argument_OTHER Argument_Shape = 0
+	// The value of the one column.
+	Argument_SINGLE Argument_Shape = 1
+	// An argument for each column.
+	Argument_SPREAD Argument_Shape = 2
+	Argument_TUPLE  Argument_Shape = 3
+	// A tuple that also answers to the columns' names.
+	Argument_COLUMNS Argument_Shape = 4
+	Argument_ROW     Argument_Shape = 5
+	Argument_DICT    Argument_Shape = 6
+	Argument_JSON    Argument_Shape = 7
+	Argument_RECORD  Argument_Shape = 8
+)
+
+// Enum value maps for Argument_Shape.
+var (
+	Argument_Shape_name = map[int32]string{
+		0: "OTHER",
+		1: "SINGLE",
+		2: "SPREAD",
+		3: "TUPLE",
+		4: "COLUMNS",
+		5: "ROW",
+		6: "DICT",
+		7: "JSON",
+		8: "RECORD",
+	}
+	Argument_Shape_value = map[string]int32{
+		"OTHER":   0,
+		"SINGLE":  1,
+		"SPREAD":  2,
+		"TUPLE":   3,
+		"COLUMNS": 4,
+		"ROW":     5,
+		"DICT":    6,
+		"JSON":    7,
+		"RECORD":  8,
+	}
+)
+
+func (x Argument_Shape) Enum() *Argument_Shape {
+	p := new(Argument_Shape)
+	*p = x
+	return p
+}
+
+func (x Argument_Shape) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Argument_Shape) Descriptor() protoreflect.EnumDescriptor {
+	return file_transom__worker_worker_proto_enumTypes[1].Descriptor()
+}
+
+func (Argument_Shape) Type() protoreflect.EnumType {
+	return &file_transom__worker_worker_proto_enumTypes[1]
+}
+
+func (x Argument_Shape) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Argument_Shape.Descriptor instead.
+func (Argument_Shape) EnumDescriptor() ([]byte, []int) {
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{4, 0}
+}
+
+type Result_Capture int32
+
+const (
+	// They are fitted to the column's type.
+	Result_FIT Result_Capture = 0
+	// These make dynamic cells: for an output, for another function, and for a key.
+	Result_TEXT  Result_Capture = 1
+	Result_EXACT Result_Capture = 2
+	Result_KEY   Result_Capture = 3
+	// A filter's values count as true or false.
+	Result_TRUTH Result_Capture = 4
+)
+
+// Enum value maps for Result_Capture.
+var (
+	Result_Capture_name = map[int32]string{
+		0: "FIT",
+		1: "TEXT",
+		2: "EXACT",
+		3: "KEY",
+		4: "TRUTH",
+	}
+	Result_Capture_value = map[string]int32{
+		"FIT":   0,
+		"TEXT":  1,
+		"EXACT": 2,
+		"KEY":   3,
+		"TRUTH": 4,
+	}
+)
+
+func (x Result_Capture) Enum() *Result_Capture {
+	p := new(Result_Capture)
+	*p = x
+	return p
+}
+
+func (x Result_Capture) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Result_Capture) Descriptor() protoreflect.EnumDescriptor {
+	return file_transom__worker_worker_proto_enumTypes[2].Descriptor()
+}
+
+func (Result_Capture) Type() protoreflect.EnumType {
+	return &file_transom__worker_worker_proto_enumTypes[2]
+}
+
+func (x Result_Capture) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Result_Capture.Descriptor instead.
+func (Result_Capture) EnumDescriptor() ([]byte, []int) {
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{5, 0}
+}
+
 type OpenAggregate_Windows int32
 
 const (
@@ -61,11 +242,11 @@ func (x OpenAggregate_Windows) String() string {
 }
 
 func (OpenAggregate_Windows) Descriptor() protoreflect.EnumDescriptor {
-	return file_transom__worker_worker_proto_enumTypes[0].Descriptor()
+	return file_transom__worker_worker_proto_enumTypes[3].Descriptor()
 }
 
 func (OpenAggregate_Windows) Type() protoreflect.EnumType {
-	return &file_transom__worker_worker_proto_enumTypes[0]
+	return &file_transom__worker_worker_proto_enumTypes[3]
 }
 
 func (x OpenAggregate_Windows) Number() protoreflect.EnumNumber {
@@ -74,7 +255,7 @@ func (x OpenAggregate_Windows) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use OpenAggregate_Windows.Descriptor instead.
 func (OpenAggregate_Windows) EnumDescriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{8, 0}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{12, 0}
 }
 
 type Failure_Kind int32
@@ -113,11 +294,11 @@ func (x Failure_Kind) String() string {
 }
 
 func (Failure_Kind) Descriptor() protoreflect.EnumDescriptor {
-	return file_transom__worker_worker_proto_enumTypes[1].Descriptor()
+	return file_transom__worker_worker_proto_enumTypes[4].Descriptor()
 }
 
 func (Failure_Kind) Type() protoreflect.EnumType {
-	return &file_transom__worker_worker_proto_enumTypes[1]
+	return &file_transom__worker_worker_proto_enumTypes[4]
 }
 
 func (x Failure_Kind) Number() protoreflect.EnumNumber {
@@ -126,7 +307,7 @@ func (x Failure_Kind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Failure_Kind.Descriptor instead.
 func (Failure_Kind) EnumDescriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{23, 0}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{28, 0}
 }
 
 // A Frame is a piece of a serialised Request or Reply, small enough for gRPC's default limits.
@@ -412,7 +593,13 @@ type Reply struct {
 	// The answer to a Step: the number of keys for which the window function has state.
 	StatefulKeys int64 `protobuf:"varint,13,opt,name=stateful_keys,json=statefulKeys,proto3" json:"stateful_keys,omitempty"`
 	// The answer to an Open: the arguments that the host is to read as times.
-	TimeFields    []*TimeField `protobuf:"bytes,14,rep,name=time_fields,json=timeFields,proto3" json:"time_fields,omitempty"`
+	TimeFields []*TimeField `protobuf:"bytes,14,rep,name=time_fields,json=timeFields,proto3" json:"time_fields,omitempty"`
+	// The answer to an Open that asks to compile: an entry for each call, or for the row function.
+	Compiled []*Compiled `protobuf:"bytes,15,rep,name=compiled,proto3" json:"compiled,omitempty"`
+	// The answer to a Step that recalls slots: an entry for each.
+	Recalled []*SlotState `protobuf:"bytes,16,rep,name=recalled,proto3" json:"recalled,omitempty"`
+	// The answer to a sample: the first thing that Python did otherwise than the host, if any.
+	Difference    *Failure `protobuf:"bytes,17,opt,name=difference,proto3" json:"difference,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -545,6 +732,293 @@ func (x *Reply) GetTimeFields() []*TimeField {
 	return nil
 }
 
+func (x *Reply) GetCompiled() []*Compiled {
+	if x != nil {
+		return x.Compiled
+	}
+	return nil
+}
+
+func (x *Reply) GetRecalled() []*SlotState {
+	if x != nil {
+		return x.Recalled
+	}
+	return nil
+}
+
+func (x *Reply) GetDifference() *Failure {
+	if x != nil {
+		return x.Difference
+	}
+	return nil
+}
+
+// Compiled is what the host needs to run a function itself.
+type Compiled struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// JSON, or empty if the function does not compile.
+	Program  []byte              `protobuf:"bytes,1,opt,name=program,proto3" json:"program,omitempty"`
+	Refusals []*Compiled_Refusal `protobuf:"bytes,2,rep,name=refusals,proto3" json:"refusals,omitempty"`
+	Style    Compiled_Style      `protobuf:"varint,3,opt,name=style,proto3,enum=transom.worker.Compiled_Style" json:"style,omitempty"`
+	Argument *Argument           `protobuf:"bytes,4,opt,name=argument,proto3" json:"argument,omitempty"`
+	Result   *Result             `protobuf:"bytes,5,opt,name=result,proto3" json:"result,omitempty"`
+	// The function has reset_accumulator, whether or not that compiles.
+	Resets        bool `protobuf:"varint,6,opt,name=resets,proto3" json:"resets,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Compiled) Reset() {
+	*x = Compiled{}
+	mi := &file_transom__worker_worker_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Compiled) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Compiled) ProtoMessage() {}
+
+func (x *Compiled) ProtoReflect() protoreflect.Message {
+	mi := &file_transom__worker_worker_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Compiled.ProtoReflect.Descriptor instead.
+func (*Compiled) Descriptor() ([]byte, []int) {
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Compiled) GetProgram() []byte {
+	if x != nil {
+		return x.Program
+	}
+	return nil
+}
+
+func (x *Compiled) GetRefusals() []*Compiled_Refusal {
+	if x != nil {
+		return x.Refusals
+	}
+	return nil
+}
+
+func (x *Compiled) GetStyle() Compiled_Style {
+	if x != nil {
+		return x.Style
+	}
+	return Compiled_ROW_FUNCTION
+}
+
+func (x *Compiled) GetArgument() *Argument {
+	if x != nil {
+		return x.Argument
+	}
+	return nil
+}
+
+func (x *Compiled) GetResult() *Result {
+	if x != nil {
+		return x.Result
+	}
+	return nil
+}
+
+func (x *Compiled) GetResets() bool {
+	if x != nil {
+		return x.Resets
+	}
+	return false
+}
+
+// An Argument says what a function gets for a row.
+type Argument struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Shape Argument_Shape         `protobuf:"varint,1,opt,name=shape,proto3,enum=transom.worker.Argument_Shape" json:"shape,omitempty"`
+	// The one column's value arrives as it is, unless it is a dict: that is given the shape.
+	Reshapes      bool             `protobuf:"varint,2,opt,name=reshapes,proto3" json:"reshapes,omitempty"`
+	Record        *Argument_Record `protobuf:"bytes,3,opt,name=record,proto3" json:"record,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Argument) Reset() {
+	*x = Argument{}
+	mi := &file_transom__worker_worker_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Argument) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Argument) ProtoMessage() {}
+
+func (x *Argument) ProtoReflect() protoreflect.Message {
+	mi := &file_transom__worker_worker_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Argument.ProtoReflect.Descriptor instead.
+func (*Argument) Descriptor() ([]byte, []int) {
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Argument) GetShape() Argument_Shape {
+	if x != nil {
+		return x.Shape
+	}
+	return Argument_OTHER
+}
+
+func (x *Argument) GetReshapes() bool {
+	if x != nil {
+		return x.Reshapes
+	}
+	return false
+}
+
+func (x *Argument) GetRecord() *Argument_Record {
+	if x != nil {
+		return x.Record
+	}
+	return nil
+}
+
+// A Result says how a function's values become a column.
+type Result struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Capture Result_Capture         `protobuf:"varint,1,opt,name=capture,proto3,enum=transom.worker.Result_Capture" json:"capture,omitempty"`
+	// The type is a return annotation. For KEY it is this IPC schema with one column.
+	Annotated     bool   `protobuf:"varint,2,opt,name=annotated,proto3" json:"annotated,omitempty"`
+	KeyHint       []byte `protobuf:"bytes,3,opt,name=key_hint,json=keyHint,proto3" json:"key_hint,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Result) Reset() {
+	*x = Result{}
+	mi := &file_transom__worker_worker_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Result) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Result) ProtoMessage() {}
+
+func (x *Result) ProtoReflect() protoreflect.Message {
+	mi := &file_transom__worker_worker_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Result.ProtoReflect.Descriptor instead.
+func (*Result) Descriptor() ([]byte, []int) {
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Result) GetCapture() Result_Capture {
+	if x != nil {
+		return x.Capture
+	}
+	return Result_FIT
+}
+
+func (x *Result) GetAnnotated() bool {
+	if x != nil {
+		return x.Annotated
+	}
+	return false
+}
+
+func (x *Result) GetKeyHint() []byte {
+	if x != nil {
+		return x.KeyHint
+	}
+	return nil
+}
+
+// A SlotState is a slot's accumulators, on their way between the host and the worker.
+type SlotState struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A pickle for each call, empty for no accumulator. There are none if one cannot be pickled.
+	Accumulators [][]byte `protobuf:"bytes,1,rep,name=accumulators,proto3" json:"accumulators,omitempty"`
+	// A byte for each call: 1 if its add was given a new accumulator that was not None.
+	Given         []byte `protobuf:"bytes,2,opt,name=given,proto3" json:"given,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SlotState) Reset() {
+	*x = SlotState{}
+	mi := &file_transom__worker_worker_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SlotState) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SlotState) ProtoMessage() {}
+
+func (x *SlotState) ProtoReflect() protoreflect.Message {
+	mi := &file_transom__worker_worker_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SlotState.ProtoReflect.Descriptor instead.
+func (*SlotState) Descriptor() ([]byte, []int) {
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *SlotState) GetAccumulators() [][]byte {
+	if x != nil {
+		return x.Accumulators
+	}
+	return nil
+}
+
+func (x *SlotState) GetGiven() []byte {
+	if x != nil {
+		return x.Given
+	}
+	return nil
+}
+
 // A TimeField asks for a note: a further column after the arguments. It is a struct of each row's time, and
 // of the reason if it has none.
 type TimeField struct {
@@ -559,7 +1033,7 @@ type TimeField struct {
 
 func (x *TimeField) Reset() {
 	*x = TimeField{}
-	mi := &file_transom__worker_worker_proto_msgTypes[3]
+	mi := &file_transom__worker_worker_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -571,7 +1045,7 @@ func (x *TimeField) String() string {
 func (*TimeField) ProtoMessage() {}
 
 func (x *TimeField) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[3]
+	mi := &file_transom__worker_worker_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -584,7 +1058,7 @@ func (x *TimeField) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TimeField.ProtoReflect.Descriptor instead.
 func (*TimeField) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{3}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *TimeField) GetColumn() uint32 {
@@ -619,7 +1093,7 @@ type Count struct {
 
 func (x *Count) Reset() {
 	*x = Count{}
-	mi := &file_transom__worker_worker_proto_msgTypes[4]
+	mi := &file_transom__worker_worker_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -631,7 +1105,7 @@ func (x *Count) String() string {
 func (*Count) ProtoMessage() {}
 
 func (x *Count) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[4]
+	mi := &file_transom__worker_worker_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -644,7 +1118,7 @@ func (x *Count) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Count.ProtoReflect.Descriptor instead.
 func (*Count) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{4}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Count) GetFunction() string {
@@ -684,7 +1158,7 @@ type Code struct {
 
 func (x *Code) Reset() {
 	*x = Code{}
-	mi := &file_transom__worker_worker_proto_msgTypes[5]
+	mi := &file_transom__worker_worker_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -696,7 +1170,7 @@ func (x *Code) String() string {
 func (*Code) ProtoMessage() {}
 
 func (x *Code) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[5]
+	mi := &file_transom__worker_worker_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -709,7 +1183,7 @@ func (x *Code) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Code.ProtoReflect.Descriptor instead.
 func (*Code) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{5}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Code) GetTargets() []string {
@@ -766,7 +1240,7 @@ type Function struct {
 
 func (x *Function) Reset() {
 	*x = Function{}
-	mi := &file_transom__worker_worker_proto_msgTypes[6]
+	mi := &file_transom__worker_worker_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -778,7 +1252,7 @@ func (x *Function) String() string {
 func (*Function) ProtoMessage() {}
 
 func (x *Function) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[6]
+	mi := &file_transom__worker_worker_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -791,7 +1265,7 @@ func (x *Function) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Function.ProtoReflect.Descriptor instead.
 func (*Function) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{6}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Function) GetLabel() string {
@@ -841,7 +1315,7 @@ type Call struct {
 
 func (x *Call) Reset() {
 	*x = Call{}
-	mi := &file_transom__worker_worker_proto_msgTypes[7]
+	mi := &file_transom__worker_worker_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -853,7 +1327,7 @@ func (x *Call) String() string {
 func (*Call) ProtoMessage() {}
 
 func (x *Call) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[7]
+	mi := &file_transom__worker_worker_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -866,7 +1340,7 @@ func (x *Call) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Call.ProtoReflect.Descriptor instead.
 func (*Call) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{7}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Call) GetName() string {
@@ -917,15 +1391,17 @@ type OpenAggregate struct {
 	// All that reads the results takes values of any type, so a return annotation binds nothing.
 	Lenient bool `protobuf:"varint,14,opt,name=lenient,proto3" json:"lenient,omitempty"`
 	// The decimals among the arguments and the keys that Python gets as floats, unless it asks for a Decimal.
-	FloatColumns  []uint32 `protobuf:"varint,15,rep,packed,name=float_columns,json=floatColumns,proto3" json:"float_columns,omitempty"`
-	FloatKeys     []uint32 `protobuf:"varint,16,rep,packed,name=float_keys,json=floatKeys,proto3" json:"float_keys,omitempty"`
+	FloatColumns []uint32 `protobuf:"varint,15,rep,packed,name=float_columns,json=floatColumns,proto3" json:"float_columns,omitempty"`
+	FloatKeys    []uint32 `protobuf:"varint,16,rep,packed,name=float_keys,json=floatKeys,proto3" json:"float_keys,omitempty"`
+	// The host would run the calls itself, if they compile.
+	Compile       bool `protobuf:"varint,17,opt,name=compile,proto3" json:"compile,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *OpenAggregate) Reset() {
 	*x = OpenAggregate{}
-	mi := &file_transom__worker_worker_proto_msgTypes[8]
+	mi := &file_transom__worker_worker_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -937,7 +1413,7 @@ func (x *OpenAggregate) String() string {
 func (*OpenAggregate) ProtoMessage() {}
 
 func (x *OpenAggregate) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[8]
+	mi := &file_transom__worker_worker_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -950,7 +1426,7 @@ func (x *OpenAggregate) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenAggregate.ProtoReflect.Descriptor instead.
 func (*OpenAggregate) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{8}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *OpenAggregate) GetCode() *Code {
@@ -1065,6 +1541,13 @@ func (x *OpenAggregate) GetFloatKeys() []uint32 {
 	return nil
 }
 
+func (x *OpenAggregate) GetCompile() bool {
+	if x != nil {
+		return x.Compile
+	}
+	return false
+}
+
 type OpenTransform struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Code  *Code                  `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
@@ -1077,13 +1560,14 @@ type OpenTransform struct {
 	// As in OpenAggregate.
 	Lenient       bool     `protobuf:"varint,6,opt,name=lenient,proto3" json:"lenient,omitempty"`
 	FloatColumns  []uint32 `protobuf:"varint,7,rep,packed,name=float_columns,json=floatColumns,proto3" json:"float_columns,omitempty"`
+	Compile       bool     `protobuf:"varint,8,opt,name=compile,proto3" json:"compile,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *OpenTransform) Reset() {
 	*x = OpenTransform{}
-	mi := &file_transom__worker_worker_proto_msgTypes[9]
+	mi := &file_transom__worker_worker_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1095,7 +1579,7 @@ func (x *OpenTransform) String() string {
 func (*OpenTransform) ProtoMessage() {}
 
 func (x *OpenTransform) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[9]
+	mi := &file_transom__worker_worker_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1108,7 +1592,7 @@ func (x *OpenTransform) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenTransform.ProtoReflect.Descriptor instead.
 func (*OpenTransform) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{9}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *OpenTransform) GetCode() *Code {
@@ -1160,6 +1644,13 @@ func (x *OpenTransform) GetFloatColumns() []uint32 {
 	return nil
 }
 
+func (x *OpenTransform) GetCompile() bool {
+	if x != nil {
+		return x.Compile
+	}
+	return false
+}
+
 // Classify asks whether a function is an aggregate or a function of one row.
 type Classify struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1171,7 +1662,7 @@ type Classify struct {
 
 func (x *Classify) Reset() {
 	*x = Classify{}
-	mi := &file_transom__worker_worker_proto_msgTypes[10]
+	mi := &file_transom__worker_worker_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1183,7 +1674,7 @@ func (x *Classify) String() string {
 func (*Classify) ProtoMessage() {}
 
 func (x *Classify) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[10]
+	mi := &file_transom__worker_worker_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1196,7 +1687,7 @@ func (x *Classify) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Classify.ProtoReflect.Descriptor instead.
 func (*Classify) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{10}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Classify) GetCode() *Code {
@@ -1223,7 +1714,7 @@ type ResultType struct {
 
 func (x *ResultType) Reset() {
 	*x = ResultType{}
-	mi := &file_transom__worker_worker_proto_msgTypes[11]
+	mi := &file_transom__worker_worker_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1235,7 +1726,7 @@ func (x *ResultType) String() string {
 func (*ResultType) ProtoMessage() {}
 
 func (x *ResultType) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[11]
+	mi := &file_transom__worker_worker_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1248,7 +1739,7 @@ func (x *ResultType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResultType.ProtoReflect.Descriptor instead.
 func (*ResultType) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{11}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ResultType) GetDeclared() []byte {
@@ -1271,14 +1762,20 @@ type Step struct {
 	// Only if there is a window function.
 	Firings *Firings `protobuf:"bytes,6,opt,name=firings,proto3" json:"firings,omitempty"`
 	// The run's clock, in milliseconds since the epoch.
-	Now           int64 `protobuf:"varint,7,opt,name=now,proto3" json:"now,omitempty"`
+	Now int64 `protobuf:"varint,7,opt,name=now,proto3" json:"now,omitempty"`
+	// Accumulators that the host has kept until now. The operation 255 puts those of its operand in its slot.
+	Adopted []*SlotState `protobuf:"bytes,8,rep,name=adopted,proto3" json:"adopted,omitempty"`
+	// The slots whose accumulators the reply is to have, as they are after the step.
+	Recall []uint32 `protobuf:"varint,9,rep,packed,name=recall,proto3" json:"recall,omitempty"`
+	// Makes the step a sample, which runs on slots of its own and gives no rows. Each operation has an entry.
+	Expected      []*Outcome `protobuf:"bytes,10,rep,name=expected,proto3" json:"expected,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_transom__worker_worker_proto_msgTypes[12]
+	mi := &file_transom__worker_worker_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1290,7 +1787,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[12]
+	mi := &file_transom__worker_worker_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1303,7 +1800,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{12}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Step) GetArgs() []byte {
@@ -1355,6 +1852,81 @@ func (x *Step) GetNow() int64 {
 	return 0
 }
 
+func (x *Step) GetAdopted() []*SlotState {
+	if x != nil {
+		return x.Adopted
+	}
+	return nil
+}
+
+func (x *Step) GetRecall() []uint32 {
+	if x != nil {
+		return x.Recall
+	}
+	return nil
+}
+
+func (x *Step) GetExpected() []*Outcome {
+	if x != nil {
+		return x.Expected
+	}
+	return nil
+}
+
+// An Outcome is what the host has made of one operation. Its fields have a pickle for each call, empty for None.
+type Outcome struct {
+	state        protoimpl.MessageState `protogen:"open.v1"`
+	Accumulators [][]byte               `protobuf:"bytes,1,rep,name=accumulators,proto3" json:"accumulators,omitempty"`
+	// Only for an emit.
+	Results       [][]byte `protobuf:"bytes,2,rep,name=results,proto3" json:"results,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Outcome) Reset() {
+	*x = Outcome{}
+	mi := &file_transom__worker_worker_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Outcome) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Outcome) ProtoMessage() {}
+
+func (x *Outcome) ProtoReflect() protoreflect.Message {
+	mi := &file_transom__worker_worker_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Outcome.ProtoReflect.Descriptor instead.
+func (*Outcome) Descriptor() ([]byte, []int) {
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *Outcome) GetAccumulators() [][]byte {
+	if x != nil {
+		return x.Accumulators
+	}
+	return nil
+}
+
+func (x *Outcome) GetResults() [][]byte {
+	if x != nil {
+		return x.Results
+	}
+	return nil
+}
+
 // A Stretch is a part of a step: either a long run of adds, or operations of any kind.
 type Stretch struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1369,7 +1941,7 @@ type Stretch struct {
 
 func (x *Stretch) Reset() {
 	*x = Stretch{}
-	mi := &file_transom__worker_worker_proto_msgTypes[13]
+	mi := &file_transom__worker_worker_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1381,7 +1953,7 @@ func (x *Stretch) String() string {
 func (*Stretch) ProtoMessage() {}
 
 func (x *Stretch) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[13]
+	mi := &file_transom__worker_worker_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1394,7 +1966,7 @@ func (x *Stretch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stretch.ProtoReflect.Descriptor instead.
 func (*Stretch) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{13}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Stretch) GetSlots() []byte {
@@ -1435,7 +2007,7 @@ type Firings struct {
 
 func (x *Firings) Reset() {
 	*x = Firings{}
-	mi := &file_transom__worker_worker_proto_msgTypes[14]
+	mi := &file_transom__worker_worker_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1447,7 +2019,7 @@ func (x *Firings) String() string {
 func (*Firings) ProtoMessage() {}
 
 func (x *Firings) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[14]
+	mi := &file_transom__worker_worker_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1460,7 +2032,7 @@ func (x *Firings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Firings.ProtoReflect.Descriptor instead.
 func (*Firings) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{14}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Firings) GetKeyIds() [][]byte {
@@ -1519,7 +2091,7 @@ type Batch struct {
 
 func (x *Batch) Reset() {
 	*x = Batch{}
-	mi := &file_transom__worker_worker_proto_msgTypes[15]
+	mi := &file_transom__worker_worker_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1531,7 +2103,7 @@ func (x *Batch) String() string {
 func (*Batch) ProtoMessage() {}
 
 func (x *Batch) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[15]
+	mi := &file_transom__worker_worker_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1544,7 +2116,7 @@ func (x *Batch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch.ProtoReflect.Descriptor instead.
 func (*Batch) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{15}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Batch) GetArgs() []byte {
@@ -1582,7 +2154,7 @@ type Rows struct {
 
 func (x *Rows) Reset() {
 	*x = Rows{}
-	mi := &file_transom__worker_worker_proto_msgTypes[16]
+	mi := &file_transom__worker_worker_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1594,7 +2166,7 @@ func (x *Rows) String() string {
 func (*Rows) ProtoMessage() {}
 
 func (x *Rows) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[16]
+	mi := &file_transom__worker_worker_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1607,7 +2179,7 @@ func (x *Rows) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rows.ProtoReflect.Descriptor instead.
 func (*Rows) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{16}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Rows) GetRecord() []byte {
@@ -1640,7 +2212,7 @@ type TakeSnapshot struct {
 
 func (x *TakeSnapshot) Reset() {
 	*x = TakeSnapshot{}
-	mi := &file_transom__worker_worker_proto_msgTypes[17]
+	mi := &file_transom__worker_worker_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1652,7 +2224,7 @@ func (x *TakeSnapshot) String() string {
 func (*TakeSnapshot) ProtoMessage() {}
 
 func (x *TakeSnapshot) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[17]
+	mi := &file_transom__worker_worker_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1665,7 +2237,7 @@ func (x *TakeSnapshot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeSnapshot.ProtoReflect.Descriptor instead.
 func (*TakeSnapshot) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{17}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *TakeSnapshot) GetSlots() []uint32 {
@@ -1685,7 +2257,7 @@ type Restore struct {
 
 func (x *Restore) Reset() {
 	*x = Restore{}
-	mi := &file_transom__worker_worker_proto_msgTypes[18]
+	mi := &file_transom__worker_worker_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1697,7 +2269,7 @@ func (x *Restore) String() string {
 func (*Restore) ProtoMessage() {}
 
 func (x *Restore) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[18]
+	mi := &file_transom__worker_worker_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1710,7 +2282,7 @@ func (x *Restore) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Restore.ProtoReflect.Descriptor instead.
 func (*Restore) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{18}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Restore) GetSlots() []uint32 {
@@ -1738,7 +2310,7 @@ type Snapshot struct {
 
 func (x *Snapshot) Reset() {
 	*x = Snapshot{}
-	mi := &file_transom__worker_worker_proto_msgTypes[19]
+	mi := &file_transom__worker_worker_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1750,7 +2322,7 @@ func (x *Snapshot) String() string {
 func (*Snapshot) ProtoMessage() {}
 
 func (x *Snapshot) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[19]
+	mi := &file_transom__worker_worker_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1763,7 +2335,7 @@ func (x *Snapshot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snapshot.ProtoReflect.Descriptor instead.
 func (*Snapshot) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{19}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Snapshot) GetAccumulators() map[string]*Snapshot_Blobs {
@@ -1796,7 +2368,7 @@ type Close struct {
 
 func (x *Close) Reset() {
 	*x = Close{}
-	mi := &file_transom__worker_worker_proto_msgTypes[20]
+	mi := &file_transom__worker_worker_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1808,7 +2380,7 @@ func (x *Close) String() string {
 func (*Close) ProtoMessage() {}
 
 func (x *Close) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[20]
+	mi := &file_transom__worker_worker_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1821,7 +2393,7 @@ func (x *Close) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Close.ProtoReflect.Descriptor instead.
 func (*Close) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{20}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{25}
 }
 
 // Exit ends the worker, as a Python program ends: exit handlers run and files are flushed.
@@ -1833,7 +2405,7 @@ type Exit struct {
 
 func (x *Exit) Reset() {
 	*x = Exit{}
-	mi := &file_transom__worker_worker_proto_msgTypes[21]
+	mi := &file_transom__worker_worker_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1845,7 +2417,7 @@ func (x *Exit) String() string {
 func (*Exit) ProtoMessage() {}
 
 func (x *Exit) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[21]
+	mi := &file_transom__worker_worker_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1858,7 +2430,7 @@ func (x *Exit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Exit.ProtoReflect.Descriptor instead.
 func (*Exit) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{21}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{26}
 }
 
 type Notice struct {
@@ -1872,7 +2444,7 @@ type Notice struct {
 
 func (x *Notice) Reset() {
 	*x = Notice{}
-	mi := &file_transom__worker_worker_proto_msgTypes[22]
+	mi := &file_transom__worker_worker_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1884,7 +2456,7 @@ func (x *Notice) String() string {
 func (*Notice) ProtoMessage() {}
 
 func (x *Notice) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[22]
+	mi := &file_transom__worker_worker_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1897,7 +2469,7 @@ func (x *Notice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notice.ProtoReflect.Descriptor instead.
 func (*Notice) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{22}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Notice) GetLevel() int32 {
@@ -1929,7 +2501,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_transom__worker_worker_proto_msgTypes[23]
+	mi := &file_transom__worker_worker_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1941,7 +2513,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[23]
+	mi := &file_transom__worker_worker_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1954,7 +2526,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{23}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Failure) GetKind() Failure_Kind {
@@ -1999,6 +2571,214 @@ func (x *Failure) GetPosition() int64 {
 	return 0
 }
 
+// A Refusal says why an entry is absent from the program.
+type Compiled_Refusal struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Entry  string                 `protobuf:"bytes,1,opt,name=entry,proto3" json:"entry,omitempty"`
+	Reason string                 `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
+	// The place to blame, if there is one.
+	File          string `protobuf:"bytes,3,opt,name=file,proto3" json:"file,omitempty"`
+	Line          uint32 `protobuf:"varint,4,opt,name=line,proto3" json:"line,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Compiled_Refusal) Reset() {
+	*x = Compiled_Refusal{}
+	mi := &file_transom__worker_worker_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Compiled_Refusal) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Compiled_Refusal) ProtoMessage() {}
+
+func (x *Compiled_Refusal) ProtoReflect() protoreflect.Message {
+	mi := &file_transom__worker_worker_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Compiled_Refusal.ProtoReflect.Descriptor instead.
+func (*Compiled_Refusal) Descriptor() ([]byte, []int) {
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{3, 0}
+}
+
+func (x *Compiled_Refusal) GetEntry() string {
+	if x != nil {
+		return x.Entry
+	}
+	return ""
+}
+
+func (x *Compiled_Refusal) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *Compiled_Refusal) GetFile() string {
+	if x != nil {
+		return x.File
+	}
+	return ""
+}
+
+func (x *Compiled_Refusal) GetLine() uint32 {
+	if x != nil {
+		return x.Line
+	}
+	return 0
+}
+
+type Argument_Field struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Name     string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Optional bool                   `protobuf:"varint,2,opt,name=optional,proto3" json:"optional,omitempty"`
+	// A pickle, or empty if the default is not a scalar.
+	Default       []byte `protobuf:"bytes,3,opt,name=default,proto3" json:"default,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Argument_Field) Reset() {
+	*x = Argument_Field{}
+	mi := &file_transom__worker_worker_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Argument_Field) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Argument_Field) ProtoMessage() {}
+
+func (x *Argument_Field) ProtoReflect() protoreflect.Message {
+	mi := &file_transom__worker_worker_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Argument_Field.ProtoReflect.Descriptor instead.
+func (*Argument_Field) Descriptor() ([]byte, []int) {
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{4, 0}
+}
+
+func (x *Argument_Field) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Argument_Field) GetOptional() bool {
+	if x != nil {
+		return x.Optional
+	}
+	return false
+}
+
+func (x *Argument_Field) GetDefault() []byte {
+	if x != nil {
+		return x.Default
+	}
+	return nil
+}
+
+// A Record is a dataclass or a named tuple whose constructor only stores its arguments.
+type Argument_Record struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Module        string                 `protobuf:"bytes,1,opt,name=module,proto3" json:"module,omitempty"`
+	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	IsTuple       bool                   `protobuf:"varint,3,opt,name=is_tuple,json=isTuple,proto3" json:"is_tuple,omitempty"`
+	Frozen        bool                   `protobuf:"varint,4,opt,name=frozen,proto3" json:"frozen,omitempty"`
+	Fields        []*Argument_Field      `protobuf:"bytes,5,rep,name=fields,proto3" json:"fields,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Argument_Record) Reset() {
+	*x = Argument_Record{}
+	mi := &file_transom__worker_worker_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Argument_Record) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Argument_Record) ProtoMessage() {}
+
+func (x *Argument_Record) ProtoReflect() protoreflect.Message {
+	mi := &file_transom__worker_worker_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Argument_Record.ProtoReflect.Descriptor instead.
+func (*Argument_Record) Descriptor() ([]byte, []int) {
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{4, 1}
+}
+
+func (x *Argument_Record) GetModule() string {
+	if x != nil {
+		return x.Module
+	}
+	return ""
+}
+
+func (x *Argument_Record) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Argument_Record) GetIsTuple() bool {
+	if x != nil {
+		return x.IsTuple
+	}
+	return false
+}
+
+func (x *Argument_Record) GetFrozen() bool {
+	if x != nil {
+		return x.Frozen
+	}
+	return false
+}
+
+func (x *Argument_Record) GetFields() []*Argument_Field {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
+}
+
 type Snapshot_Blobs struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Blobs         [][]byte               `protobuf:"bytes,1,rep,name=blobs,proto3" json:"blobs,omitempty"`
@@ -2008,7 +2788,7 @@ type Snapshot_Blobs struct {
 
 func (x *Snapshot_Blobs) Reset() {
 	*x = Snapshot_Blobs{}
-	mi := &file_transom__worker_worker_proto_msgTypes[27]
+	mi := &file_transom__worker_worker_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2020,7 +2800,7 @@ func (x *Snapshot_Blobs) String() string {
 func (*Snapshot_Blobs) ProtoMessage() {}
 
 func (x *Snapshot_Blobs) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[27]
+	mi := &file_transom__worker_worker_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2033,7 +2813,7 @@ func (x *Snapshot_Blobs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snapshot_Blobs.ProtoReflect.Descriptor instead.
 func (*Snapshot_Blobs) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{19, 0}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{24, 0}
 }
 
 func (x *Snapshot_Blobs) GetBlobs() [][]byte {
@@ -2053,7 +2833,7 @@ type Snapshot_KeyState struct {
 
 func (x *Snapshot_KeyState) Reset() {
 	*x = Snapshot_KeyState{}
-	mi := &file_transom__worker_worker_proto_msgTypes[28]
+	mi := &file_transom__worker_worker_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2065,7 +2845,7 @@ func (x *Snapshot_KeyState) String() string {
 func (*Snapshot_KeyState) ProtoMessage() {}
 
 func (x *Snapshot_KeyState) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[28]
+	mi := &file_transom__worker_worker_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2078,7 +2858,7 @@ func (x *Snapshot_KeyState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snapshot_KeyState.ProtoReflect.Descriptor instead.
 func (*Snapshot_KeyState) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{19, 1}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{24, 1}
 }
 
 func (x *Snapshot_KeyState) GetKeyId() []byte {
@@ -2115,7 +2895,7 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\bclassify\x18\t \x01(\v2\x18.transom.worker.ClassifyH\x00R\bclassify\x12\x14\n" +
 	"\x05trace\x18\n" +
 	" \x01(\bR\x05traceB\x06\n" +
-	"\x04kind\"\xa1\x06\n" +
+	"\x04kind\"\xc7\a\n" +
 	"\x05Reply\x120\n" +
 	"\anotices\x18\x01 \x03(\v2\x16.transom.worker.NoticeR\anotices\x121\n" +
 	"\afailure\x18\x02 \x01(\v2\x17.transom.worker.FailureR\afailure\x120\n" +
@@ -2134,14 +2914,78 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"peak_bytes\x18\f \x01(\x03R\tpeakBytes\x12#\n" +
 	"\rstateful_keys\x18\r \x01(\x03R\fstatefulKeys\x12:\n" +
 	"\vtime_fields\x18\x0e \x03(\v2\x19.transom.worker.TimeFieldR\n" +
-	"timeFields\x1aM\n" +
+	"timeFields\x124\n" +
+	"\bcompiled\x18\x0f \x03(\v2\x18.transom.worker.CompiledR\bcompiled\x125\n" +
+	"\brecalled\x18\x10 \x03(\v2\x19.transom.worker.SlotStateR\brecalled\x127\n" +
+	"\n" +
+	"difference\x18\x11 \x01(\v2\x17.transom.worker.FailureR\n" +
+	"difference\x1aM\n" +
 	"\tSideEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12*\n" +
 	"\x05value\x18\x02 \x01(\v2\x14.transom.worker.RowsR\x05value:\x028\x01\x1a8\n" +
 	"\n" +
 	"SpentEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"P\n" +
+	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"\xb5\x03\n" +
+	"\bCompiled\x12\x18\n" +
+	"\aprogram\x18\x01 \x01(\fR\aprogram\x12<\n" +
+	"\brefusals\x18\x02 \x03(\v2 .transom.worker.Compiled.RefusalR\brefusals\x124\n" +
+	"\x05style\x18\x03 \x01(\x0e2\x1e.transom.worker.Compiled.StyleR\x05style\x124\n" +
+	"\bargument\x18\x04 \x01(\v2\x18.transom.worker.ArgumentR\bargument\x12.\n" +
+	"\x06result\x18\x05 \x01(\v2\x16.transom.worker.ResultR\x06result\x12\x16\n" +
+	"\x06resets\x18\x06 \x01(\bR\x06resets\x1a_\n" +
+	"\aRefusal\x12\x14\n" +
+	"\x05entry\x18\x01 \x01(\tR\x05entry\x12\x16\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x12\n" +
+	"\x04file\x18\x03 \x01(\tR\x04file\x12\x12\n" +
+	"\x04line\x18\x04 \x01(\rR\x04line\"<\n" +
+	"\x05Style\x12\x10\n" +
+	"\fROW_FUNCTION\x10\x00\x12\n" +
+	"\n" +
+	"\x06STREAM\x10\x01\x12\t\n" +
+	"\x05TABLE\x10\x02\x12\n" +
+	"\n" +
+	"\x06REDUCE\x10\x03\"\xf7\x03\n" +
+	"\bArgument\x124\n" +
+	"\x05shape\x18\x01 \x01(\x0e2\x1e.transom.worker.Argument.ShapeR\x05shape\x12\x1a\n" +
+	"\breshapes\x18\x02 \x01(\bR\breshapes\x127\n" +
+	"\x06record\x18\x03 \x01(\v2\x1f.transom.worker.Argument.RecordR\x06record\x1aQ\n" +
+	"\x05Field\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
+	"\boptional\x18\x02 \x01(\bR\boptional\x12\x18\n" +
+	"\adefault\x18\x03 \x01(\fR\adefault\x1a\x9f\x01\n" +
+	"\x06Record\x12\x16\n" +
+	"\x06module\x18\x01 \x01(\tR\x06module\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x19\n" +
+	"\bis_tuple\x18\x03 \x01(\bR\aisTuple\x12\x16\n" +
+	"\x06frozen\x18\x04 \x01(\bR\x06frozen\x126\n" +
+	"\x06fields\x18\x05 \x03(\v2\x1e.transom.worker.Argument.FieldR\x06fields\"k\n" +
+	"\x05Shape\x12\t\n" +
+	"\x05OTHER\x10\x00\x12\n" +
+	"\n" +
+	"\x06SINGLE\x10\x01\x12\n" +
+	"\n" +
+	"\x06SPREAD\x10\x02\x12\t\n" +
+	"\x05TUPLE\x10\x03\x12\v\n" +
+	"\aCOLUMNS\x10\x04\x12\a\n" +
+	"\x03ROW\x10\x05\x12\b\n" +
+	"\x04DICT\x10\x06\x12\b\n" +
+	"\x04JSON\x10\a\x12\n" +
+	"\n" +
+	"\x06RECORD\x10\b\"\xb8\x01\n" +
+	"\x06Result\x128\n" +
+	"\acapture\x18\x01 \x01(\x0e2\x1e.transom.worker.Result.CaptureR\acapture\x12\x1c\n" +
+	"\tannotated\x18\x02 \x01(\bR\tannotated\x12\x19\n" +
+	"\bkey_hint\x18\x03 \x01(\fR\akeyHint\";\n" +
+	"\aCapture\x12\a\n" +
+	"\x03FIT\x10\x00\x12\b\n" +
+	"\x04TEXT\x10\x01\x12\t\n" +
+	"\x05EXACT\x10\x02\x12\a\n" +
+	"\x03KEY\x10\x03\x12\t\n" +
+	"\x05TRUTH\x10\x04\"E\n" +
+	"\tSlotState\x12\"\n" +
+	"\faccumulators\x18\x01 \x03(\fR\faccumulators\x12\x14\n" +
+	"\x05given\x18\x02 \x01(\fR\x05given\"P\n" +
 	"\tTimeField\x12\x16\n" +
 	"\x06column\x18\x01 \x01(\rR\x06column\x12\x12\n" +
 	"\x04note\x18\x02 \x01(\tR\x04note\x12\x17\n" +
@@ -2168,7 +3012,7 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x124\n" +
 	"\bfunction\x18\x02 \x01(\v2\x18.transom.worker.FunctionR\bfunction\x12\x18\n" +
 	"\acolumns\x18\x03 \x03(\rR\acolumns\x12\x16\n" +
-	"\x06reduce\x18\x04 \x01(\bR\x06reduce\"\xeb\x04\n" +
+	"\x06reduce\x18\x04 \x01(\bR\x06reduce\"\x85\x05\n" +
 	"\rOpenAggregate\x12(\n" +
 	"\x04code\x18\x01 \x01(\v2\x14.transom.worker.CodeR\x04code\x12\x12\n" +
 	"\x04args\x18\x02 \x01(\fR\x04args\x12*\n" +
@@ -2187,13 +3031,14 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\alenient\x18\x0e \x01(\bR\alenient\x12#\n" +
 	"\rfloat_columns\x18\x0f \x03(\rR\ffloatColumns\x12\x1d\n" +
 	"\n" +
-	"float_keys\x18\x10 \x03(\rR\tfloatKeys\"7\n" +
+	"float_keys\x18\x10 \x03(\rR\tfloatKeys\x12\x18\n" +
+	"\acompile\x18\x11 \x01(\bR\acompile\"7\n" +
 	"\aWindows\x12\b\n" +
 	"\x04TIME\x10\x00\x12\v\n" +
 	"\aSESSION\x10\x01\x12\t\n" +
 	"\x05COUNT\x10\x02\x12\n" +
 	"\n" +
-	"\x06GLOBAL\x10\x03\"\xf0\x01\n" +
+	"\x06GLOBAL\x10\x03\"\x8a\x02\n" +
 	"\rOpenTransform\x12(\n" +
 	"\x04code\x18\x01 \x01(\v2\x14.transom.worker.CodeR\x04code\x12\x12\n" +
 	"\x04args\x18\x02 \x01(\fR\x04args\x124\n" +
@@ -2201,13 +3046,14 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\x04role\x18\x04 \x01(\tR\x04role\x12\x18\n" +
 	"\arejects\x18\x05 \x01(\bR\arejects\x12\x18\n" +
 	"\alenient\x18\x06 \x01(\bR\alenient\x12#\n" +
-	"\rfloat_columns\x18\a \x03(\rR\ffloatColumns\"j\n" +
+	"\rfloat_columns\x18\a \x03(\rR\ffloatColumns\x12\x18\n" +
+	"\acompile\x18\b \x01(\bR\acompile\"j\n" +
 	"\bClassify\x12(\n" +
 	"\x04code\x18\x01 \x01(\v2\x14.transom.worker.CodeR\x04code\x124\n" +
 	"\bfunction\x18\x02 \x01(\v2\x18.transom.worker.FunctionR\bfunction\"(\n" +
 	"\n" +
 	"ResultType\x12\x1a\n" +
-	"\bdeclared\x18\x01 \x01(\fR\bdeclared\"\xe6\x01\n" +
+	"\bdeclared\x18\x01 \x01(\fR\bdeclared\"\xe8\x02\n" +
 	"\x04Step\x12\x12\n" +
 	"\x04args\x18\x01 \x01(\fR\x04args\x12\x12\n" +
 	"\x04rows\x18\x02 \x01(\fR\x04rows\x12\x1b\n" +
@@ -2216,7 +3062,14 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\n" +
 	"slot_count\x18\x05 \x01(\rR\tslotCount\x121\n" +
 	"\afirings\x18\x06 \x01(\v2\x17.transom.worker.FiringsR\afirings\x12\x10\n" +
-	"\x03now\x18\a \x01(\x03R\x03now\"M\n" +
+	"\x03now\x18\a \x01(\x03R\x03now\x123\n" +
+	"\aadopted\x18\b \x03(\v2\x19.transom.worker.SlotStateR\aadopted\x12\x16\n" +
+	"\x06recall\x18\t \x03(\rR\x06recall\x123\n" +
+	"\bexpected\x18\n" +
+	" \x03(\v2\x17.transom.worker.OutcomeR\bexpected\"G\n" +
+	"\aOutcome\x12\"\n" +
+	"\faccumulators\x18\x01 \x03(\fR\faccumulators\x12\x18\n" +
+	"\aresults\x18\x02 \x03(\fR\aresults\"M\n" +
 	"\aStretch\x12\x14\n" +
 	"\x05slots\x18\x01 \x01(\fR\x05slots\x12\x10\n" +
 	"\x03ops\x18\x02 \x01(\fR\x03ops\x12\x1a\n" +
@@ -2291,88 +3144,112 @@ func file_transom__worker_worker_proto_rawDescGZIP() []byte {
 	return file_transom__worker_worker_proto_rawDescData
 }
 
-var file_transom__worker_worker_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_transom__worker_worker_proto_msgTypes = make([]protoimpl.MessageInfo, 30)
+var file_transom__worker_worker_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
+var file_transom__worker_worker_proto_msgTypes = make([]protoimpl.MessageInfo, 38)
 var file_transom__worker_worker_proto_goTypes = []any{
-	(OpenAggregate_Windows)(0), // 0: transom.worker.OpenAggregate.Windows
-	(Failure_Kind)(0),          // 1: transom.worker.Failure.Kind
-	(*Frame)(nil),              // 2: transom.worker.Frame
-	(*Request)(nil),            // 3: transom.worker.Request
-	(*Reply)(nil),              // 4: transom.worker.Reply
-	(*TimeField)(nil),          // 5: transom.worker.TimeField
-	(*Count)(nil),              // 6: transom.worker.Count
-	(*Code)(nil),               // 7: transom.worker.Code
-	(*Function)(nil),           // 8: transom.worker.Function
-	(*Call)(nil),               // 9: transom.worker.Call
-	(*OpenAggregate)(nil),      // 10: transom.worker.OpenAggregate
-	(*OpenTransform)(nil),      // 11: transom.worker.OpenTransform
-	(*Classify)(nil),           // 12: transom.worker.Classify
-	(*ResultType)(nil),         // 13: transom.worker.ResultType
-	(*Step)(nil),               // 14: transom.worker.Step
-	(*Stretch)(nil),            // 15: transom.worker.Stretch
-	(*Firings)(nil),            // 16: transom.worker.Firings
-	(*Batch)(nil),              // 17: transom.worker.Batch
-	(*Rows)(nil),               // 18: transom.worker.Rows
-	(*TakeSnapshot)(nil),       // 19: transom.worker.TakeSnapshot
-	(*Restore)(nil),            // 20: transom.worker.Restore
-	(*Snapshot)(nil),           // 21: transom.worker.Snapshot
-	(*Close)(nil),              // 22: transom.worker.Close
-	(*Exit)(nil),               // 23: transom.worker.Exit
-	(*Notice)(nil),             // 24: transom.worker.Notice
-	(*Failure)(nil),            // 25: transom.worker.Failure
-	nil,                        // 26: transom.worker.Reply.SideEntry
-	nil,                        // 27: transom.worker.Reply.SpentEntry
-	nil,                        // 28: transom.worker.Rows.MisfitsEntry
-	(*Snapshot_Blobs)(nil),     // 29: transom.worker.Snapshot.Blobs
-	(*Snapshot_KeyState)(nil),  // 30: transom.worker.Snapshot.KeyState
-	nil,                        // 31: transom.worker.Snapshot.AccumulatorsEntry
+	(Compiled_Style)(0),        // 0: transom.worker.Compiled.Style
+	(Argument_Shape)(0),        // 1: transom.worker.Argument.Shape
+	(Result_Capture)(0),        // 2: transom.worker.Result.Capture
+	(OpenAggregate_Windows)(0), // 3: transom.worker.OpenAggregate.Windows
+	(Failure_Kind)(0),          // 4: transom.worker.Failure.Kind
+	(*Frame)(nil),              // 5: transom.worker.Frame
+	(*Request)(nil),            // 6: transom.worker.Request
+	(*Reply)(nil),              // 7: transom.worker.Reply
+	(*Compiled)(nil),           // 8: transom.worker.Compiled
+	(*Argument)(nil),           // 9: transom.worker.Argument
+	(*Result)(nil),             // 10: transom.worker.Result
+	(*SlotState)(nil),          // 11: transom.worker.SlotState
+	(*TimeField)(nil),          // 12: transom.worker.TimeField
+	(*Count)(nil),              // 13: transom.worker.Count
+	(*Code)(nil),               // 14: transom.worker.Code
+	(*Function)(nil),           // 15: transom.worker.Function
+	(*Call)(nil),               // 16: transom.worker.Call
+	(*OpenAggregate)(nil),      // 17: transom.worker.OpenAggregate
+	(*OpenTransform)(nil),      // 18: transom.worker.OpenTransform
+	(*Classify)(nil),           // 19: transom.worker.Classify
+	(*ResultType)(nil),         // 20: transom.worker.ResultType
+	(*Step)(nil),               // 21: transom.worker.Step
+	(*Outcome)(nil),            // 22: transom.worker.Outcome
+	(*Stretch)(nil),            // 23: transom.worker.Stretch
+	(*Firings)(nil),            // 24: transom.worker.Firings
+	(*Batch)(nil),              // 25: transom.worker.Batch
+	(*Rows)(nil),               // 26: transom.worker.Rows
+	(*TakeSnapshot)(nil),       // 27: transom.worker.TakeSnapshot
+	(*Restore)(nil),            // 28: transom.worker.Restore
+	(*Snapshot)(nil),           // 29: transom.worker.Snapshot
+	(*Close)(nil),              // 30: transom.worker.Close
+	(*Exit)(nil),               // 31: transom.worker.Exit
+	(*Notice)(nil),             // 32: transom.worker.Notice
+	(*Failure)(nil),            // 33: transom.worker.Failure
+	nil,                        // 34: transom.worker.Reply.SideEntry
+	nil,                        // 35: transom.worker.Reply.SpentEntry
+	(*Compiled_Refusal)(nil),   // 36: transom.worker.Compiled.Refusal
+	(*Argument_Field)(nil),     // 37: transom.worker.Argument.Field
+	(*Argument_Record)(nil),    // 38: transom.worker.Argument.Record
+	nil,                        // 39: transom.worker.Rows.MisfitsEntry
+	(*Snapshot_Blobs)(nil),     // 40: transom.worker.Snapshot.Blobs
+	(*Snapshot_KeyState)(nil),  // 41: transom.worker.Snapshot.KeyState
+	nil,                        // 42: transom.worker.Snapshot.AccumulatorsEntry
 }
 var file_transom__worker_worker_proto_depIdxs = []int32{
-	10, // 0: transom.worker.Request.open_aggregate:type_name -> transom.worker.OpenAggregate
-	11, // 1: transom.worker.Request.open_transform:type_name -> transom.worker.OpenTransform
-	14, // 2: transom.worker.Request.step:type_name -> transom.worker.Step
-	17, // 3: transom.worker.Request.batch:type_name -> transom.worker.Batch
-	19, // 4: transom.worker.Request.take_snapshot:type_name -> transom.worker.TakeSnapshot
-	20, // 5: transom.worker.Request.restore:type_name -> transom.worker.Restore
-	22, // 6: transom.worker.Request.close:type_name -> transom.worker.Close
-	23, // 7: transom.worker.Request.exit:type_name -> transom.worker.Exit
-	12, // 8: transom.worker.Request.classify:type_name -> transom.worker.Classify
-	24, // 9: transom.worker.Reply.notices:type_name -> transom.worker.Notice
-	25, // 10: transom.worker.Reply.failure:type_name -> transom.worker.Failure
-	13, // 11: transom.worker.Reply.types:type_name -> transom.worker.ResultType
-	18, // 12: transom.worker.Reply.main:type_name -> transom.worker.Rows
-	26, // 13: transom.worker.Reply.side:type_name -> transom.worker.Reply.SideEntry
-	21, // 14: transom.worker.Reply.snapshot:type_name -> transom.worker.Snapshot
-	25, // 15: transom.worker.Reply.row_failures:type_name -> transom.worker.Failure
-	27, // 16: transom.worker.Reply.spent:type_name -> transom.worker.Reply.SpentEntry
-	6,  // 17: transom.worker.Reply.counts:type_name -> transom.worker.Count
-	5,  // 18: transom.worker.Reply.time_fields:type_name -> transom.worker.TimeField
-	8,  // 19: transom.worker.Call.function:type_name -> transom.worker.Function
-	7,  // 20: transom.worker.OpenAggregate.code:type_name -> transom.worker.Code
-	9,  // 21: transom.worker.OpenAggregate.calls:type_name -> transom.worker.Call
-	8,  // 22: transom.worker.OpenAggregate.window_function:type_name -> transom.worker.Function
-	0,  // 23: transom.worker.OpenAggregate.windows:type_name -> transom.worker.OpenAggregate.Windows
-	7,  // 24: transom.worker.OpenTransform.code:type_name -> transom.worker.Code
-	8,  // 25: transom.worker.OpenTransform.function:type_name -> transom.worker.Function
-	7,  // 26: transom.worker.Classify.code:type_name -> transom.worker.Code
-	8,  // 27: transom.worker.Classify.function:type_name -> transom.worker.Function
-	15, // 28: transom.worker.Step.stretches:type_name -> transom.worker.Stretch
-	16, // 29: transom.worker.Step.firings:type_name -> transom.worker.Firings
-	28, // 30: transom.worker.Rows.misfits:type_name -> transom.worker.Rows.MisfitsEntry
-	21, // 31: transom.worker.Restore.snapshot:type_name -> transom.worker.Snapshot
-	31, // 32: transom.worker.Snapshot.accumulators:type_name -> transom.worker.Snapshot.AccumulatorsEntry
-	29, // 33: transom.worker.Snapshot.windows:type_name -> transom.worker.Snapshot.Blobs
-	30, // 34: transom.worker.Snapshot.keys:type_name -> transom.worker.Snapshot.KeyState
-	1,  // 35: transom.worker.Failure.kind:type_name -> transom.worker.Failure.Kind
-	18, // 36: transom.worker.Reply.SideEntry.value:type_name -> transom.worker.Rows
-	29, // 37: transom.worker.Snapshot.AccumulatorsEntry.value:type_name -> transom.worker.Snapshot.Blobs
-	2,  // 38: transom.worker.Worker.Exchange:input_type -> transom.worker.Frame
-	2,  // 39: transom.worker.Worker.Exchange:output_type -> transom.worker.Frame
-	39, // [39:40] is the sub-list for method output_type
-	38, // [38:39] is the sub-list for method input_type
-	38, // [38:38] is the sub-list for extension type_name
-	38, // [38:38] is the sub-list for extension extendee
-	0,  // [0:38] is the sub-list for field type_name
+	17, // 0: transom.worker.Request.open_aggregate:type_name -> transom.worker.OpenAggregate
+	18, // 1: transom.worker.Request.open_transform:type_name -> transom.worker.OpenTransform
+	21, // 2: transom.worker.Request.step:type_name -> transom.worker.Step
+	25, // 3: transom.worker.Request.batch:type_name -> transom.worker.Batch
+	27, // 4: transom.worker.Request.take_snapshot:type_name -> transom.worker.TakeSnapshot
+	28, // 5: transom.worker.Request.restore:type_name -> transom.worker.Restore
+	30, // 6: transom.worker.Request.close:type_name -> transom.worker.Close
+	31, // 7: transom.worker.Request.exit:type_name -> transom.worker.Exit
+	19, // 8: transom.worker.Request.classify:type_name -> transom.worker.Classify
+	32, // 9: transom.worker.Reply.notices:type_name -> transom.worker.Notice
+	33, // 10: transom.worker.Reply.failure:type_name -> transom.worker.Failure
+	20, // 11: transom.worker.Reply.types:type_name -> transom.worker.ResultType
+	26, // 12: transom.worker.Reply.main:type_name -> transom.worker.Rows
+	34, // 13: transom.worker.Reply.side:type_name -> transom.worker.Reply.SideEntry
+	29, // 14: transom.worker.Reply.snapshot:type_name -> transom.worker.Snapshot
+	33, // 15: transom.worker.Reply.row_failures:type_name -> transom.worker.Failure
+	35, // 16: transom.worker.Reply.spent:type_name -> transom.worker.Reply.SpentEntry
+	13, // 17: transom.worker.Reply.counts:type_name -> transom.worker.Count
+	12, // 18: transom.worker.Reply.time_fields:type_name -> transom.worker.TimeField
+	8,  // 19: transom.worker.Reply.compiled:type_name -> transom.worker.Compiled
+	11, // 20: transom.worker.Reply.recalled:type_name -> transom.worker.SlotState
+	33, // 21: transom.worker.Reply.difference:type_name -> transom.worker.Failure
+	36, // 22: transom.worker.Compiled.refusals:type_name -> transom.worker.Compiled.Refusal
+	0,  // 23: transom.worker.Compiled.style:type_name -> transom.worker.Compiled.Style
+	9,  // 24: transom.worker.Compiled.argument:type_name -> transom.worker.Argument
+	10, // 25: transom.worker.Compiled.result:type_name -> transom.worker.Result
+	1,  // 26: transom.worker.Argument.shape:type_name -> transom.worker.Argument.Shape
+	38, // 27: transom.worker.Argument.record:type_name -> transom.worker.Argument.Record
+	2,  // 28: transom.worker.Result.capture:type_name -> transom.worker.Result.Capture
+	15, // 29: transom.worker.Call.function:type_name -> transom.worker.Function
+	14, // 30: transom.worker.OpenAggregate.code:type_name -> transom.worker.Code
+	16, // 31: transom.worker.OpenAggregate.calls:type_name -> transom.worker.Call
+	15, // 32: transom.worker.OpenAggregate.window_function:type_name -> transom.worker.Function
+	3,  // 33: transom.worker.OpenAggregate.windows:type_name -> transom.worker.OpenAggregate.Windows
+	14, // 34: transom.worker.OpenTransform.code:type_name -> transom.worker.Code
+	15, // 35: transom.worker.OpenTransform.function:type_name -> transom.worker.Function
+	14, // 36: transom.worker.Classify.code:type_name -> transom.worker.Code
+	15, // 37: transom.worker.Classify.function:type_name -> transom.worker.Function
+	23, // 38: transom.worker.Step.stretches:type_name -> transom.worker.Stretch
+	24, // 39: transom.worker.Step.firings:type_name -> transom.worker.Firings
+	11, // 40: transom.worker.Step.adopted:type_name -> transom.worker.SlotState
+	22, // 41: transom.worker.Step.expected:type_name -> transom.worker.Outcome
+	39, // 42: transom.worker.Rows.misfits:type_name -> transom.worker.Rows.MisfitsEntry
+	29, // 43: transom.worker.Restore.snapshot:type_name -> transom.worker.Snapshot
+	42, // 44: transom.worker.Snapshot.accumulators:type_name -> transom.worker.Snapshot.AccumulatorsEntry
+	40, // 45: transom.worker.Snapshot.windows:type_name -> transom.worker.Snapshot.Blobs
+	41, // 46: transom.worker.Snapshot.keys:type_name -> transom.worker.Snapshot.KeyState
+	4,  // 47: transom.worker.Failure.kind:type_name -> transom.worker.Failure.Kind
+	26, // 48: transom.worker.Reply.SideEntry.value:type_name -> transom.worker.Rows
+	37, // 49: transom.worker.Argument.Record.fields:type_name -> transom.worker.Argument.Field
+	40, // 50: transom.worker.Snapshot.AccumulatorsEntry.value:type_name -> transom.worker.Snapshot.Blobs
+	5,  // 51: transom.worker.Worker.Exchange:input_type -> transom.worker.Frame
+	5,  // 52: transom.worker.Worker.Exchange:output_type -> transom.worker.Frame
+	52, // [52:53] is the sub-list for method output_type
+	51, // [51:52] is the sub-list for method input_type
+	51, // [51:51] is the sub-list for extension type_name
+	51, // [51:51] is the sub-list for extension extendee
+	0,  // [0:51] is the sub-list for field type_name
 }
 
 func init() { file_transom__worker_worker_proto_init() }
@@ -2396,8 +3273,8 @@ func file_transom__worker_worker_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_transom__worker_worker_proto_rawDesc), len(file_transom__worker_worker_proto_rawDesc)),
-			NumEnums:      2,
-			NumMessages:   30,
+			NumEnums:      5,
+			NumMessages:   38,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -39,7 +39,7 @@ class Request(_message.Message):
     def __init__(self, open_aggregate: _Optional[_Union[OpenAggregate, _Mapping]] = ..., open_transform: _Optional[_Union[OpenTransform, _Mapping]] = ..., step: _Optional[_Union[Step, _Mapping]] = ..., batch: _Optional[_Union[Batch, _Mapping]] = ..., take_snapshot: _Optional[_Union[TakeSnapshot, _Mapping]] = ..., restore: _Optional[_Union[Restore, _Mapping]] = ..., close: _Optional[_Union[Close, _Mapping]] = ..., exit: _Optional[_Union[Exit, _Mapping]] = ..., classify: _Optional[_Union[Classify, _Mapping]] = ..., trace: bool = ...) -> None: ...
 
 class Reply(_message.Message):
-    __slots__ = ("notices", "failure", "types", "main", "side", "snapshot", "order_free", "row_failures", "spent", "is_aggregate", "counts", "peak_bytes", "stateful_keys", "time_fields")
+    __slots__ = ("notices", "failure", "types", "main", "side", "snapshot", "order_free", "row_failures", "spent", "is_aggregate", "counts", "peak_bytes", "stateful_keys", "time_fields", "compiled", "recalled", "difference")
     class SideEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -68,6 +68,9 @@ class Reply(_message.Message):
     PEAK_BYTES_FIELD_NUMBER: _ClassVar[int]
     STATEFUL_KEYS_FIELD_NUMBER: _ClassVar[int]
     TIME_FIELDS_FIELD_NUMBER: _ClassVar[int]
+    COMPILED_FIELD_NUMBER: _ClassVar[int]
+    RECALLED_FIELD_NUMBER: _ClassVar[int]
+    DIFFERENCE_FIELD_NUMBER: _ClassVar[int]
     notices: _containers.RepeatedCompositeFieldContainer[Notice]
     failure: Failure
     types: _containers.RepeatedCompositeFieldContainer[ResultType]
@@ -82,7 +85,129 @@ class Reply(_message.Message):
     peak_bytes: int
     stateful_keys: int
     time_fields: _containers.RepeatedCompositeFieldContainer[TimeField]
-    def __init__(self, notices: _Optional[_Iterable[_Union[Notice, _Mapping]]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., types: _Optional[_Iterable[_Union[ResultType, _Mapping]]] = ..., main: _Optional[_Union[Rows, _Mapping]] = ..., side: _Optional[_Mapping[str, Rows]] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., order_free: bool = ..., row_failures: _Optional[_Iterable[_Union[Failure, _Mapping]]] = ..., spent: _Optional[_Mapping[str, int]] = ..., is_aggregate: bool = ..., counts: _Optional[_Iterable[_Union[Count, _Mapping]]] = ..., peak_bytes: _Optional[int] = ..., stateful_keys: _Optional[int] = ..., time_fields: _Optional[_Iterable[_Union[TimeField, _Mapping]]] = ...) -> None: ...
+    compiled: _containers.RepeatedCompositeFieldContainer[Compiled]
+    recalled: _containers.RepeatedCompositeFieldContainer[SlotState]
+    difference: Failure
+    def __init__(self, notices: _Optional[_Iterable[_Union[Notice, _Mapping]]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., types: _Optional[_Iterable[_Union[ResultType, _Mapping]]] = ..., main: _Optional[_Union[Rows, _Mapping]] = ..., side: _Optional[_Mapping[str, Rows]] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., order_free: bool = ..., row_failures: _Optional[_Iterable[_Union[Failure, _Mapping]]] = ..., spent: _Optional[_Mapping[str, int]] = ..., is_aggregate: bool = ..., counts: _Optional[_Iterable[_Union[Count, _Mapping]]] = ..., peak_bytes: _Optional[int] = ..., stateful_keys: _Optional[int] = ..., time_fields: _Optional[_Iterable[_Union[TimeField, _Mapping]]] = ..., compiled: _Optional[_Iterable[_Union[Compiled, _Mapping]]] = ..., recalled: _Optional[_Iterable[_Union[SlotState, _Mapping]]] = ..., difference: _Optional[_Union[Failure, _Mapping]] = ...) -> None: ...
+
+class Compiled(_message.Message):
+    __slots__ = ("program", "refusals", "style", "argument", "result", "resets")
+    class Style(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        ROW_FUNCTION: _ClassVar[Compiled.Style]
+        STREAM: _ClassVar[Compiled.Style]
+        TABLE: _ClassVar[Compiled.Style]
+        REDUCE: _ClassVar[Compiled.Style]
+    ROW_FUNCTION: Compiled.Style
+    STREAM: Compiled.Style
+    TABLE: Compiled.Style
+    REDUCE: Compiled.Style
+    class Refusal(_message.Message):
+        __slots__ = ("entry", "reason", "file", "line")
+        ENTRY_FIELD_NUMBER: _ClassVar[int]
+        REASON_FIELD_NUMBER: _ClassVar[int]
+        FILE_FIELD_NUMBER: _ClassVar[int]
+        LINE_FIELD_NUMBER: _ClassVar[int]
+        entry: str
+        reason: str
+        file: str
+        line: int
+        def __init__(self, entry: _Optional[str] = ..., reason: _Optional[str] = ..., file: _Optional[str] = ..., line: _Optional[int] = ...) -> None: ...
+    PROGRAM_FIELD_NUMBER: _ClassVar[int]
+    REFUSALS_FIELD_NUMBER: _ClassVar[int]
+    STYLE_FIELD_NUMBER: _ClassVar[int]
+    ARGUMENT_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    RESETS_FIELD_NUMBER: _ClassVar[int]
+    program: bytes
+    refusals: _containers.RepeatedCompositeFieldContainer[Compiled.Refusal]
+    style: Compiled.Style
+    argument: Argument
+    result: Result
+    resets: bool
+    def __init__(self, program: _Optional[bytes] = ..., refusals: _Optional[_Iterable[_Union[Compiled.Refusal, _Mapping]]] = ..., style: _Optional[_Union[Compiled.Style, str]] = ..., argument: _Optional[_Union[Argument, _Mapping]] = ..., result: _Optional[_Union[Result, _Mapping]] = ..., resets: bool = ...) -> None: ...
+
+class Argument(_message.Message):
+    __slots__ = ("shape", "reshapes", "record")
+    class Shape(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        OTHER: _ClassVar[Argument.Shape]
+        SINGLE: _ClassVar[Argument.Shape]
+        SPREAD: _ClassVar[Argument.Shape]
+        TUPLE: _ClassVar[Argument.Shape]
+        COLUMNS: _ClassVar[Argument.Shape]
+        ROW: _ClassVar[Argument.Shape]
+        DICT: _ClassVar[Argument.Shape]
+        JSON: _ClassVar[Argument.Shape]
+        RECORD: _ClassVar[Argument.Shape]
+    OTHER: Argument.Shape
+    SINGLE: Argument.Shape
+    SPREAD: Argument.Shape
+    TUPLE: Argument.Shape
+    COLUMNS: Argument.Shape
+    ROW: Argument.Shape
+    DICT: Argument.Shape
+    JSON: Argument.Shape
+    RECORD: Argument.Shape
+    class Field(_message.Message):
+        __slots__ = ("name", "optional", "default")
+        NAME_FIELD_NUMBER: _ClassVar[int]
+        OPTIONAL_FIELD_NUMBER: _ClassVar[int]
+        DEFAULT_FIELD_NUMBER: _ClassVar[int]
+        name: str
+        optional: bool
+        default: bytes
+        def __init__(self, name: _Optional[str] = ..., optional: bool = ..., default: _Optional[bytes] = ...) -> None: ...
+    class Record(_message.Message):
+        __slots__ = ("module", "name", "is_tuple", "frozen", "fields")
+        MODULE_FIELD_NUMBER: _ClassVar[int]
+        NAME_FIELD_NUMBER: _ClassVar[int]
+        IS_TUPLE_FIELD_NUMBER: _ClassVar[int]
+        FROZEN_FIELD_NUMBER: _ClassVar[int]
+        FIELDS_FIELD_NUMBER: _ClassVar[int]
+        module: str
+        name: str
+        is_tuple: bool
+        frozen: bool
+        fields: _containers.RepeatedCompositeFieldContainer[Argument.Field]
+        def __init__(self, module: _Optional[str] = ..., name: _Optional[str] = ..., is_tuple: bool = ..., frozen: bool = ..., fields: _Optional[_Iterable[_Union[Argument.Field, _Mapping]]] = ...) -> None: ...
+    SHAPE_FIELD_NUMBER: _ClassVar[int]
+    RESHAPES_FIELD_NUMBER: _ClassVar[int]
+    RECORD_FIELD_NUMBER: _ClassVar[int]
+    shape: Argument.Shape
+    reshapes: bool
+    record: Argument.Record
+    def __init__(self, shape: _Optional[_Union[Argument.Shape, str]] = ..., reshapes: bool = ..., record: _Optional[_Union[Argument.Record, _Mapping]] = ...) -> None: ...
+
+class Result(_message.Message):
+    __slots__ = ("capture", "annotated", "key_hint")
+    class Capture(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        FIT: _ClassVar[Result.Capture]
+        TEXT: _ClassVar[Result.Capture]
+        EXACT: _ClassVar[Result.Capture]
+        KEY: _ClassVar[Result.Capture]
+        TRUTH: _ClassVar[Result.Capture]
+    FIT: Result.Capture
+    TEXT: Result.Capture
+    EXACT: Result.Capture
+    KEY: Result.Capture
+    TRUTH: Result.Capture
+    CAPTURE_FIELD_NUMBER: _ClassVar[int]
+    ANNOTATED_FIELD_NUMBER: _ClassVar[int]
+    KEY_HINT_FIELD_NUMBER: _ClassVar[int]
+    capture: Result.Capture
+    annotated: bool
+    key_hint: bytes
+    def __init__(self, capture: _Optional[_Union[Result.Capture, str]] = ..., annotated: bool = ..., key_hint: _Optional[bytes] = ...) -> None: ...
+
+class SlotState(_message.Message):
+    __slots__ = ("accumulators", "given")
+    ACCUMULATORS_FIELD_NUMBER: _ClassVar[int]
+    GIVEN_FIELD_NUMBER: _ClassVar[int]
+    accumulators: _containers.RepeatedScalarFieldContainer[bytes]
+    given: bytes
+    def __init__(self, accumulators: _Optional[_Iterable[bytes]] = ..., given: _Optional[bytes] = ...) -> None: ...
 
 class TimeField(_message.Message):
     __slots__ = ("column", "note", "is_date")
@@ -145,7 +270,7 @@ class Call(_message.Message):
     def __init__(self, name: _Optional[str] = ..., function: _Optional[_Union[Function, _Mapping]] = ..., columns: _Optional[_Iterable[int]] = ..., reduce: bool = ...) -> None: ...
 
 class OpenAggregate(_message.Message):
-    __slots__ = ("code", "args", "calls", "window_function", "windows", "keyed", "retracts", "sole", "chained", "side_outputs", "merges", "durable", "recoverable", "lenient", "float_columns", "float_keys")
+    __slots__ = ("code", "args", "calls", "window_function", "windows", "keyed", "retracts", "sole", "chained", "side_outputs", "merges", "durable", "recoverable", "lenient", "float_columns", "float_keys", "compile")
     class Windows(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         TIME: _ClassVar[OpenAggregate.Windows]
@@ -172,6 +297,7 @@ class OpenAggregate(_message.Message):
     LENIENT_FIELD_NUMBER: _ClassVar[int]
     FLOAT_COLUMNS_FIELD_NUMBER: _ClassVar[int]
     FLOAT_KEYS_FIELD_NUMBER: _ClassVar[int]
+    COMPILE_FIELD_NUMBER: _ClassVar[int]
     code: Code
     args: bytes
     calls: _containers.RepeatedCompositeFieldContainer[Call]
@@ -188,10 +314,11 @@ class OpenAggregate(_message.Message):
     lenient: bool
     float_columns: _containers.RepeatedScalarFieldContainer[int]
     float_keys: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, code: _Optional[_Union[Code, _Mapping]] = ..., args: _Optional[bytes] = ..., calls: _Optional[_Iterable[_Union[Call, _Mapping]]] = ..., window_function: _Optional[_Union[Function, _Mapping]] = ..., windows: _Optional[_Union[OpenAggregate.Windows, str]] = ..., keyed: bool = ..., retracts: bool = ..., sole: bool = ..., chained: bool = ..., side_outputs: _Optional[_Iterable[str]] = ..., merges: bool = ..., durable: bool = ..., recoverable: bool = ..., lenient: bool = ..., float_columns: _Optional[_Iterable[int]] = ..., float_keys: _Optional[_Iterable[int]] = ...) -> None: ...
+    compile: bool
+    def __init__(self, code: _Optional[_Union[Code, _Mapping]] = ..., args: _Optional[bytes] = ..., calls: _Optional[_Iterable[_Union[Call, _Mapping]]] = ..., window_function: _Optional[_Union[Function, _Mapping]] = ..., windows: _Optional[_Union[OpenAggregate.Windows, str]] = ..., keyed: bool = ..., retracts: bool = ..., sole: bool = ..., chained: bool = ..., side_outputs: _Optional[_Iterable[str]] = ..., merges: bool = ..., durable: bool = ..., recoverable: bool = ..., lenient: bool = ..., float_columns: _Optional[_Iterable[int]] = ..., float_keys: _Optional[_Iterable[int]] = ..., compile: bool = ...) -> None: ...
 
 class OpenTransform(_message.Message):
-    __slots__ = ("code", "args", "function", "role", "rejects", "lenient", "float_columns")
+    __slots__ = ("code", "args", "function", "role", "rejects", "lenient", "float_columns", "compile")
     CODE_FIELD_NUMBER: _ClassVar[int]
     ARGS_FIELD_NUMBER: _ClassVar[int]
     FUNCTION_FIELD_NUMBER: _ClassVar[int]
@@ -199,6 +326,7 @@ class OpenTransform(_message.Message):
     REJECTS_FIELD_NUMBER: _ClassVar[int]
     LENIENT_FIELD_NUMBER: _ClassVar[int]
     FLOAT_COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    COMPILE_FIELD_NUMBER: _ClassVar[int]
     code: Code
     args: bytes
     function: Function
@@ -206,7 +334,8 @@ class OpenTransform(_message.Message):
     rejects: bool
     lenient: bool
     float_columns: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, code: _Optional[_Union[Code, _Mapping]] = ..., args: _Optional[bytes] = ..., function: _Optional[_Union[Function, _Mapping]] = ..., role: _Optional[str] = ..., rejects: bool = ..., lenient: bool = ..., float_columns: _Optional[_Iterable[int]] = ...) -> None: ...
+    compile: bool
+    def __init__(self, code: _Optional[_Union[Code, _Mapping]] = ..., args: _Optional[bytes] = ..., function: _Optional[_Union[Function, _Mapping]] = ..., role: _Optional[str] = ..., rejects: bool = ..., lenient: bool = ..., float_columns: _Optional[_Iterable[int]] = ..., compile: bool = ...) -> None: ...
 
 class Classify(_message.Message):
     __slots__ = ("code", "function")
@@ -223,7 +352,7 @@ class ResultType(_message.Message):
     def __init__(self, declared: _Optional[bytes] = ...) -> None: ...
 
 class Step(_message.Message):
-    __slots__ = ("args", "rows", "first_row", "stretches", "slot_count", "firings", "now")
+    __slots__ = ("args", "rows", "first_row", "stretches", "slot_count", "firings", "now", "adopted", "recall", "expected")
     ARGS_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
     FIRST_ROW_FIELD_NUMBER: _ClassVar[int]
@@ -231,6 +360,9 @@ class Step(_message.Message):
     SLOT_COUNT_FIELD_NUMBER: _ClassVar[int]
     FIRINGS_FIELD_NUMBER: _ClassVar[int]
     NOW_FIELD_NUMBER: _ClassVar[int]
+    ADOPTED_FIELD_NUMBER: _ClassVar[int]
+    RECALL_FIELD_NUMBER: _ClassVar[int]
+    EXPECTED_FIELD_NUMBER: _ClassVar[int]
     args: bytes
     rows: bytes
     first_row: int
@@ -238,7 +370,18 @@ class Step(_message.Message):
     slot_count: int
     firings: Firings
     now: int
-    def __init__(self, args: _Optional[bytes] = ..., rows: _Optional[bytes] = ..., first_row: _Optional[int] = ..., stretches: _Optional[_Iterable[_Union[Stretch, _Mapping]]] = ..., slot_count: _Optional[int] = ..., firings: _Optional[_Union[Firings, _Mapping]] = ..., now: _Optional[int] = ...) -> None: ...
+    adopted: _containers.RepeatedCompositeFieldContainer[SlotState]
+    recall: _containers.RepeatedScalarFieldContainer[int]
+    expected: _containers.RepeatedCompositeFieldContainer[Outcome]
+    def __init__(self, args: _Optional[bytes] = ..., rows: _Optional[bytes] = ..., first_row: _Optional[int] = ..., stretches: _Optional[_Iterable[_Union[Stretch, _Mapping]]] = ..., slot_count: _Optional[int] = ..., firings: _Optional[_Union[Firings, _Mapping]] = ..., now: _Optional[int] = ..., adopted: _Optional[_Iterable[_Union[SlotState, _Mapping]]] = ..., recall: _Optional[_Iterable[int]] = ..., expected: _Optional[_Iterable[_Union[Outcome, _Mapping]]] = ...) -> None: ...
+
+class Outcome(_message.Message):
+    __slots__ = ("accumulators", "results")
+    ACCUMULATORS_FIELD_NUMBER: _ClassVar[int]
+    RESULTS_FIELD_NUMBER: _ClassVar[int]
+    accumulators: _containers.RepeatedScalarFieldContainer[bytes]
+    results: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, accumulators: _Optional[_Iterable[bytes]] = ..., results: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class Stretch(_message.Message):
     __slots__ = ("slots", "ops", "operands")

@@ -104,7 +104,8 @@ func (w *worker) code(shards int) *workerpb.Code {
 	code.ImportPath = append(code.ImportPath, w.python.importPath...)
 	for _, value := range w.host.Functions {
 		if f, ok := value.(*function); ok && f.python == w.python {
-			w.require(f.target, code)
+			// A target that two functions have is listed twice, since each will run its open.
+			code.Targets = append(code.Targets, w.located(f.target))
 			if f.converts() {
 				w.require(f.value, code)
 			}
@@ -115,14 +116,20 @@ func (w *worker) code(shards int) *workerpb.Code {
 
 // require adds a target to code and returns it as the worker knows it.
 func (w *worker) require(target string, code *workerpb.Code) string {
+	target = w.located(target)
+	if !slices.Contains(code.Targets, target) {
+		code.Targets = append(code.Targets, target)
+	}
+	return target
+}
+
+// located gives an embedded file its path on disk.
+func (w *worker) located(target string) string {
 	if colon := strings.LastIndex(target, ":"); colon > 0 && w.python.files != nil {
 		file := path.Clean(target[:colon])
 		if info, err := fs.Stat(w.python.files, file); err == nil && !info.IsDir() {
-			target = filepath.Join(w.files.Dir(), file) + target[colon:]
+			return filepath.Join(w.files.Dir(), file) + target[colon:]
 		}
-	}
-	if !slices.Contains(code.Targets, target) {
-		code.Targets = append(code.Targets, target)
 	}
 	return target
 }

@@ -69,6 +69,22 @@ def loaded_modules() -> list[str]:
     return [module.__name__ for module in _registry.modules.values()]
 
 
+def announced() -> list[str]:
+    """The targets of the whole job, each as often as a function has it."""
+    return _registry.targets
+
+
+def peek(target: str) -> object:
+    """What a target names, or None if it has not been loaded. No code runs."""
+    place, _, name = target.rpartition(":")
+    found: object = sys.modules.get(place)
+    if _is_file(place):
+        found = _registry.modules.get(Path(place).expanduser().resolve())
+    for part in name.split("."):
+        found = getattr(found, "__dict__", {}).get(part)
+    return found
+
+
 def _is_file(place: str) -> bool:
     return place.lower().endswith(".py") or "/" in place
 

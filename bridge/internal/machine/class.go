@@ -43,3 +43,5 @@ type Class struct {
 
 func (c *Class) hasDict() bool { return c.Kind >= ClassDataclass }
 func (c *Class) isTuple() bool { return c.Kind == ClassNamedTuple || c.Kind == ClassColumns }
+
+func (c *Class) isIndexedByName() bool { return c.Kind == ClassRow || c.Kind == ClassColumns }

@@ -139,3 +139,16 @@ func (v Value) sequence() ([]Value, bool) {
 	}
 	return nil, false
 }
+
+// isTuple reports whether the value is a tuple, with names or without.
+func (v Value) isTuple() bool {
+	return v.kind == KindTuple || (v.kind == KindInstance && v.object().class.isTuple())
+}
+
+// asFloat returns a number as a float.
+func (v Value) asFloat() float64 {
+	if v.kind == KindFloat {
+		return v.Float()
+	}
+	return float64(v.Int())
+}

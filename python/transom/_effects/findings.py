@@ -1,0 +1,62 @@
+"""The answer of a survey, and the notes that it is made from."""
+
+from __future__ import annotations
+
+import enum
+import os
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Effects:
+    """What a function may do."""
+
+    # It may change self, a global, a closure, a default argument or a class, or it uses keyed state.
+    changes_state: bool
+    # Running it again, or in another process, could be seen or could give another result.
+    acts: bool
+    # It is safe to run in more workers.
+    spreads: bool
+    # Its result may be, or hold, a mutable object that outlives the call.
+    shares: bool
+    # It may change its argument or a part of it. A fold does so too if it keeps a part that may be mutable.
+    changes_argument: bool
+    # It is a generator that may yield one mutable object twice, or change what it has yielded.
+    reuses: bool
+    # Why it does not spread, as "file:line: cause".
+    reason: str = ""
+
+
+class Level(enum.IntEnum):
+    """How much an action matters. Each level includes those below it."""
+
+    NONE = 0
+    LOOKS = 1  # Any number of workers may do it, such as reading the clock.
+    SHOWS = 2  # The number of workers could be seen.
+    STATE = 3
+    DOUBT = 4
+
+
+class Findings:
+    """The gravest action so far, and where the survey is."""
+
+    def __init__(self) -> None:
+        self.level, self.reason = Level.NONE, ""
+        self.file, self.line = "", 0
+
+    def note(self, level: Level, cause: str) -> None:
+        if level >= Level.SHOWS and not self.reason:
+            self.reason = f"{os.path.basename(self.file)}:{self.line}: {cause}" if self.file else cause
+        self.level = max(self.level, level)
+
+    def effects(self, *, shares: bool, changes_argument: bool, reuses: bool) -> Effects:
+        doubt = self.level == Level.DOUBT
+        return Effects(
+            changes_state=self.level >= Level.STATE,
+            acts=self.level >= Level.LOOKS,
+            spreads=self.level < Level.SHOWS,
+            shares=shares or doubt,
+            changes_argument=changes_argument or doubt,
+            reuses=reuses or doubt,
+            reason=self.reason,
+        )

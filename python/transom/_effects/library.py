@@ -1,0 +1,159 @@
+"""Calls into the standard library and installed packages."""
+
+from __future__ import annotations
+
+import builtins
+
+from transom._effects import catalog
+from transom._effects.catalog import Gives
+from transom._effects.findings import Level
+from transom._effects.objects import Objects
+from transom._effects.values import IMMUTABLE, Arguments, Code, Live, Thing, Value, one
+
+_BUILT_IN_TYPES = ("str", "bytes", "int", "float", "list", "dict", "set", "frozenset", "tuple", "collections.deque")
+_METRICS = "transom.metrics"
+_COUNTING = ("inc", "dec", "mark_event", "update")
+_NAMING_METRICS = ("add_group", "counter", "meter", "distribution", "gauge")
+
+
+class Library(Objects):
+    """Such code has no state unless the catalog says so, and changes its arguments unless the catalog says not."""
+
+    def call_function(self, name: str, arguments: Arguments) -> Value:
+        holder, _, word = name.rpartition(".")
+        if holder.startswith(_METRICS):
+            return self._use_metric(word)
+        if holder in _BUILT_IN_TYPES and word != "fromkeys":
+            return self._call_unbound(word, arguments)
+        if name == "type":
+            return self.type_of(arguments.first())
+        if name == "vars" and arguments.positional:
+            return arguments.first()
+        if name in ("getattr", "vars"):
+            return self.doubt(f"it calls {name} with a name that is computed")
+        self._note_action(name, word, arguments, catalog.find(catalog.ACTIONS, name))
+        if name == "next":
+            self.change(
+                (thing for thing in arguments.first() if thing.lasting or thing is self.argument),
+                IMMUTABLE,
+                "it advances an iterator that outlives the call",
+            )
+        if name in catalog.CHANGING_FUNCTIONS:
+            return self._change_receiver(arguments.first(), name, arguments.rest())
+        if name in ("min", "max") and len(arguments.positional) > 1 and not arguments.named:
+            return self.as_operands(arguments.all())
+        gives = Gives.WRAPPER if _is_exception(name) else catalog.find(catalog.FUNCTIONS, name)
+        if gives is None:
+            return self.call_unknown(name, arguments)
+        if gives is Gives.FRESH and word in ("load", "reader", "DictReader"):
+            self.members(arguments.first())
+        return self._result(gives, arguments)
+
+    def _call_unbound(self, name: str, arguments: Arguments) -> Value:
+        result = self.call_library_method(None, name, arguments.rest())
+        return result.union(*(self.call_library_method(each, name, arguments.rest()) for each in arguments.first()))
+
+    def call_library_method(self, receiver: Thing | None, name: str, arguments: Arguments) -> Value:
+        """With no receiver, it is a method of an immutable value."""
+        kind = receiver.kind if isinstance(receiver, Live) else None
+        if name == "get_metrics_group" or name == "get_metric_group":
+            return self.named(_METRICS)
+        if kind is not None and kind.__module__ == _METRICS:
+            return self._use_metric(name)
+        if name in catalog.KEYED_STATE or (
+            kind is not None and kind.__module__ in ("transom.state", "transom._handles")
+        ):
+            self.change_state(arguments.all(), "it uses keyed state")
+            return one(self.hidden)
+        self._note_action(f"{name}()", name, arguments, None)
+        if kind is not None:
+            self.note_use(kind)
+            if kind.__module__.startswith(("logging", "pathlib")):
+                return self.vague()
+        value = IMMUTABLE if receiver is None else one(receiver)
+        if name in catalog.METHODS:
+            return self._result(catalog.METHODS[name], arguments.after(value))
+        if receiver is None:
+            return self._result(Gives.REGROUPED, arguments) if arguments.all() else self.made()
+        if name in catalog.CHANGING_METHODS:
+            return self._change_receiver(value, f"{name}()", arguments)
+        return self.call_unknown(f"{name}()", arguments.after(value))
+
+    def _use_metric(self, name: str) -> Value:
+        if name in _NAMING_METRICS:
+            return self.named(_METRICS)
+        self.findings.note(Level.LOOKS if name in _COUNTING else Level.STATE, "it reads a metric of its own worker")
+        return IMMUTABLE
+
+    def _note_action(self, name: str, word: str, arguments: Arguments, level: Level | None) -> None:
+        if word == "open" and not name.startswith(("posix", "os.", "shelve", "dbm")):
+            is_read = arguments.mode is not None and not set(arguments.mode) & set("wax+")
+            self.findings.note(Level.LOOKS if is_read else Level.SHOWS, "it opens a file to write")
+        elif name not in ("json.load", "pickle.load"):
+            level = max(level or Level.NONE, catalog.ACTIONS_BY_WORD.get(word, Level.NONE))
+            self.findings.note(level, f"it calls {name}")
+
+    def _change_receiver(self, receiver: Value, name: str, arguments: Arguments) -> Value:
+        given = arguments.all()
+        self._call_back(given, self.members(receiver))
+        if name.startswith(("update", "extend")) or name.endswith("_update()"):
+            inside = self.members(given)
+            given = inside.union(self.members(inside), *arguments.named.values())
+        self.change(receiver, given, f"it calls {name} on an object that outlives the call")
+        return self.members(receiver) | given
+
+    def call_unknown(self, name: str, arguments: Arguments) -> Value:
+        everything = self.meet(self.reach(arguments.all()))
+        everything |= self._call_back(everything, everything)
+        cause = f"it gives {name} an object that outlives the call, and may be changed"
+        self.change(self.mutable(everything), self.mutable(everything), cause)
+        return self.vague(everything)
+
+    def _call_back(self, given: Value, passed: Value) -> Value:
+        """Call the functions among a library's arguments."""
+        functions = frozenset(thing for thing in given if _is_callable(thing))
+        return self.call(functions, Arguments(loose=passed - functions)) if functions else IMMUTABLE
+
+    def _result(self, gives: Gives, arguments: Arguments) -> Value:
+        given = arguments.all()
+        if gives is Gives.NOTHING:
+            return IMMUTABLE
+        inside = self.meet(self.members(given))
+        called = self._call_back(given, inside | given if gives is Gives.WRAPPER else inside)
+        if gives is Gives.SCALAR:
+            return IMMUTABLE
+        if gives is Gives.FLAT:
+            return self.made()
+        if gives is Gives.FRESH:
+            return self.vague(called)
+        if gives is Gives.COPY:
+            return self.made(inside)
+        if gives is Gives.REGROUPED:
+            return self.vague(inside.union(self.members(inside), called, *arguments.named.values()))
+        if gives is Gives.WRAPPER:
+            return self.vague(given | inside | called)
+        if gives is Gives.NUMBER:
+            return self.arithmetic(inside | given) | self.as_operands(inside)
+        others = arguments.rest().all() | (arguments.first() if "key" in arguments.named else IMMUTABLE)
+        return (
+            self.members(arguments.first())
+            | called
+            | {thing for thing in others if "key" not in arguments.named or not _is_callable(thing)}
+        )
+
+
+def _is_callable(thing: Thing) -> bool:
+    return (
+        isinstance(thing, Code)
+        or (isinstance(thing, Live) and callable(thing.objects[0]))
+        or (
+            thing.kind is not None
+            and not isinstance(thing, Live)
+            and any("__call__" in vars(base) for base in thing.kind.__mro__)
+        )
+    )
+
+
+def _is_exception(name: str) -> bool:
+    found = getattr(builtins, name, None)
+    return isinstance(found, type) and issubclass(found, BaseException)

@@ -1,173 +1,167 @@
-"""What the benchmark runs."""
+"""The cases that need no broker and no other engine, in pieces. The two sides of a ratio are in one piece."""
 
-import subprocess
 import sys
-from pathlib import Path
+from dataclasses import replace
 
 import resuming
-from measuring import HERE, OUTPUT, STATE, WORK, Case
-from workload import readings
+from commands import (
+    AVERAGE,
+    NO_COMPILE,
+    ROWS,
+    TABLE_AVERAGE,
+    TRANSOM,
+    built_in,
+    changelog,
+    derived,
+    embedded,
+    frame,
+    mean,
+    sql,
+    windowed,
+    worker_python,
+)
+from measuring import OUTPUT, STATE, WORK, Case
+from workload import fresh_keys, orders, readings
 
-ROWS = 5_000_000
-FLINK_ROWS = 300_000
-FLINK_SESSION_ROWS = 20_000
-BYTEWAX_ROWS = 1_000_000
-TRANSOM = WORK / "transom"
-EMBEDDED = WORK / "embedded"
-AVERAGE = "average.py:Average"
-WINDOWS = {"tumbling": "tumbling:5s", "session": "session:300ms", "hour": "tumbling:1h", "sliding": "sliding:10s/1s"}
-# The fastest mode that works: thread mode and the Table API fail where sessions join.
-FLINK_MODES = {"tumbling": "thread", "session": "process", "hour": "thread"}
-
-
-def environment(name: str, *packages: str) -> Path:
-    python = WORK / name / "bin" / "python"
-    if not (WORK / name / "ready").exists():
-        subprocess.check_call([sys.executable, "-m", "venv", WORK / name])
-        subprocess.check_call([python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *packages])
-        (WORK / name / "ready").touch()
-    return python
-
-
-def build() -> None:
-    subprocess.check_call(["go", "build", "-o", f"{WORK}/", "./embedded", "./broker", "../../cmd/transom"], cwd=HERE)
+ORDER_ROWS = 2_000_000
+HUGE_ORDER_ROWS = 1_000_000
 
 
-def data(workload: str, rows: int) -> Path:
-    return readings(rows, rows // 5 if workload == "hour" else 1000)
+def plain_loop(job: str, rows: int) -> Case:
+    return Case([worker_python(), "peers/plain_job.py", f"{job}_job.py", orders(rows)], rows, runs=5)
 
 
-def derived(name: str, query: str) -> Path:
-    if not (WORK / name).exists():
-        subprocess.check_call([TRANSOM, "sql", query, f"--table=t={readings(ROWS)}", "-o", WORK / name])
-    return WORK / name
+def usual_job(job: str, *more: str, rows: int = ORDER_ROWS, huge: bool = False) -> Case:
+    file = f"{job}_job.py"
+    flags = ["--format=text", f"--map={file}:parse", f"--filter={file}:keep", f"--time-fn={file}:Stamp"]
+    flags += ["--out-of-order=2s", f"--key-fn={file}:key", "--window=tumbling:1m"]
+    flags += [f"--agg=s={file}:Summary", f"--window-fn={file}:Report"]
+    return Case([TRANSOM, "run", orders(rows, huge=huge), *flags, "-o", OUTPUT, *more], rows, runs=5)
 
 
-def transom(
-    workload: str, function: str = AVERAGE, *more: object, rows: int = ROWS, path: "Path | None" = None
-) -> Case:
-    flags = ["--key=sensor", "--time=ts", "--out-of-order=1s", f"--window={WINDOWS[workload]}", "-o", OUTPUT]
-    command = [TRANSOM, "run", path or data(workload, rows), *flags, f"--agg=avg={function}(temp)", *more]
-    return Case(command, rows, f"{workload} {rows}")
+def usual() -> dict[str, Case]:
+    cases = {}
+    for job, flag in (("orders", NO_COMPILE), ("baskets", "--parallelism=1")):
+        plain = plain_loop(job, ORDER_ROWS)
+        cases[f"{job}, plain loop"] = plain
+        cases[job] = replace(usual_job(job), like=plain)
+        cases[f"{job}, {flag}"] = replace(usual_job(job, flag), like=plain)
+    return cases
 
 
-def sql(query: str, *more: str, function: str = "variants.py:TableAverage", answer: str = "") -> Case:
-    flags = [f"--table=t={readings(ROWS)}", "--time=ts", "--out-of-order=1s", f"--udf=mean={function}", "-o", OUTPUT]
-    return Case([TRANSOM, "sql", query, *flags, *more], ROWS, answer)
-
-
-def frame(rows: int, function: str = "mean") -> Case:
-    over = f"PARTITION BY sensor ORDER BY ts ROWS {rows - 1} PRECEDING"
-    return sql(f"SELECT {function}(temp) OVER ({over}) AS avg FROM t")
-
-
-def summed(kind: str) -> Case:
-    """The same readings in Parquet, as numbers of one SQL type."""
-    query = f"SELECT sensor, CAST(temp AS {kind}) AS temp, ts FROM t"
-    return apart(transom("tumbling", "sum", path=derived(f"{kind.split('(')[0].lower()}.parquet", query)))
-
-
-def embedded(job: str, target: str = "", runs: int = 0) -> Case:
-    answer = f"tumbling {ROWS}" if job in ("function", "built-in", "memory") else ""
-    command: list[object] = [EMBEDDED, job, readings(ROWS), STATE if job == "pause" else OUTPUT, target]
-    return Case(command, ROWS, answer, prints=bool(target), runs=runs)
-
-
-def resumed(rows: int) -> Case:
-    return Case([*resuming.job(TRANSOM, rows)], before=[sys.executable, "resuming.py", TRANSOM, rows])
-
-
-def apart(case: Case) -> Case:
-    """The case, with no output to compare."""
-    case.answer = ""
-    return case
-
-
-def own_cases(python: Path) -> dict[str, Case]:
-    tumble = (
-        "FROM TABLE(TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '5' SECOND)) GROUP BY sensor, window_start, window_end"
-    )
-    windowed = f"SELECT sensor, window_start, window_end, mean(temp) AS avg {tumble}"
-    tumbling = f"tumbling {ROWS}"
+def fallback() -> dict[str, Case]:
+    huge = readings(ROWS, huge=True)
+    sums = windowed("tumbling", AVERAGE, NO_COMPILE, path=huge)
+    parsed = usual_job("orders", NO_COMPILE, rows=HUGE_ORDER_ROWS, huge=True)
     return {
-        "tumbling": transom("tumbling"),
-        "tumbling, --no-recovery": transom("tumbling", AVERAGE, "--no-recovery"),
-        "tumbling, checkpoints": transom("tumbling", AVERAGE, f"--checkpoint={STATE}", "--checkpoint-every=1s"),
-        "tumbling, SQL": sql(windowed, function=AVERAGE, answer=tumbling),
-        "tumbling, JSON Lines": transom("tumbling", path=derived("in.jsonl", "SELECT * FROM t")),
-        "tumbling, Parquet": transom("tumbling", path=derived("in.parquet", "SELECT * FROM t")),
-        "tumbling, ten times": apart(transom("tumbling", rows=ROWS * 10)),
-        "resume, ten times": resumed(ROWS * 10),
-        "cksum, ten times": Case(["cksum", readings(ROWS * 10)]),
-        "plain script": Case([python, "peers/plain_script.py", readings(ROWS)], ROWS, tumbling),
-        "bare loop": Case([python, "peers/bare_loop.py"], prints=True),
-        "in memory": embedded("memory", AVERAGE),
-        "in memory, vectorised": embedded("memory", "variants.py:Vectorised"),
-        "built-in": transom("tumbling", "avg"),
+        "huge sums, --no-compile": sums,
+        "huge sums": replace(windowed("tumbling", AVERAGE, path=huge), like=sums),
+        "huge orders, --no-compile": parsed,
+        "huge orders": replace(usual_job("orders", rows=HUGE_ORDER_ROWS, huge=True), like=parsed),
+    }
+
+
+def built_ins() -> dict[str, Case]:
+    def summed(kind: str) -> Case:
+        query = f"SELECT sensor, CAST(temp AS {kind}) AS temp, ts FROM t"
+        return windowed("tumbling", "sum", path=derived(f"{kind.split('(')[0].lower()}.parquet", query))
+
+    stop_at_end = [sys.executable, "resuming.py", TRANSOM, ROWS * 10]
+    return {
+        "built-in": built_in("tumbling"),
+        "tumbling, compiled": mean("tumbling", AVERAGE),
+        "sliding, built-in": built_in("sliding"),
         "built-in, embedded": embedded("built-in"),
+        "Go function, embedded": embedded("function"),
         "sum of floats": summed("DOUBLE"),
         "sum of decimals": summed("DECIMAL(10, 2)"),
-        "Go function, embedded": embedded("function"),
-        "sliding": transom("sliding"),
-        "sliding, panes": transom("sliding", "variants.py:Paned"),
-        "sliding, built-in": transom("sliding", "avg"),
-        "session": transom("session"),
-        "many keys": transom("hour"),
-        "slow add, 1 worker": transom("tumbling", "variants.py:Slow", "--parallelism=1", rows=ROWS // 10),
-        "slow add, 2 workers": transom("tumbling", "variants.py:Slow", "--parallelism=2", rows=ROWS // 10),
-        "list": apart(transom("hour", "variants.py:Listed", path=readings(ROWS))),
-        "list, a tenth": apart(transom("hour", "variants.py:Listed", rows=ROWS // 10, path=readings(ROWS // 10))),
-        "changelog": sql("SELECT sensor, mean(temp) AS avg FROM t GROUP BY sensor", "--changelog"),
-        "OVER 10": frame(10),
-        "OVER 1,000": frame(1000),
-        "OVER 10, built-in": frame(10, "AVG"),
-        "OVER 1,000, built-in": frame(1000, "AVG"),
-        "start-up": transom("tumbling", rows=10),
-        "imports": Case([python, "-c", "import cloudpickle, google.protobuf, grpc, numpy, pyarrow"]),
-        "latency": embedded("latency", AVERAGE, runs=3),
-        "replacement": embedded("replacement", "variants.py:WorkerId"),
-        "checkpoint pause": embedded("pause", AVERAGE, runs=1),
+        "resume, ten times": Case([*resuming.job(TRANSOM, ROWS * 10)], before=stop_at_end),
+        "cksum, ten times": Case(["cksum", readings(ROWS * 10)]),
     }
 
 
-def peer_cases() -> dict[str, Case]:
-    flink = environment("flink", "apache-flink==2.1.0", "setuptools<80")
-    bytewax = environment("bytewax", "bytewax==0.21.1")
-
-    def on_flink(mode: str, workload: str, rows: int) -> Case:
-        def command(count: int) -> list[object]:
-            # Flink starts its workers with the python on the path, and embeds one from PYTHONPATH.
-            sites = next(flink.parent.parent.glob("lib/*/site-packages"))
-            setting = ["sh", "-c", 'PATH="$0:$PATH" exec "$@"', flink.parent, "env", f"PYTHONPATH={sites}"]
-            return [*setting, flink, "peers/flink_job.py", mode, workload, data(workload, count), OUTPUT]
-
-        # PyFlink loses rows where sessions join, so its answer there is not compared.
-        answer = "" if workload == "session" else f"{workload} {rows}"
-        return Case(command(rows), rows, answer, start_up=command(1000), runs=1)
-
+def compiled() -> dict[str, Case]:
     cases = {
-        "DuckDB": Case([environment("duckdb", "duckdb"), "peers/duckdb_job.py", readings(ROWS), OUTPUT], ROWS),
-        "Flink, built-in AVG": on_flink("java", "tumbling", ROWS),
+        "start-up, built-in": built_in("tumbling", rows=10),
+        "start-up, compiled": mean("tumbling", AVERAGE, rows=10),
+        "session, built-in": built_in("session"),
+        "session, compiled": mean("session", AVERAGE),
+        "many keys, built-in": built_in("hour"),
+        "many keys, compiled": replace(mean("hour", AVERAGE), weighed=True),
+        "changelog, built-in": changelog("AVG"),
+        # An unchanged mean writes no row, so the built-in's other rounding gives it a few more or fewer.
+        "changelog, compiled": replace(changelog(TABLE_AVERAGE), like=changelog(TABLE_AVERAGE, NO_COMPILE)),
+        "OVER 10, built-in": frame(10, "AVG"),
+        "OVER 10, compiled": frame(10, TABLE_AVERAGE),
     }
-    cases["DuckDB"].answer = f"tumbling {ROWS}"
-    for workload in ("tumbling", "session", "hour"):
-        mode = FLINK_MODES[workload]
-        rows = FLINK_SESSION_ROWS if workload == "session" else FLINK_ROWS
-        cases[f"PyFlink {mode}, {workload}"] = on_flink(mode, workload, rows)
-        full, least = (
-            [bytewax, "peers/bytewax_job.py", workload, data(workload, n), OUTPUT] for n in (BYTEWAX_ROWS, 1000)
-        )
-        cases[f"Bytewax, {workload}"] = Case(full, BYTEWAX_ROWS, f"{workload} {BYTEWAX_ROWS}", start_up=least, runs=1)
-    return cases
+    return {name: replace(case, runs=5) for name, case in cases.items()} | {"OVER 1,000, built-in": frame(1000, "AVG")}
 
 
-def memory_cases() -> dict[str, Case]:
-    """One-row windows on keys that never repeat, with every tenth row rejected."""
-    cases = {}
-    for name, rows in (("fresh keys, a tenth", 1_000_000), ("fresh keys", 10_000_000)):
-        fresh = WORK / f"fresh-{rows}.csv"
-        if not fresh.exists():
-            lines = (f"k{i},{'x' if i % 10 == 9 else 1},{1_700_000_000_000 + i}\n" for i in range(rows))
-            fresh.write_text("sensor,temp,ts\n" + "".join(lines))
-        cases[name] = transom("tumbling", AVERAGE, "--schema=temp:float64", f"--rejected={WORK}/bad.csv", path=fresh)
-    return cases
+def loop() -> dict[str, Case]:
+    return {
+        "bare loop": Case([worker_python(), "peers/bare_loop.py"], prints="rows/s"),
+        "in memory": embedded("memory", AVERAGE, NO_COMPILE, prints="rows/s"),
+        "in memory, vectorised": embedded("memory", "variants.py:Vectorised", NO_COMPILE, prints="rows/s"),
+        "sliding": mean("sliding", AVERAGE, NO_COMPILE),
+        "sliding, compiled": mean("sliding", AVERAGE),
+    }
+
+
+def bridge() -> dict[str, Case]:
+    tumble = "TABLE(TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '5' SECOND)) GROUP BY sensor, window_start, window_end"
+    query = f"SELECT sensor, window_start, window_end, {{mean}}(temp) AS avg FROM {tumble}"
+    checkpoints = f"--checkpoint={STATE}", "--checkpoint-every=1s"
+    listed = "variants.py:Listed"
+    return {
+        "tumbling": replace(mean("tumbling", AVERAGE, NO_COMPILE), weighed=True),
+        "tumbling, --no-recovery": mean("tumbling", AVERAGE, NO_COMPILE, "--no-recovery"),
+        "tumbling, checkpoints": mean("tumbling", AVERAGE, NO_COMPILE, *checkpoints),
+        "tumbling, SQL": replace(sql(query, AVERAGE, NO_COMPILE), like=built_in("tumbling")),
+        "tumbling, JSON Lines": mean("tumbling", AVERAGE, NO_COMPILE, path=derived("in.jsonl", "SELECT * FROM t")),
+        "tumbling, Parquet": mean("tumbling", AVERAGE, NO_COMPILE, path=derived("in.parquet", "SELECT * FROM t")),
+        "tumbling, ten times": replace(windowed("tumbling", AVERAGE, NO_COMPILE, rows=ROWS * 10), weighed=True),
+        "plain script": Case([worker_python(), "peers/plain_script.py", readings(ROWS)], ROWS, built_in("tumbling")),
+        "sliding, panes": mean("sliding", "variants.py:Paned", NO_COMPILE),
+        "session": mean("session", AVERAGE, NO_COMPILE),
+        "many keys": replace(mean("hour", AVERAGE, NO_COMPILE), weighed=True),
+        "list": windowed("hour", listed, NO_COMPILE, path=readings(ROWS)),
+        "list, a tenth": windowed("hour", listed, NO_COMPILE, rows=ROWS // 10, path=readings(ROWS // 10)),
+        "changelog": replace(changelog(TABLE_AVERAGE, NO_COMPILE), like=None),
+        "OVER 10": replace(frame(10, TABLE_AVERAGE, NO_COMPILE), like=None),
+        "OVER 1,000": replace(frame(1000, TABLE_AVERAGE, NO_COMPILE), like=None),
+        "start-up": mean("tumbling", AVERAGE, NO_COMPILE, rows=10),
+        "imports": Case([worker_python(), "-c", "import cloudpickle, google.protobuf, grpc, numpy, pyarrow"]),
+    }
+
+
+def workers() -> dict[str, Case]:
+    def slow(*flags: str) -> Case:
+        return mean("tumbling", "variants.py:Slow", *flags, rows=ROWS // 10)
+
+    def fresh(rows: int) -> Case:
+        flags = NO_COMPILE, "--schema=temp:float64", f"--rejected={WORK}/bad.csv"
+        return replace(windowed("tumbling", AVERAGE, *flags, rows=rows, path=fresh_keys(rows)), runs=0, weighed=True)
+
+    return {
+        "slow add, 1 worker": slow(NO_COMPILE, "--parallelism=1"),
+        "slow add, 2 workers": slow(NO_COMPILE, "--parallelism=2"),
+        "slow add, by default": slow(),
+        "latency": embedded("latency", AVERAGE, NO_COMPILE, prints="s", runs=3),
+        "latency, compiled": embedded("latency", AVERAGE, prints="s", runs=3),
+        "replacement": embedded("replacement", "variants.py:WorkerId", NO_COMPILE, prints="s"),
+        "checkpoint pause": embedded("pause", AVERAGE, NO_COMPILE, prints="s", runs=1),
+        "fresh keys, a tenth": fresh(ROWS // 5),
+        "fresh keys": fresh(ROWS * 2),
+    }
+
+
+def pieces() -> dict[str, dict[str, Case]]:
+    return {
+        "usual": usual(),
+        "fallback": fallback(),
+        "built-ins": built_ins(),
+        "compiled": compiled(),
+        "loop": loop(),
+        "bridge": bridge(),
+        "workers": workers(),
+    }

@@ -1,14 +1,11 @@
 """Times whole processes, and finds their peak memory."""
 
-import json
-import math
 import shutil
 import subprocess
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from statistics import median
 
 HERE = Path(__file__).resolve().parent
 WORK = HERE.parent.parent / "build" / "bench"
@@ -20,45 +17,32 @@ STATE = WORK / "state"
 class Case:
     command: list[object]
     rows: int = 0
-    # Cases with the same `answer` must write the same values.
-    answer: str = ""
-    # The command prints its own figure, in place of being timed.
-    prints: bool = False
+    # It must write the same values as this one.
+    like: "Case | None" = None
+    # The command prints its own figure in this unit, in place of being timed.
+    prints: str = ""
     # A slow peer runs once, net of this command, which is the same on 1,000 rows.
     start_up: list[object] = field(default_factory=list)
-    runs: int = 0
+    # Unless this is set, a case runs five times, or three if it is long.
+    runs: "int | None" = None
+    # Its memory is measured too.
+    weighed: bool = False
     # These are not timed. In any command, RUN stands for a name that is new for each run.
     before: list[object] = field(default_factory=list)
     collect: list[object] = field(default_factory=list)
     # It stops early, so it gives only a part of the answer.
     partial: bool = False
-    samples: list[float] = field(default_factory=list)
 
-    @property
-    def value(self) -> float:
-        return median(self.samples)
-
-    @property
-    def rate(self) -> float:
-        return self.rows / self.value
-
-    def measure(self) -> None:
+    def measure(self) -> float:
         start_up = _time(self._prepared(self.start_up)) if self.start_up else 0
         seconds = _time(self._prepared(self.command))
-        self.samples.append(float((WORK / "stdout").read_text()) if self.prints else seconds - start_up)
+        return float((WORK / "stdout").read_text()) if self.prints else seconds - start_up
 
-    def last_values(self) -> list[float]:
-        """The means that the last run wrote, sorted."""
+    def last_output(self) -> str:
         if self.collect:
             _time(self._named(self.collect))
         paths = OUTPUT.rglob("part-*") if OUTPUT.is_dir() else [OUTPUT if OUTPUT.exists() else WORK / "stdout"]
-        lines = (line for path in paths for line in path.read_text().splitlines())
-        return sorted(json.loads(line)["avg"] if line[0] == "{" else float(line.split(",")[-1]) for line in lines)
-
-    def agrees_with(self, values: list[float], answer: list[float]) -> bool:
-        rest = iter(answer)
-        is_part = all(any(math.isclose(x, y, abs_tol=1e-9) for y in rest) for x in values)
-        return bool(values) and is_part and (self.partial or len(values) == len(answer))
+        return "".join(path.read_text() for path in paths)
 
     def _prepared(self, command: list[object]) -> list[object]:
         self._name = f"run{time.time_ns()}"

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-import cases
+import commands
 from measuring import WORK, kilobytes
 
 START = 1_700_000_000_000
@@ -200,9 +200,9 @@ def main() -> None:
     options = parser.parse_args()
     WORK.mkdir(parents=True, exist_ok=True)
     if options.command is None:
-        cases.build()
-    command = Path(options.command or cases.TRANSOM).resolve()
-    python = cases.environment("worker", "cloudpickle", "grpcio", "numpy", "protobuf", "pyarrow")
+        commands.build()
+    command = Path(options.command or commands.TRANSOM).resolve()
+    python = commands.worker_python()
     print("| Input | Size | Seconds | Peak MB | Outcome |\n| --- | ---: | ---: | ---: | --- |")
     surprises = 0
     for name in options.only:

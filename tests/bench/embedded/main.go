@@ -1,12 +1,12 @@
-// Embedded holds the benchmark's jobs that need the Go API. Usage: embedded JOB INPUT OUTPUT [TARGET].
+// Embedded holds the benchmark's jobs that need the Go API. Usage: embedded [-no-compile] JOB INPUT OUTPUT [TARGET].
 // A job that times itself prints its figure.
 package main
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"log"
-	"os"
 	"slices"
 	"syscall"
 	"time"
@@ -155,10 +155,15 @@ func pause(folder, target string) {
 }
 
 func main() {
-	job := os.Args[1]
-	input := os.Args[2]
-	output := os.Args[3]
-	target := os.Args[len(os.Args)-1]
+	noCompile := flag.Bool("no-compile", false, "run all Python in the worker")
+	flag.Parse()
+	if *noCompile {
+		py = bridge.New(bridge.ManagedEnv(), bridge.NoCompile())
+	}
+	job := flag.Arg(0)
+	input := flag.Arg(1)
+	output := flag.Arg(2)
+	target := flag.Arg(3)
 	switch job {
 	case "function":
 		run(means(file.Source(input), 5*time.Second, time.Second, aggregate.Of(average{})).To(file.Sink(output)))

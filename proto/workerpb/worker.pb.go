@@ -1763,9 +1763,9 @@ type Step struct {
 	Firings *Firings `protobuf:"bytes,6,opt,name=firings,proto3" json:"firings,omitempty"`
 	// The run's clock, in milliseconds since the epoch.
 	Now int64 `protobuf:"varint,7,opt,name=now,proto3" json:"now,omitempty"`
-	// Accumulators that the host has kept until now. The operation 255 puts those of its operand in its slot.
+	// Accumulators that the host has kept until now. The operation 254 puts those of its operand in its slot.
 	Adopted []*SlotState `protobuf:"bytes,8,rep,name=adopted,proto3" json:"adopted,omitempty"`
-	// The slots whose accumulators the reply is to have, as they are after the step.
+	// In a step with no operations, the slots whose accumulators the reply is to have.
 	Recall []uint32 `protobuf:"varint,9,rep,packed,name=recall,proto3" json:"recall,omitempty"`
 	// Makes the step a sample, which runs on slots of its own and gives no rows. Each operation has an entry.
 	Expected      []*Outcome `protobuf:"bytes,10,rep,name=expected,proto3" json:"expected,omitempty"`

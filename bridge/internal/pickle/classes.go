@@ -36,14 +36,14 @@ func (c *Classes) named(g global) *machine.Class {
 	return nil
 }
 
-// WithFields returns the class of Rows or of columns that has these fields. It is nil if a name is repeated, or there are too many classes.
+// WithFields returns the class of Rows or of columns that has these fields. It is nil if a name is repeated or reserved, or there are too many classes.
 func (c *Classes) WithFields(kind machine.ClassKind, fields []string) *machine.Class {
 	for _, class := range c.known {
 		if class.Kind == kind && slices.Equal(class.Fields, fields) {
 			return class
 		}
 	}
-	if len(c.known) >= maxClasses || HasRepeats(fields) {
+	if len(c.known) >= maxClasses || HasRepeats(fields) || slices.ContainsFunc(fields, isReserved) {
 		return nil
 	}
 	class := &machine.Class{Kind: kind}
@@ -53,6 +53,12 @@ func (c *Classes) WithFields(kind machine.ClassKind, fields []string) *machine.C
 	c.known = append(c.known, class)
 	return class
 }
+
+// isReserved reports whether an attribute of that name could be the class's own, and not the field.
+func isReserved(name string) bool { return strings.HasPrefix(name, "__") || slices.Contains(rowMembers, name) }
+
+var rowMembers = strings.Fields(`_fields _names _no_field _position _row_kind _values
+	as_dict get_fields_by_names get_row_kind of_kind set_field_names set_row_kind`)
 
 // HasRepeats reports whether any name occurs twice.
 func HasRepeats(names []string) bool {

@@ -42,8 +42,8 @@ type item struct {
 // NewReader returns a reader of values whose records have the given classes.
 func NewReader(classes *Classes) *Reader { return &Reader{classes: classes} }
 
-// Read builds in the heap the value that Python would load. Its strings point into data. It is not ok if the bytes
-// are anything but the pickle of such a value, in which nothing that can change occurs twice.
+// Read builds in the heap the value that Python would load. Its strings point into data, which must never change.
+// It is not ok if the bytes are anything but the pickle of such a value, in which nothing that can change occurs twice.
 func (r *Reader) Read(heap *machine.Heap, data []byte) (machine.Value, bool) {
 	if len(data) < protoBytes || data[0] != opProto || data[1] != protocol {
 		return machine.Value{}, false

@@ -9,14 +9,14 @@ import (
 	"github.com/transom/transom/bridge/internal/machine"
 )
 
-// maxValueBytes stops a value whose shared tuples would be written again and again.
-const maxValueBytes = 1 << 26
+// maxContainers stops a value whose shared tuples would be written again and again.
+const maxContainers = 1 << 22
 
 // A Writer makes pickles. The zero value is ready to use, by one goroutine at a time.
 type Writer struct {
 	out []byte
-	// limit is the length of out at which the value is given up.
-	limit int
+	// room is how many more containers the value may have.
+	room int
 	// inList is set for a pickle of many values, which remembers only what it may use again.
 	inList   bool
 	memoised int
@@ -78,7 +78,7 @@ func (w *Writer) end(to []byte, ok bool) ([]byte, bool) {
 
 func (w *Writer) whole(v machine.Value) bool {
 	w.objects.reset()
-	w.limit = len(w.out) + maxValueBytes
+	w.room = maxContainers
 	return w.value(v, 0)
 }
 
@@ -97,7 +97,8 @@ func (w *Writer) value(v machine.Value, depth int) bool {
 	case machine.KindStr:
 		w.str(v.Str())
 	default:
-		return depth < maxDepth && len(w.out) < w.limit && w.container(v, depth+1)
+		w.room--
+		return depth <= maxDepth && w.room >= 0 && w.container(v, depth+1)
 	}
 	return true
 }

@@ -10,8 +10,10 @@ from typing import Any
 
 import pyarrow as pa
 
+from transom._worker import worker_pb2 as pb
 from transom._worker.failures import Failed, Misuse, blame
 from transom._worker.functions import UserFunction
+from transom._worker.pickling import load
 from transom._worker.results import ResultColumn
 from transom._worker.shapes import RowReader, positional, single
 
@@ -42,6 +44,20 @@ class Accumulators:
 
     def reserve(self, slot_count: int) -> None:
         self.slots.extend([None] * (slot_count - len(self.slots)))
+
+    def twin(self) -> Accumulators:
+        """The same aggregate, with no slots."""
+        twin = copy.copy(self)
+        twin.slots = []
+        return twin
+
+    def adopt(self, slot: int, state: pb.SlotState, place: int) -> None:
+        """Take over what the host has kept for the call at `place`."""
+        self.slots[slot] = load(state.accumulators[place])
+
+    def was_given(self, slot: int) -> bool:
+        """Whether a missing accumulator would mean that add has lost one."""
+        return False
 
     def begin(self, args: pa.RecordBatch | None) -> None:
         """Start a step. `args` has a row for each add and retract in it, in order."""
@@ -127,6 +143,17 @@ class StreamAccumulators(Accumulators):
     def reserve(self, slot_count: int) -> None:
         super().reserve(slot_count)
         self._given.extend(bytes(len(self.slots) - len(self._given)))
+
+    def twin(self) -> Accumulators:
+        twin = copy.copy(self)
+        twin.slots, twin._given = [], bytearray()
+        return twin
+
+    def adopt(self, slot: int, state: pb.SlotState, place: int) -> None:
+        self.slots[slot], self._given[slot] = load(state.accumulators[place]), state.given[place]
+
+    def was_given(self, slot: int) -> bool:
+        return bool(self._given[slot])
 
     def add_run(self, slots: Iterator[int]) -> None:
         accumulators, add = self.slots, self.function.call

@@ -15,13 +15,13 @@ from transom._worker import worker_pb2 as pb
 from transom._worker.accumulators import Accumulators, RowLists, StreamAccumulators, TableAccumulators
 from transom._worker.columns import is_dynamic, read_batch, read_schema, uint32s, write_type
 from transom._worker.failures import Failed, Refusal, blame, calling
-from transom._worker.pickling import load, save
+from transom._worker.operations import ADD, ADOPT, CLEAR, EMIT, FREE, MERGE, MERGE_COPY, RETRACT, method_of
+from transom._worker.pickling import load
 from transom._worker.results import write_columns
+from transom._worker.sampling import first_difference
+from transom._worker.saving import save_accumulator, slot_state
 from transom._worker.styles import accumulators_for
 from transom._worker.windowing import Output, WindowCall
-
-# The operations of the Go package aggregate.
-ADD, RETRACT, MERGE, EMIT, CLEAR, FREE, RESET, MERGE_COPY = range(8)
 
 _UPDATES, _IS_EMIT = bytes((ADD, RETRACT, EMIT)), bytes(op == EMIT for op in range(256))
 _CACHED_SLOTS, _LOOKAHEAD = 100_000, 1024
@@ -56,9 +56,18 @@ class Aggregation:
             call.state.function.intake.connect(args, call.columns, request.float_columns, reply)
             reply.types.add(declared=write_type(call.output.column.type))
             if request.durable and call.name:
-                _save_accumulator(call.state, call.state.create())
+                save_accumulator(call.state, call.state.create())
         self._is_vectorised = any(hasattr(call.state, "add_packed") for call in self._calls)
         reply.order_free = all(call.state.order_free for call in self._calls)
+        if request.compile and request.calls:
+            self._describe(reply)
+
+    def _describe(self, reply: pb.Reply) -> None:
+        from transom._worker.compiling import describe_aggregate  # A run that compiles nothing starts sooner.
+
+        for call in self._calls:
+            column = call.output.column if self._window is None else None
+            reply.compiled.append(describe_aggregate(call.state, len(call.columns), column))
 
     def _prepare(self, call: pb.Call, request: pb.OpenAggregate, args: pa.Schema) -> _Call:
         state = accumulators_for(call, request.code, pa.schema([args.field(column) for column in call.columns]))
@@ -77,6 +86,10 @@ class Aggregation:
     def step(self, step: pb.Step, reply: pb.Reply) -> None:
         stretches = [(stretch.slots, stretch.ops, stretch.operands) for stretch in step.stretches]
         args = _rows_in_order(step, stretches, share=not self._is_vectorised)
+        if step.expected or step.recall:
+            self._answer_aside(step, args, reply)
+            return
+        self._adopted = step.adopted
         if self._window is not None:
             self._window.begin(step)
         for call in self._calls:
@@ -93,6 +106,15 @@ class Aggregation:
         for name, side in self._window.sides.items():
             if side.firings:
                 _write_rows(reply.side[name], [side])
+
+    def _answer_aside(self, step: pb.Step, args: pa.RecordBatch | None, reply: pb.Reply) -> None:
+        states = [call.state for call in self._calls]
+        reply.recalled.extend(slot_state(states, slot) for slot in step.recall)
+        for place, state in enumerate(states):
+            found = first_difference(state, place, step, args)
+            if found is not None:
+                reply.difference.CopyFrom(found)
+                return
 
     def _run(self, call: _Call, stretches: list[Stretch]) -> None:
         state, first = call.state, 0
@@ -122,15 +144,8 @@ class Aggregation:
             except BaseException as error:
                 # Working out the position only now keeps a counter out of the loops.
                 left = sum(1 for _ in slots)
-                methods = {
-                    ADD: state.add_method,
-                    RETRACT: "retract",
-                    EMIT: state.result_method,
-                    RESET: "reset_accumulator",
-                }
-                raise blame(
-                    error, state.label, methods.get(ops[-left - 1] if ops else ADD, "merge"), first - left - 1
-                ) from None
+                method = method_of(ops[-left - 1] if ops else ADD, state)
+                raise blame(error, state.label, method, first - left - 1) from None
 
     def _emit_run(self, call: _Call, state: StreamAccumulators, emits: Iterator[tuple[int, object, int]]) -> None:
         column, get_result, keeps_none = call.output.column, state.get_result, not self._sole
@@ -153,7 +168,7 @@ class Aggregation:
             call.output.column.cells.append,
             call.output.firings.append,
         )
-        omits_none = self._sole and state.omits_none
+        omits_none, place = self._sole and state.omits_none, self._calls.index(call)
         for slot, op, operand in zip(slots, ops, uint32s(operands)):
             if op == ADD:
                 add(slot)
@@ -178,6 +193,8 @@ class Aggregation:
                 state.merge(slot, operand)
             elif op == CLEAR:
                 clear(slot)
+            elif op == ADOPT:
+                state.adopt(slot, self._adopted[operand], place)
             else:
                 state.reset(slot)
 
@@ -198,7 +215,7 @@ class Aggregation:
             accumulators = [call.state.slots[slot] for slot in slots]
             if call.name:
                 snapshot.accumulators[call.name].blobs.extend(
-                    _save_accumulator(call.state, each) for each in accumulators
+                    save_accumulator(call.state, each) for each in accumulators
                 )
             if self._window is not None:
                 with calling(self._window.function.label, "saving its state"):
@@ -261,20 +278,3 @@ def _write_rows(rows: pb.Rows, outputs: list[Output]) -> None:
     if outputs[0].firings:
         rows.origins = array.array("I", outputs[0].firings).tobytes()
         write_columns(rows, [output.column for output in outputs])
-
-
-def _save_accumulator(state: Accumulators, accumulator: object) -> bytes:
-    try:
-        return b"" if accumulator is None else save(accumulator)
-    except BaseException as error:
-        raise Failed(state.label, "saving an accumulator", error, _unsaveable_part(accumulator)) from None
-
-
-def _unsaveable_part(accumulator: object) -> str:
-    parts = accumulator if isinstance(accumulator, dict) else getattr(accumulator, "__dict__", {})
-    for name, part in enumerate(accumulator) if isinstance(accumulator, (tuple, list)) else parts.items():
-        try:
-            save(part)
-        except BaseException:
-            return f" (the field {name!r} of {type(accumulator).__name__}; keep it on the function, made in open)"
-    return ""

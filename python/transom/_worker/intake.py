@@ -27,6 +27,9 @@ class Intake:
         self.decimals: set[int] = set()
         self.times: dict[int, type] = {}
         self.reads_notes = False
+        # What a row is made into, and whether that is done only to the one column's dicts.
+        self.shape: Any = None
+        self.reshapes = False
         self._columns: list[int] = []
         self._floats: list[int] = []
         self._first_note = 0

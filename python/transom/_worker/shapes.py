@@ -44,9 +44,11 @@ def row_reader(args: pa.Schema, shape: Any, label: str, intake: Intake) -> RowRe
     shape = shape or "tuple"
     if callable(shape) and not is_record_class(shape):
         plain = row_reader(args, "", label, intake)
-        convert = _never_stopping(shape)
+        intake.shape, convert = shape, _never_stopping(shape)
         return lambda batch: map(convert, plain(batch))
+    intake.shape = shape
     if len(names) == 1 and (is_dynamic(args[0]) or pa.types.is_nested(args[0].type)):
+        intake.reshapes = True
         return lambda batch: map(_reshape, single(batch), repeat(shape), repeat(label))
     if shape == "json" and args.types == [pa.string()]:
         return single

@@ -55,14 +55,15 @@ func (r aggregateRuntime) Open(ctx context.Context, plan aggregate.Plan) (aggreg
 	for i, name := range names {
 		fields[i] = arrow.Field{Name: name, Type: opened.types[i], Nullable: true}
 	}
-	return &aggregateInstance{
+	instance := &aggregateInstance{
 		session:   opened.session.WithState(plan.Durable),
 		orderFree: opened.orderFree,
 		schema:    arrow.NewSchema(fields, nil),
 		now:       plan.Host.Now,
 		windowed:  plan.WindowFunction != nil,
 		times:     newTimeFields(ctx, opened.timeFields, plan.Args),
-	}, nil
+	}
+	return instance.compile(plan, opened.compiled), nil
 }
 
 func (w *worker) describePlan(plan aggregate.Plan) (*workerpb.OpenAggregate, error) {
@@ -125,6 +126,10 @@ func (a *aggregateInstance) Schema() *arrow.Schema { return a.schema }
 func (a *aggregateInstance) SideSchema(string) *arrow.Schema { return sideSchema }
 
 func (a *aggregateInstance) Apply(ctx context.Context, step *aggregate.Step) aggregate.Pending {
+	return a.ApplyAdopting(ctx, step, nil)
+}
+
+func (a *aggregateInstance) ApplyAdopting(ctx context.Context, step *aggregate.Step, adopted []*workerpb.SlotState) aggregate.Pending {
 	encoded, err := encodeStep(step, a.times)
 	if err == nil && a.windowed {
 		encoded.Now = a.now().UnixMilli()
@@ -133,6 +138,7 @@ func (a *aggregateInstance) Apply(ctx context.Context, step *aggregate.Step) agg
 	if err != nil {
 		return aggregate.Done(aggregate.Results{}, err)
 	}
+	encoded.Adopted = adopted
 	wait := a.session.Step(ctx, step, encoded)
 	return func(ctx context.Context) (aggregate.Results, error) {
 		reply, err := wait(ctx)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/transom/transom/bridge/internal/compiled"
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/column/wire"
 	"github.com/transom/transom/proto/workerpb"
@@ -30,7 +31,7 @@ func encodeStep(step *aggregate.Step, times timeFields) (*workerpb.Step, error) 
 			}
 		case aggregate.OpMerge, aggregate.OpMergeCopy:
 			encoded.SlotCount = max(encoded.SlotCount, slices.Max(run.Operands)+1)
-		case aggregate.OpEmit, aggregate.OpClear, aggregate.OpFree, aggregate.OpReset:
+		case aggregate.OpEmit, aggregate.OpClear, aggregate.OpFree, aggregate.OpReset, compiled.OpAdopt:
 		default:
 			return nil, fmt.Errorf("the Python worker does not know operation %d", run.Op)
 		}

@@ -11,7 +11,7 @@ import (
 const (
 	// sampleOps is the length of a sample.
 	sampleOps = 100
-	// A step waits for a sample that begins among the first so many operations of a kind.
+	// Steps wait for the samples of a kind of operation until so many have been checked.
 	awaitedOps = 8
 	// The gaps between the samples of a kind double, up to this many operations.
 	widestGap = 1 << 20
@@ -24,8 +24,8 @@ type Verdict func(ctx context.Context) (*workerpb.Failure, error)
 type sampler struct {
 	// stage is where they are rehearsed, so that the real slots stay as they are.
 	stage *home
-	// seen counts the operations of each kind, and next is the count at which another sample is due.
-	seen, next [aggregate.OpMergeCopy + 1]int
+	// seen counts the operations of each kind, and another sample is due once that passes next.
+	seen, next, checked [aggregate.OpMergeCopy + 1]int
 	// heard gets the verdict on a sample that no step waits for. It is nil if there is none.
 	heard  chan verdict
 	cancel context.CancelFunc
@@ -52,18 +52,17 @@ func (s *sampler) takeWaited() time.Duration {
 // sample checks the operations from the start of a run, which is yet to be applied.
 func (a *instance) sample(ctx context.Context, step *aggregate.Step, run aggregate.Run) error {
 	s := &a.sampler
-	isAwaited := s.seen[run.Op]-len(run.Slots) < awaitedOps
+	isAwaited := s.checked[run.Op] < awaitedOps
 	s.next[run.Op] = s.seen[run.Op] + min(s.seen[run.Op]-1, widestGap)
 	if s.heard != nil && !isAwaited {
 		return nil
 	}
 	r := a.rehearse(step, run.First)
-	if len(r.expected) == len(r.adopted) {
+	if r.counts[run.Op] == 0 {
 		return nil
 	}
-	if r.counts[run.Op] >= awaitedOps {
-		s.next[run.Op] = max(s.next[run.Op], s.seen[run.Op]+r.counts[run.Op])
-	}
+	s.checked[run.Op] += r.counts[run.Op]
+	s.next[run.Op] = max(s.next[run.Op], s.seen[run.Op]+r.counts[run.Op]-1)
 	began := time.Now()
 	defer func() { s.waited += time.Since(began) }()
 	wait := a.Sample(ctx, r.builder.Build(step.Args(), nil), r.adopted, r.expected)

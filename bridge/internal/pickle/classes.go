@@ -55,7 +55,9 @@ func (c *Classes) WithFields(kind machine.ClassKind, fields []string) *machine.C
 }
 
 // isReserved reports whether an attribute of that name could be the class's own, and not the field.
-func isReserved(name string) bool { return strings.HasPrefix(name, "__") || slices.Contains(rowMembers, name) }
+func isReserved(name string) bool {
+	return strings.HasPrefix(name, "__") || slices.Contains(rowMembers, name)
+}
 
 var rowMembers = strings.Fields(`_fields _names _no_field _position _row_kind _values
 	as_dict get_fields_by_names get_row_kind of_kind set_field_names set_row_kind`)

@@ -77,17 +77,18 @@ func interleaveResults(results []aggregate.Results) (whole aggregate.Results, er
 			sides[name] = append(sides[name], rows)
 		}
 	}
-	whole.Main, err = interleave(main)
+	whole.Main, err = Interleave(main)
 	whole.Side = map[string]aggregate.Rows{}
 	for name, parts := range sides {
 		if err == nil {
-			whole.Side[name], err = interleave(parts)
+			whole.Side[name], err = Interleave(parts)
 		}
 	}
 	return whole, err
 }
 
-func interleave(parts []aggregate.Rows) (aggregate.Rows, error) {
+// Interleave puts the rows of several instances in the order of their firings.
+func Interleave(parts []aggregate.Rows) (aggregate.Rows, error) {
 	var firings, order []uint32
 	var records []arrow.Record
 	for _, part := range parts {

@@ -60,10 +60,12 @@ func (r aggregateRuntime) Open(ctx context.Context, plan aggregate.Plan) (aggreg
 		orderFree: opened.orderFree,
 		schema:    arrow.NewSchema(fields, nil),
 		now:       plan.Host.Now,
+		shard:     plan.Shard,
+		shards:    plan.Shards,
 		windowed:  plan.WindowFunction != nil,
 		times:     newTimeFields(ctx, opened.timeFields, plan.Args),
 	}
-	return instance.compile(plan, opened.compiled), nil
+	return instance.compile(plan, opened.reply.Compiled), nil
 }
 
 func (w *worker) describePlan(plan aggregate.Plan) (*workerpb.OpenAggregate, error) {
@@ -113,6 +115,8 @@ type aggregateInstance struct {
 	now       func() time.Time
 	windowed  bool // there is a window function
 	orderFree bool
+	// shard numbers the instance among the shards.
+	shard, shards int
 	// statefulKeys is as of the latest reply.
 	statefulKeys atomic.Int64
 }
@@ -130,7 +134,7 @@ func (a *aggregateInstance) Apply(ctx context.Context, step *aggregate.Step) agg
 }
 
 func (a *aggregateInstance) ApplyAdopting(ctx context.Context, step *aggregate.Step, adopted []*workerpb.SlotState) aggregate.Pending {
-	encoded, err := encodeStep(step, a.times)
+	encoded, err := a.encodeStep(ctx, step)
 	if err == nil && a.windowed {
 		encoded.Now = a.now().UnixMilli()
 		encoded.Firings, err = encodeFirings(step)

@@ -22,7 +22,7 @@ func (a *aggregateInstance) compile(plan aggregate.Plan, described []*workerpb.C
 }
 
 func (a *aggregateInstance) Sample(ctx context.Context, step *aggregate.Step, adopted []*workerpb.SlotState, expected []*workerpb.Outcome) compiled.Verdict {
-	encoded, err := encodeStep(step, a.times)
+	encoded, err := a.encodeStep(ctx, step)
 	if err != nil {
 		return func(context.Context) (*workerpb.Failure, error) { return nil, err }
 	}

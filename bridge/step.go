@@ -1,12 +1,14 @@
 package bridge
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/bridge/internal/compiled"
+	"github.com/transom/transom/bridge/internal/fused"
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/column/wire"
 	"github.com/transom/transom/proto/workerpb"
@@ -16,7 +18,7 @@ import (
 const longRun = 64
 
 // encodeStep puts a step's operations and arguments in the worker's terms.
-func encodeStep(step *aggregate.Step, times timeFields) (*workerpb.Step, error) {
+func (a *aggregateInstance) encodeStep(ctx context.Context, step *aggregate.Step) (*workerpb.Step, error) {
 	encoded := &workerpb.Step{}
 	var mixed *workerpb.Stretch
 	var rows []uint32
@@ -58,15 +60,28 @@ func encodeStep(step *aggregate.Step, times timeFields) (*workerpb.Step, error) 
 	if len(rows) == 0 {
 		return encoded, nil
 	}
-	args, rows := trimArgs(step.Args(), rows)
+	rows, err := a.encodeArgs(ctx, encoded, step.Args(), rows)
+	if err != nil {
+		return nil, err
+	}
 	if countsUp(rows) {
 		encoded.FirstRow = rows[0]
 	} else {
 		encoded.Rows = packed(rows)
 	}
-	var err error
-	encoded.Args, err = wire.Encode(times.note(args))
-	return encoded, err
+	return encoded, nil
+}
+
+// encodeArgs gives a step the arguments of the rows that it uses, and returns their numbers among those.
+func (a *aggregateInstance) encodeArgs(ctx context.Context, encoded *workerpb.Step, args arrow.Record, rows []uint32) (_ []uint32, err error) {
+	if args != nil && args.NumCols() == 1 {
+		if loan, isLent := args.Column(0).(*fused.Loan); isLent {
+			return loan.Encode(ctx, encoded, rows, a.shard, a.shards)
+		}
+	}
+	args, rows = trimArgs(args, rows)
+	encoded.Args, err = wire.Encode(a.times.note(args))
+	return rows, err
 }
 
 // trimArgs leaves out the rows before and after those that a step uses. A batch may become any

@@ -1,16 +1,24 @@
 package bridge
 
 import (
+	"cmp"
 	"context"
+	"sync/atomic"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/transom/transom/bridge/internal/exchange"
+	"github.com/transom/transom/bridge/internal/fused"
 	"github.com/transom/transom/bridge/internal/recovery"
+	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/engine/transform"
+	"github.com/transom/transom/internal/column/dynamic"
 	"github.com/transom/transom/internal/column/wire"
+	"github.com/transom/transom/internal/fusion"
+	"github.com/transom/transom/internal/keyed/instances"
 	"github.com/transom/transom/proto/workerpb"
 )
+
+var rowFunctionIDs atomic.Uint64
 
 type transformRuntime struct{ python *Python }
 
@@ -18,79 +26,125 @@ func (transformRuntime) Remote()          {}
 func (transformRuntime) Language() string { return "Python" }
 
 func (r transformRuntime) Open(ctx context.Context, plan transform.Plan) (transform.Instance, error) {
-	w, err := r.python.worker(plan.Host, plan.Shard)
+	chain, err := r.open(ctx, plan, 1, 1)
 	if err != nil {
 		return nil, err
 	}
-	open := &workerpb.OpenTransform{Code: w.code(plan.Shards), Role: plan.Role.String(), Rejects: plan.Rejects, Lenient: plan.Lenient, FloatColumns: floatColumns(plan.Args)}
+	return transformInstance{chain}, nil
+}
+
+// OpenChain implements fusion.Runtime.
+func (r transformRuntime) OpenChain(ctx context.Context, plan transform.Plan, mostShards int) (fusion.Chain, error) {
+	return r.open(ctx, plan, plan.Shards, mostShards)
+}
+
+// open opens a function on count shards, from the plan's own on.
+func (r transformRuntime) open(ctx context.Context, plan transform.Plan, count, mostShards int) (fusion.Chain, error) {
+	workers := runWorkers{r.python, plan.Host}
+	id := rowFunctionIDs.Add(1)
+	describe := func(shard int) (*workerpb.OpenTransform, error) { return workers.describeTransform(plan, id, shard) }
+	shards, err := instances.OpenShards(ctx, count, func(i int) (openedShard, error) {
+		w, err := r.python.worker(plan.Host, plan.Shard+i)
+		if err != nil {
+			return openedShard{}, err
+		}
+		open, err := describe(w.shard)
+		if err != nil {
+			return openedShard{}, err
+		}
+		open.Compile = i == 0 && !r.python.noCompile
+		opened, err := w.open(ctx, &workerpb.Request{Kind: &workerpb.Request_OpenTransform{OpenTransform: open}}, []any{plan.Function})
+		return openedShard{opened}, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	sessions := make([]*recovery.Session, len(shards))
+	for i, shard := range shards {
+		sessions[i] = shard.session
+	}
+	function := newRowFunction(ctx, plan, shards[0].opened)
+	function.Describe = describe
+	return fused.New(plan.Host, workers, function, plan.Shard, sessions, mostShards), nil
+}
+
+type openedShard struct{ opened }
+
+func (o openedShard) Close(ctx context.Context) error { return o.session.Close(ctx) }
+
+func newRowFunction(ctx context.Context, plan transform.Plan, opened opened) *fused.Function {
+	f := &fused.Function{
+		Label: plan.Function.(*function).target, Role: plan.Role, Args: cmp.Or(plan.Args, arrow.NewSchema(nil, nil)), Rejects: plan.Rejects,
+		Type: opened.types[0], Opened: opened.reply, Note: newTimeFields(ctx, opened.timeFields, plan.Args).note,
+	}
+	if plan.Role == transform.Filter {
+		f.Type = arrow.FixedWidthTypes.Boolean
+	}
+	if len(opened.hints) > 0 {
+		f.Hint, _ = wire.DecodeType(opened.hints[0].Declared) // It is one of a few plain types.
+	}
+	schema := arrow.NewSchema([]arrow.Field{{Name: resultColumn, Type: f.Type, Nullable: true}}, nil)
+	f.Decode = func(encoded *workerpb.Rows) (arrow.Array, error) {
+		rows, err := decodeRows(encoded, schema)
+		if err != nil {
+			return nil, err
+		}
+		return rows.Record.Column(0), nil
+	}
+	return f
+}
+
+// runWorkers are those of one Python in one run.
+type runWorkers struct {
+	python *Python
+	host   *aggregate.Host
+}
+
+func (r runWorkers) Supervisor(shard int) (*recovery.Supervisor, error) {
+	w, err := r.python.worker(r.host, shard)
+	if err != nil {
+		return nil, err
+	}
+	return w.supervisor, nil
+}
+
+func (r runWorkers) Runs(value any) bool {
+	f, isPython := value.(*function)
+	return isPython && f.python == r.python
+}
+
+func (r runWorkers) describeTransform(plan transform.Plan, id uint64, shard int) (*workerpb.OpenTransform, error) {
+	w, err := r.python.worker(r.host, shard)
+	if err != nil {
+		return nil, err
+	}
+	open := &workerpb.OpenTransform{
+		Id: id, Code: w.code(plan.Shards), Role: plan.Role.String(), Rejects: plan.Rejects, Lenient: plan.Lenient, FloatColumns: floatColumns(plan.Args),
+	}
 	if open.Function, err = w.describe(plan.Function, open.Code); err != nil {
 		return nil, err
 	}
-	if open.Args, err = wire.EncodeSchema(plan.Args); err != nil {
-		return nil, err
-	}
-	opened, err := w.open(ctx, &workerpb.Request{Kind: &workerpb.Request_OpenTransform{OpenTransform: open}}, []any{plan.Function})
-	if err != nil {
-		return nil, err
-	}
-	result := arrow.Field{Name: resultColumn, Type: opened.types[0], Nullable: true}
-	if plan.Role == transform.Filter {
-		result.Type = arrow.FixedWidthTypes.Boolean
-	}
-	var hint arrow.DataType
-	if len(opened.hints) > 0 {
-		hint, _ = wire.DecodeType(opened.hints[0].Declared) // It is one of a few plain types.
-	}
-	return &transformInstance{
-		hint:    hint,
-		session: opened.session,
-		role:    plan.Role,
-		schema:  arrow.NewSchema([]arrow.Field{result}, nil),
-		times:   newTimeFields(ctx, opened.timeFields, plan.Args),
-	}, nil
+	open.Args, err = wire.EncodeSchema(plan.Args)
+	return open, err
 }
 
-type transformInstance struct {
-	session *recovery.Session
-	role    transform.Role
-	hint    arrow.DataType
-	schema  *arrow.Schema
-	times   timeFields
-}
+// A transformInstance is a chain of one function, for a caller other than the engine.
+type transformInstance struct{ fusion.Chain }
 
-func (t *transformInstance) Type() arrow.DataType { return t.schema.Field(0).Type }
-
-// Hint returns the type that a key function is annotated with, if its keys are dynamic all the same, or nil.
-func (t *transformInstance) Hint() arrow.DataType { return t.hint }
-
-func (t *transformInstance) Apply(ctx context.Context, args arrow.Record, times []int64) transform.Pending {
-	encoded, err := wire.Encode(t.times.note(args))
-	if err != nil {
-		return func(context.Context) (transform.Results, error) { return transform.Results{}, err }
-	}
-	batch := &workerpb.Batch{Args: encoded, RowCount: uint32(args.NumRows())}
-	if t.role == transform.Time {
-		batch.Times = times
-	}
-	wait := t.session.Send(ctx, &workerpb.Request{Kind: &workerpb.Request_Batch{Batch: batch}})
+func (t transformInstance) Apply(ctx context.Context, args arrow.Record, times []int64) transform.Pending {
+	wait := t.Start(ctx, args, times)
 	return func(ctx context.Context) (transform.Results, error) {
-		reply, err := wait(ctx)
+		pass, err := wait(ctx)
 		if err != nil {
 			return transform.Results{}, err
 		}
-		rows, err := decodeRows(reply.Main, t.schema)
-		if err != nil {
-			return transform.Results{}, err
+		if fatal := pass.Fatal(); fatal != nil {
+			return transform.Results{}, fatal.Err
 		}
-		results := transform.Results{Values: rows.Record.Column(0)}
-		if t.role == transform.FlatMap {
-			results.Parents = append([]uint32{}, rows.Firings...)
-		}
-		for _, failure := range reply.RowFailures {
-			results.Failures = append(results.Failures, exchange.Raised(failure))
+		results := pass.Outcome(0).Results
+		if dynamic.Is(t.Type()) && !dynamic.Is(results.Values.DataType()) {
+			results.Values = instances.WithMisfits(results.Values, nil)
 		}
 		return results, nil
 	}
 }
-
-func (t *transformInstance) Close(ctx context.Context) error { return t.session.Close(ctx) }

@@ -140,9 +140,9 @@ type opened struct {
 	types      []arrow.DataType
 	orderFree  bool
 	timeFields []*workerpb.TimeField
-	compiled   []*workerpb.Compiled
 	// hints follow the types, for keys that are dynamic in spite of an annotation.
 	hints []*workerpb.ResultType
+	reply *workerpb.Reply
 }
 
 // open starts an instance that has one result for each of producers.
@@ -166,7 +166,7 @@ func (w *worker) open(ctx context.Context, request *workerpb.Request, producers 
 		}
 		w.host.Logger.LogAttrs(ctx, slog.LevelDebug, "opened a Python function", slog.String("function", f.target), slog.Any("type", types[i]))
 	}
-	return opened{session, types, reply.OrderFree, reply.TimeFields, reply.Compiled, reply.Types[len(producers):]}, nil
+	return opened{session, types, reply.OrderFree, reply.TimeFields, reply.Types[len(producers):], reply}, nil
 }
 
 // listed returns the host's function of a target, which has its constructor's arguments.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/internal/column/jsoncell"
+	"github.com/transom/transom/internal/fusion"
 )
 
 // A Batch is a run of rows and the watermarks among them. Stages share its memory, so none changes it.
@@ -27,6 +28,8 @@ type Batch struct {
 	Origin Origin
 	// Changes says what each row of a changelog does. It is nil if all are inserts.
 	Changes []Change
+	// Carried has no Pass unless the rows are between fused functions, or are lent. Record then has only nulls.
+	Carried fusion.Carried
 	// Input says which of its inputs the batch reached a stage by.
 	Input int
 	// Progress is for the merger.
@@ -159,6 +162,9 @@ func (b Batch) Slice(from, to int) Batch {
 	if b.Changes != nil {
 		b.Changes = b.Changes[from:to]
 	}
+	if b.Carried.Rows != nil {
+		b.Carried.Rows = b.Carried.Rows[from:to]
+	}
 	if b.Origin.Positions != nil {
 		b.Origin.Positions = b.Origin.Positions[from:to]
 	}
@@ -192,6 +198,8 @@ func (b Batch) Replace(record arrow.Record, parents []uint32) (Batch, error) {
 	}
 	out.Record = record
 	out.Times = columns.Gather(b.Times, parents)
+	out.Carried = b.Carried
+	out.Carried.Rows = columns.Gather(b.Carried.Rows, parents)
 	out.Origin = b.Origin
 	out.Origin.Positions = make([]int64, len(parents))
 	for i, parent := range parents {

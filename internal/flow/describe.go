@@ -16,3 +16,11 @@ func (o Origin) DescribeArgs(args arrow.Record, row int) string {
 	}
 	return fmt.Sprintf("%s (%s)", columns.Describe(args, row), o.Describe(row))
 }
+
+// DescribeValue is DescribeArgs for the value of a map, given as a column of that one row or else as nil.
+func (o Origin) DescribeValue(value arrow.Array, row int) string {
+	if value == nil {
+		return o.Describe(row)
+	}
+	return fmt.Sprintf("%s=%s (%s)", columns.Value, columns.DescribeCell(value, 0), o.Describe(row))
+}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/fusion"
 )
 
 // A Deliver takes the results of a step. It runs beside the operator, and so must not use its Store.
@@ -56,21 +57,32 @@ func Run(ctx context.Context, instance aggregate.Instance, store Ledger, produce
 	// Both goroutines have ended, so the store can be read.
 	failure, ok := errors.AsType[*aggregate.Error](err)
 	if ok && failure.Position >= 0 && failed.step != nil {
-		failed.locate(failure, store)
+		failed.locate(ctx, failure, store)
 	}
 	return err
 }
 
-func (d dispatched) locate(failure *aggregate.Error, store Ledger) {
+func (d dispatched) locate(ctx context.Context, failure *aggregate.Error, store Ledger) {
 	op, slot, operand := d.step.At(failure.Position)
 	failure.Key, failure.Window = store.Describe(slot)
 	if op != aggregate.OpAdd && op != aggregate.OpRetract {
 		return
 	}
-	failure.Row = d.origin.DescribeArgs(d.step.Args(), int(operand))
+	failure.Row = d.describeRow(ctx, int(operand))
 	if d.origin.Split != "" {
 		failure.Source = d.origin.Split
 		failure.SourcePosition = d.origin.Position(int(operand))
 		failure.SourceIsSpent = d.origin.Once
 	}
+}
+
+func (d dispatched) describeRow(ctx context.Context, row int) string {
+	args := d.step.Args()
+	for _, column := range args.Columns() {
+		if loan, isLent := column.(fusion.Loan); isLent {
+			value, _ := loan.Show(ctx, row) // The place alone will do.
+			return d.origin.DescribeValue(value, row)
+		}
+	}
+	return d.origin.DescribeArgs(args, row)
 }

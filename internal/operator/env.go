@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -48,6 +49,8 @@ type Env struct {
 type Neighbours struct {
 	// Inputs has the shape of each.
 	Inputs []Shape
+	// Feeder is the stage whose rows reach this one unread and go nowhere else, or nil.
+	Feeder Stage
 	// Ports lists the stage's outputs that are read.
 	Ports []string
 	// Chained is set if functions, and not only sinks, may read the stage's output.
@@ -89,6 +92,9 @@ func (e Env) Shards(runtimes ...any) int {
 	}
 	return 1
 }
+
+// MostShards returns the number of workers that functions may grow to, if they hold the job up and that is safe.
+func (e Env) MostShards() int { return cmp.Or(e.Parallelism, min(8, runtime.GOMAXPROCS(0))) }
 
 // Timer starts timing a task for the profile, and returns the function that stops it.
 func (e Env) Timer(task string) (stop func()) { return e.Counters.Timer(task) }

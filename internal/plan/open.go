@@ -51,6 +51,9 @@ func (o *Opened) open(ctx context.Context, node *Node, opening Opening) error {
 	env.Neighbours = neighbours(node, opening.Succession.hasTypedKeys)
 	env.Lenient = env.Lenient || opening.Succession.hadLenientKey(node)
 	env.Inputs = o.inputShapes(node)
+	if feeder := node.Feeder(); feeder != nil {
+		env.Feeder = o.Stages[feeder.Index]
+	}
 	in := env.Inputs[0]
 	switch {
 	case o.Flows(node):

@@ -307,7 +307,7 @@ func (x Failure_Kind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Failure_Kind.Descriptor instead.
 func (Failure_Kind) EnumDescriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{28, 0}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{33, 0}
 }
 
 // A Frame is a piece of a serialised Request or Reply, small enough for gRPC's default limits.
@@ -377,6 +377,7 @@ type Request struct {
 	//	*Request_Close
 	//	*Request_Exit
 	//	*Request_Classify
+	//	*Request_Fetch
 	Kind isRequest_Kind `protobuf_oneof:"kind"`
 	// Announce each call on the status pipe before making it, so that a crash can be placed.
 	Trace         bool `protobuf:"varint,10,opt,name=trace,proto3" json:"trace,omitempty"`
@@ -502,6 +503,15 @@ func (x *Request) GetClassify() *Classify {
 	return nil
 }
 
+func (x *Request) GetFetch() *Fetch {
+	if x != nil {
+		if x, ok := x.Kind.(*Request_Fetch); ok {
+			return x.Fetch
+		}
+	}
+	return nil
+}
+
 func (x *Request) GetTrace() bool {
 	if x != nil {
 		return x.Trace
@@ -549,6 +559,10 @@ type Request_Classify struct {
 	Classify *Classify `protobuf:"bytes,9,opt,name=classify,proto3,oneof"`
 }
 
+type Request_Fetch struct {
+	Fetch *Fetch `protobuf:"bytes,30,opt,name=fetch,proto3,oneof"`
+}
+
 func (*Request_OpenAggregate) isRequest_Kind() {}
 
 func (*Request_OpenTransform) isRequest_Kind() {}
@@ -567,21 +581,21 @@ func (*Request_Exit) isRequest_Kind() {}
 
 func (*Request_Classify) isRequest_Kind() {}
 
+func (*Request_Fetch) isRequest_Kind() {}
+
 type Reply struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Notices []*Notice              `protobuf:"bytes,1,rep,name=notices,proto3" json:"notices,omitempty"`
 	Failure *Failure               `protobuf:"bytes,2,opt,name=failure,proto3" json:"failure,omitempty"`
 	// The answer to an Open: a description of each result column.
 	Types []*ResultType `protobuf:"bytes,3,rep,name=types,proto3" json:"types,omitempty"`
-	// The answer to a Step or a Batch.
+	// The answer to a Step. For a Batch or a Fetch, the cells that it asks for.
 	Main *Rows            `protobuf:"bytes,4,opt,name=main,proto3" json:"main,omitempty"`
 	Side map[string]*Rows `protobuf:"bytes,5,rep,name=side,proto3" json:"side,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// The answer to TakeSnapshot.
 	Snapshot *Snapshot `protobuf:"bytes,6,opt,name=snapshot,proto3" json:"snapshot,omitempty"`
 	// The answer to OpenAggregate: every call is order-free.
 	OrderFree bool `protobuf:"varint,7,opt,name=order_free,json=orderFree,proto3" json:"order_free,omitempty"`
-	// The rows of a Batch that failed, if they are to be rejected.
-	RowFailures []*Failure `protobuf:"bytes,8,rep,name=row_failures,json=rowFailures,proto3" json:"row_failures,omitempty"`
 	// Nanoseconds, by function.
 	Spent map[string]int64 `protobuf:"bytes,9,rep,name=spent,proto3" json:"spent,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	// The answer to Classify.
@@ -599,7 +613,17 @@ type Reply struct {
 	// The answer to a Step that recalls slots: an entry for each.
 	Recalled []*SlotState `protobuf:"bytes,16,rep,name=recalled,proto3" json:"recalled,omitempty"`
 	// The answer to a sample: the first thing that Python did otherwise than the host, if any.
-	Difference    *Failure `protobuf:"bytes,17,opt,name=difference,proto3" json:"difference,omitempty"`
+	Difference *Failure `protobuf:"bytes,17,opt,name=difference,proto3" json:"difference,omitempty"`
+	// The answer to OpenTransform.
+	Conduct *Conduct `protobuf:"bytes,30,opt,name=conduct,proto3" json:"conduct,omitempty"`
+	// The answer to a Batch: an entry for each function, as far as the first whose failure ends the run.
+	Applied []*Applied `protobuf:"bytes,31,rep,name=applied,proto3" json:"applied,omitempty"`
+	// A checksum of those, which a Rerun must match.
+	Digest uint32 `protobuf:"varint,32,opt,name=digest,proto3" json:"digest,omitempty"`
+	// Each is a pickled list of the objects that a Batch or a Fetch asks for, or is empty if they are not to be had.
+	Packed [][]byte `protobuf:"bytes,33,rep,name=packed,proto3" json:"packed,omitempty"`
+	// The objects of a Batch share nothing that can change, with each other or with the functions.
+	Fresh         bool `protobuf:"varint,34,opt,name=fresh,proto3" json:"fresh,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -683,13 +707,6 @@ func (x *Reply) GetOrderFree() bool {
 	return false
 }
 
-func (x *Reply) GetRowFailures() []*Failure {
-	if x != nil {
-		return x.RowFailures
-	}
-	return nil
-}
-
 func (x *Reply) GetSpent() map[string]int64 {
 	if x != nil {
 		return x.Spent
@@ -751,6 +768,41 @@ func (x *Reply) GetDifference() *Failure {
 		return x.Difference
 	}
 	return nil
+}
+
+func (x *Reply) GetConduct() *Conduct {
+	if x != nil {
+		return x.Conduct
+	}
+	return nil
+}
+
+func (x *Reply) GetApplied() []*Applied {
+	if x != nil {
+		return x.Applied
+	}
+	return nil
+}
+
+func (x *Reply) GetDigest() uint32 {
+	if x != nil {
+		return x.Digest
+	}
+	return 0
+}
+
+func (x *Reply) GetPacked() [][]byte {
+	if x != nil {
+		return x.Packed
+	}
+	return nil
+}
+
+func (x *Reply) GetFresh() bool {
+	if x != nil {
+		return x.Fresh
+	}
+	return false
 }
 
 // Compiled is what the host needs to run a function itself.
@@ -1558,9 +1610,13 @@ type OpenTransform struct {
 	Role    string `protobuf:"bytes,4,opt,name=role,proto3" json:"role,omitempty"`
 	Rejects bool   `protobuf:"varint,5,opt,name=rejects,proto3" json:"rejects,omitempty"`
 	// As in OpenAggregate.
-	Lenient       bool     `protobuf:"varint,6,opt,name=lenient,proto3" json:"lenient,omitempty"`
-	FloatColumns  []uint32 `protobuf:"varint,7,rep,packed,name=float_columns,json=floatColumns,proto3" json:"float_columns,omitempty"`
-	Compile       bool     `protobuf:"varint,8,opt,name=compile,proto3" json:"compile,omitempty"`
+	Lenient      bool     `protobuf:"varint,6,opt,name=lenient,proto3" json:"lenient,omitempty"`
+	FloatColumns []uint32 `protobuf:"varint,7,rep,packed,name=float_columns,json=floatColumns,proto3" json:"float_columns,omitempty"`
+	Compile      bool     `protobuf:"varint,8,opt,name=compile,proto3" json:"compile,omitempty"`
+	// Unique in the host. A function that the worker has open under this id is not opened again.
+	Id uint64 `protobuf:"varint,30,opt,name=id,proto3" json:"id,omitempty"`
+	// The functions that take this one's rows in the same pass, in order.
+	Followers     []*OpenTransform `protobuf:"bytes,31,rep,name=followers,proto3" json:"followers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1651,6 +1707,93 @@ func (x *OpenTransform) GetCompile() bool {
 	return false
 }
 
+func (x *OpenTransform) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *OpenTransform) GetFollowers() []*OpenTransform {
+	if x != nil {
+		return x.Followers
+	}
+	return nil
+}
+
+// Conduct says how freely a row function may be run.
+type Conduct struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A second call for a row could be noticed, or could give another result.
+	Acts bool `protobuf:"varint,1,opt,name=acts,proto3" json:"acts,omitempty"`
+	// It may run in any number of workers, on parts of a batch in any order.
+	Spreads bool `protobuf:"varint,2,opt,name=spreads,proto3" json:"spreads,omitempty"`
+	// It takes one row at a call, and so can share a pass.
+	Fuses bool `protobuf:"varint,3,opt,name=fuses,proto3" json:"fuses,omitempty"`
+	// It gets the time that a row already has as a second argument.
+	TakesTime     bool `protobuf:"varint,4,opt,name=takes_time,json=takesTime,proto3" json:"takes_time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Conduct) Reset() {
+	*x = Conduct{}
+	mi := &file_transom__worker_worker_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Conduct) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Conduct) ProtoMessage() {}
+
+func (x *Conduct) ProtoReflect() protoreflect.Message {
+	mi := &file_transom__worker_worker_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Conduct.ProtoReflect.Descriptor instead.
+func (*Conduct) Descriptor() ([]byte, []int) {
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *Conduct) GetActs() bool {
+	if x != nil {
+		return x.Acts
+	}
+	return false
+}
+
+func (x *Conduct) GetSpreads() bool {
+	if x != nil {
+		return x.Spreads
+	}
+	return false
+}
+
+func (x *Conduct) GetFuses() bool {
+	if x != nil {
+		return x.Fuses
+	}
+	return false
+}
+
+func (x *Conduct) GetTakesTime() bool {
+	if x != nil {
+		return x.TakesTime
+	}
+	return false
+}
+
 // Classify asks whether a function is an aggregate or a function of one row.
 type Classify struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1662,7 +1805,7 @@ type Classify struct {
 
 func (x *Classify) Reset() {
 	*x = Classify{}
-	mi := &file_transom__worker_worker_proto_msgTypes[14]
+	mi := &file_transom__worker_worker_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1674,7 +1817,7 @@ func (x *Classify) String() string {
 func (*Classify) ProtoMessage() {}
 
 func (x *Classify) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[14]
+	mi := &file_transom__worker_worker_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1687,7 +1830,7 @@ func (x *Classify) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Classify.ProtoReflect.Descriptor instead.
 func (*Classify) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{14}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Classify) GetCode() *Code {
@@ -1714,7 +1857,7 @@ type ResultType struct {
 
 func (x *ResultType) Reset() {
 	*x = ResultType{}
-	mi := &file_transom__worker_worker_proto_msgTypes[15]
+	mi := &file_transom__worker_worker_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1726,7 +1869,7 @@ func (x *ResultType) String() string {
 func (*ResultType) ProtoMessage() {}
 
 func (x *ResultType) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[15]
+	mi := &file_transom__worker_worker_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1739,7 +1882,7 @@ func (x *ResultType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResultType.ProtoReflect.Descriptor instead.
 func (*ResultType) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{15}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ResultType) GetDeclared() []byte {
@@ -1768,14 +1911,18 @@ type Step struct {
 	// In a step with no operations, the slots whose accumulators the reply is to have.
 	Recall []uint32 `protobuf:"varint,9,rep,packed,name=recall,proto3" json:"recall,omitempty"`
 	// Makes the step a sample, which runs on slots of its own and gives no rows. Each operation has an entry.
-	Expected      []*Outcome `protobuf:"bytes,10,rep,name=expected,proto3" json:"expected,omitempty"`
+	Expected []*Outcome `protobuf:"bytes,10,rep,name=expected,proto3" json:"expected,omitempty"`
+	// In place of args: the values of the one column, in pieces.
+	Objects []*Objects `protobuf:"bytes,30,rep,name=objects,proto3" json:"objects,omitempty"`
+	// Nothing else will read those values, and the step adds each once.
+	Exclusive     bool `protobuf:"varint,31,opt,name=exclusive,proto3" json:"exclusive,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_transom__worker_worker_proto_msgTypes[16]
+	mi := &file_transom__worker_worker_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1787,7 +1934,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[16]
+	mi := &file_transom__worker_worker_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1800,7 +1947,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{16}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Step) GetArgs() []byte {
@@ -1873,6 +2020,20 @@ func (x *Step) GetExpected() []*Outcome {
 	return nil
 }
 
+func (x *Step) GetObjects() []*Objects {
+	if x != nil {
+		return x.Objects
+	}
+	return nil
+}
+
+func (x *Step) GetExclusive() bool {
+	if x != nil {
+		return x.Exclusive
+	}
+	return false
+}
+
 // An Outcome is what the host has made of one operation. Its fields have a pickle for each call, empty for None.
 type Outcome struct {
 	state        protoimpl.MessageState `protogen:"open.v1"`
@@ -1885,7 +2046,7 @@ type Outcome struct {
 
 func (x *Outcome) Reset() {
 	*x = Outcome{}
-	mi := &file_transom__worker_worker_proto_msgTypes[17]
+	mi := &file_transom__worker_worker_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1897,7 +2058,7 @@ func (x *Outcome) String() string {
 func (*Outcome) ProtoMessage() {}
 
 func (x *Outcome) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[17]
+	mi := &file_transom__worker_worker_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1910,7 +2071,7 @@ func (x *Outcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outcome.ProtoReflect.Descriptor instead.
 func (*Outcome) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{17}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Outcome) GetAccumulators() [][]byte {
@@ -1941,7 +2102,7 @@ type Stretch struct {
 
 func (x *Stretch) Reset() {
 	*x = Stretch{}
-	mi := &file_transom__worker_worker_proto_msgTypes[18]
+	mi := &file_transom__worker_worker_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1953,7 +2114,7 @@ func (x *Stretch) String() string {
 func (*Stretch) ProtoMessage() {}
 
 func (x *Stretch) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[18]
+	mi := &file_transom__worker_worker_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1966,7 +2127,7 @@ func (x *Stretch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stretch.ProtoReflect.Descriptor instead.
 func (*Stretch) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{18}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Stretch) GetSlots() []byte {
@@ -2007,7 +2168,7 @@ type Firings struct {
 
 func (x *Firings) Reset() {
 	*x = Firings{}
-	mi := &file_transom__worker_worker_proto_msgTypes[19]
+	mi := &file_transom__worker_worker_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2019,7 +2180,7 @@ func (x *Firings) String() string {
 func (*Firings) ProtoMessage() {}
 
 func (x *Firings) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[19]
+	mi := &file_transom__worker_worker_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2032,7 +2193,7 @@ func (x *Firings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Firings.ProtoReflect.Descriptor instead.
 func (*Firings) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{19}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Firings) GetKeyIds() [][]byte {
@@ -2077,21 +2238,28 @@ func (x *Firings) GetTimings() []byte {
 	return nil
 }
 
-// A Batch is the input of a row function.
+// A Batch is the input of a pass: a row function and its followers.
 type Batch struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// IPC.
 	Args     []byte `protobuf:"bytes,1,opt,name=args,proto3" json:"args,omitempty"`
 	RowCount uint32 `protobuf:"varint,2,opt,name=row_count,json=rowCount,proto3" json:"row_count,omitempty"`
 	// Only for a time function, and only if the rows have times.
-	Times         []int64 `protobuf:"zigzag64,3,rep,packed,name=times,proto3" json:"times,omitempty"`
+	Times []int64 `protobuf:"zigzag64,3,rep,packed,name=times,proto3" json:"times,omitempty"`
+	// These say what becomes of the objects that come out of the pass. They are returned as cells, or pickled, or
+	// kept under a number that is not 0.
+	Spell bool   `protobuf:"varint,30,opt,name=spell,proto3" json:"spell,omitempty"`
+	Pack  bool   `protobuf:"varint,31,opt,name=pack,proto3" json:"pack,omitempty"`
+	Hold  uint64 `protobuf:"varint,32,opt,name=hold,proto3" json:"hold,omitempty"`
+	// The numbers of objects that are needed no more.
+	Release       []uint64 `protobuf:"varint,33,rep,packed,name=release,proto3" json:"release,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Batch) Reset() {
 	*x = Batch{}
-	mi := &file_transom__worker_worker_proto_msgTypes[20]
+	mi := &file_transom__worker_worker_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2103,7 +2271,7 @@ func (x *Batch) String() string {
 func (*Batch) ProtoMessage() {}
 
 func (x *Batch) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[20]
+	mi := &file_transom__worker_worker_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2116,7 +2284,7 @@ func (x *Batch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch.ProtoReflect.Descriptor instead.
 func (*Batch) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{20}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Batch) GetArgs() []byte {
@@ -2140,6 +2308,378 @@ func (x *Batch) GetTimes() []int64 {
 	return nil
 }
 
+func (x *Batch) GetSpell() bool {
+	if x != nil {
+		return x.Spell
+	}
+	return false
+}
+
+func (x *Batch) GetPack() bool {
+	if x != nil {
+		return x.Pack
+	}
+	return false
+}
+
+func (x *Batch) GetHold() uint64 {
+	if x != nil {
+		return x.Hold
+	}
+	return 0
+}
+
+func (x *Batch) GetRelease() []uint64 {
+	if x != nil {
+		return x.Release
+	}
+	return nil
+}
+
+// Applied is what one function of a pass made of the rows that reached it.
+type Applied struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// It has no record for a filter, nor for values that stay objects.
+	Rows *Rows `protobuf:"bytes,1,opt,name=rows,proto3" json:"rows,omitempty"`
+	// A filter's byte for each row.
+	Verdicts []byte `protobuf:"bytes,2,opt,name=verdicts,proto3" json:"verdicts,omitempty"`
+	// The rows that failed, if they are to be rejected.
+	Failures []*Failure `protobuf:"bytes,3,rep,name=failures,proto3" json:"failures,omitempty"`
+	// A failure that ends the run, and the row of the Batch that led to it.
+	Fatal    *Failure `protobuf:"bytes,4,opt,name=fatal,proto3" json:"fatal,omitempty"`
+	FatalRow uint32   `protobuf:"varint,5,opt,name=fatal_row,json=fatalRow,proto3" json:"fatal_row,omitempty"`
+	// For a follower, the JSON of some of its arguments, by row: those that a message is likely to need.
+	Shown map[uint32][]byte `protobuf:"bytes,6,rep,name=shown,proto3" json:"shown,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// All its arguments as a pickled list, if the host may reject any and the pass cannot be run again.
+	Arguments     []byte `protobuf:"bytes,7,opt,name=arguments,proto3" json:"arguments,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Applied) Reset() {
+	*x = Applied{}
+	mi := &file_transom__worker_worker_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Applied) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Applied) ProtoMessage() {}
+
+func (x *Applied) ProtoReflect() protoreflect.Message {
+	mi := &file_transom__worker_worker_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Applied.ProtoReflect.Descriptor instead.
+func (*Applied) Descriptor() ([]byte, []int) {
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *Applied) GetRows() *Rows {
+	if x != nil {
+		return x.Rows
+	}
+	return nil
+}
+
+func (x *Applied) GetVerdicts() []byte {
+	if x != nil {
+		return x.Verdicts
+	}
+	return nil
+}
+
+func (x *Applied) GetFailures() []*Failure {
+	if x != nil {
+		return x.Failures
+	}
+	return nil
+}
+
+func (x *Applied) GetFatal() *Failure {
+	if x != nil {
+		return x.Fatal
+	}
+	return nil
+}
+
+func (x *Applied) GetFatalRow() uint32 {
+	if x != nil {
+		return x.FatalRow
+	}
+	return 0
+}
+
+func (x *Applied) GetShown() map[uint32][]byte {
+	if x != nil {
+		return x.Shown
+	}
+	return nil
+}
+
+func (x *Applied) GetArguments() []byte {
+	if x != nil {
+		return x.Arguments
+	}
+	return nil
+}
+
+// Objects are some of the values that a pass has made for one batch.
+type Objects struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Their number, if the worker holds them, and how many workers its shard had lost when they were made.
+	Held uint64 `protobuf:"varint,1,opt,name=held,proto3" json:"held,omitempty"`
+	Life int64  `protobuf:"varint,6,opt,name=life,proto3" json:"life,omitempty"`
+	// For any other worker.
+	//
+	// Types that are valid to be assigned to Source:
+	//
+	//	*Objects_Packed
+	//	*Objects_Rerun
+	Source isObjects_Source `protobuf_oneof:"source"`
+	// uint32s that pick from the source, or empty for all.
+	Rows []byte `protobuf:"bytes,4,opt,name=rows,proto3" json:"rows,omitempty"`
+	// As in a Reply.
+	Fresh         bool `protobuf:"varint,5,opt,name=fresh,proto3" json:"fresh,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Objects) Reset() {
+	*x = Objects{}
+	mi := &file_transom__worker_worker_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Objects) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Objects) ProtoMessage() {}
+
+func (x *Objects) ProtoReflect() protoreflect.Message {
+	mi := &file_transom__worker_worker_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Objects.ProtoReflect.Descriptor instead.
+func (*Objects) Descriptor() ([]byte, []int) {
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *Objects) GetHeld() uint64 {
+	if x != nil {
+		return x.Held
+	}
+	return 0
+}
+
+func (x *Objects) GetLife() int64 {
+	if x != nil {
+		return x.Life
+	}
+	return 0
+}
+
+func (x *Objects) GetSource() isObjects_Source {
+	if x != nil {
+		return x.Source
+	}
+	return nil
+}
+
+func (x *Objects) GetPacked() []byte {
+	if x != nil {
+		if x, ok := x.Source.(*Objects_Packed); ok {
+			return x.Packed
+		}
+	}
+	return nil
+}
+
+func (x *Objects) GetRerun() *Rerun {
+	if x != nil {
+		if x, ok := x.Source.(*Objects_Rerun); ok {
+			return x.Rerun
+		}
+	}
+	return nil
+}
+
+func (x *Objects) GetRows() []byte {
+	if x != nil {
+		return x.Rows
+	}
+	return nil
+}
+
+func (x *Objects) GetFresh() bool {
+	if x != nil {
+		return x.Fresh
+	}
+	return false
+}
+
+type isObjects_Source interface {
+	isObjects_Source()
+}
+
+type Objects_Packed struct {
+	// A pickled list.
+	Packed []byte `protobuf:"bytes,2,opt,name=packed,proto3,oneof"`
+}
+
+type Objects_Rerun struct {
+	Rerun *Rerun `protobuf:"bytes,3,opt,name=rerun,proto3,oneof"`
+}
+
+func (*Objects_Packed) isObjects_Source() {}
+
+func (*Objects_Rerun) isObjects_Source() {}
+
+// A Rerun makes objects anew.
+type Rerun struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Open  *OpenTransform         `protobuf:"bytes,1,opt,name=open,proto3" json:"open,omitempty"`
+	Batch *Batch                 `protobuf:"bytes,2,opt,name=batch,proto3" json:"batch,omitempty"`
+	// How many of the functions to run.
+	Functions uint32 `protobuf:"varint,3,opt,name=functions,proto3" json:"functions,omitempty"`
+	// That of the first run, or 0 if that was the host's.
+	Digest        uint32 `protobuf:"varint,4,opt,name=digest,proto3" json:"digest,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Rerun) Reset() {
+	*x = Rerun{}
+	mi := &file_transom__worker_worker_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Rerun) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Rerun) ProtoMessage() {}
+
+func (x *Rerun) ProtoReflect() protoreflect.Message {
+	mi := &file_transom__worker_worker_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Rerun.ProtoReflect.Descriptor instead.
+func (*Rerun) Descriptor() ([]byte, []int) {
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *Rerun) GetOpen() *OpenTransform {
+	if x != nil {
+		return x.Open
+	}
+	return nil
+}
+
+func (x *Rerun) GetBatch() *Batch {
+	if x != nil {
+		return x.Batch
+	}
+	return nil
+}
+
+func (x *Rerun) GetFunctions() uint32 {
+	if x != nil {
+		return x.Functions
+	}
+	return 0
+}
+
+func (x *Rerun) GetDigest() uint32 {
+	if x != nil {
+		return x.Digest
+	}
+	return 0
+}
+
+// Fetch asks for objects: as cells of JSON, or else pickled.
+type Fetch struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Objects       []*Objects             `protobuf:"bytes,1,rep,name=objects,proto3" json:"objects,omitempty"`
+	Spell         bool                   `protobuf:"varint,2,opt,name=spell,proto3" json:"spell,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Fetch) Reset() {
+	*x = Fetch{}
+	mi := &file_transom__worker_worker_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Fetch) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Fetch) ProtoMessage() {}
+
+func (x *Fetch) ProtoReflect() protoreflect.Message {
+	mi := &file_transom__worker_worker_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Fetch.ProtoReflect.Descriptor instead.
+func (*Fetch) Descriptor() ([]byte, []int) {
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *Fetch) GetObjects() []*Objects {
+	if x != nil {
+		return x.Objects
+	}
+	return nil
+}
+
+func (x *Fetch) GetSpell() bool {
+	if x != nil {
+		return x.Spell
+	}
+	return false
+}
+
 type Rows struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// IPC.
@@ -2154,7 +2694,7 @@ type Rows struct {
 
 func (x *Rows) Reset() {
 	*x = Rows{}
-	mi := &file_transom__worker_worker_proto_msgTypes[21]
+	mi := &file_transom__worker_worker_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2166,7 +2706,7 @@ func (x *Rows) String() string {
 func (*Rows) ProtoMessage() {}
 
 func (x *Rows) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[21]
+	mi := &file_transom__worker_worker_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2179,7 +2719,7 @@ func (x *Rows) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rows.ProtoReflect.Descriptor instead.
 func (*Rows) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{21}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Rows) GetRecord() []byte {
@@ -2212,7 +2752,7 @@ type TakeSnapshot struct {
 
 func (x *TakeSnapshot) Reset() {
 	*x = TakeSnapshot{}
-	mi := &file_transom__worker_worker_proto_msgTypes[22]
+	mi := &file_transom__worker_worker_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2224,7 +2764,7 @@ func (x *TakeSnapshot) String() string {
 func (*TakeSnapshot) ProtoMessage() {}
 
 func (x *TakeSnapshot) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[22]
+	mi := &file_transom__worker_worker_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2237,7 +2777,7 @@ func (x *TakeSnapshot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeSnapshot.ProtoReflect.Descriptor instead.
 func (*TakeSnapshot) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{22}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *TakeSnapshot) GetSlots() []uint32 {
@@ -2257,7 +2797,7 @@ type Restore struct {
 
 func (x *Restore) Reset() {
 	*x = Restore{}
-	mi := &file_transom__worker_worker_proto_msgTypes[23]
+	mi := &file_transom__worker_worker_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2269,7 +2809,7 @@ func (x *Restore) String() string {
 func (*Restore) ProtoMessage() {}
 
 func (x *Restore) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[23]
+	mi := &file_transom__worker_worker_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2282,7 +2822,7 @@ func (x *Restore) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Restore.ProtoReflect.Descriptor instead.
 func (*Restore) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{23}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Restore) GetSlots() []uint32 {
@@ -2310,7 +2850,7 @@ type Snapshot struct {
 
 func (x *Snapshot) Reset() {
 	*x = Snapshot{}
-	mi := &file_transom__worker_worker_proto_msgTypes[24]
+	mi := &file_transom__worker_worker_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2322,7 +2862,7 @@ func (x *Snapshot) String() string {
 func (*Snapshot) ProtoMessage() {}
 
 func (x *Snapshot) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[24]
+	mi := &file_transom__worker_worker_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2335,7 +2875,7 @@ func (x *Snapshot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snapshot.ProtoReflect.Descriptor instead.
 func (*Snapshot) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{24}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Snapshot) GetAccumulators() map[string]*Snapshot_Blobs {
@@ -2368,7 +2908,7 @@ type Close struct {
 
 func (x *Close) Reset() {
 	*x = Close{}
-	mi := &file_transom__worker_worker_proto_msgTypes[25]
+	mi := &file_transom__worker_worker_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2380,7 +2920,7 @@ func (x *Close) String() string {
 func (*Close) ProtoMessage() {}
 
 func (x *Close) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[25]
+	mi := &file_transom__worker_worker_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2393,7 +2933,7 @@ func (x *Close) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Close.ProtoReflect.Descriptor instead.
 func (*Close) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{25}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{30}
 }
 
 // Exit ends the worker, as a Python program ends: exit handlers run and files are flushed.
@@ -2405,7 +2945,7 @@ type Exit struct {
 
 func (x *Exit) Reset() {
 	*x = Exit{}
-	mi := &file_transom__worker_worker_proto_msgTypes[26]
+	mi := &file_transom__worker_worker_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2417,7 +2957,7 @@ func (x *Exit) String() string {
 func (*Exit) ProtoMessage() {}
 
 func (x *Exit) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[26]
+	mi := &file_transom__worker_worker_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2430,7 +2970,7 @@ func (x *Exit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Exit.ProtoReflect.Descriptor instead.
 func (*Exit) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{26}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{31}
 }
 
 type Notice struct {
@@ -2444,7 +2984,7 @@ type Notice struct {
 
 func (x *Notice) Reset() {
 	*x = Notice{}
-	mi := &file_transom__worker_worker_proto_msgTypes[27]
+	mi := &file_transom__worker_worker_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2456,7 +2996,7 @@ func (x *Notice) String() string {
 func (*Notice) ProtoMessage() {}
 
 func (x *Notice) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[27]
+	mi := &file_transom__worker_worker_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2469,7 +3009,7 @@ func (x *Notice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notice.ProtoReflect.Descriptor instead.
 func (*Notice) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{27}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Notice) GetLevel() int32 {
@@ -2501,7 +3041,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_transom__worker_worker_proto_msgTypes[28]
+	mi := &file_transom__worker_worker_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2513,7 +3053,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[28]
+	mi := &file_transom__worker_worker_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2526,7 +3066,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{28}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Failure) GetKind() Failure_Kind {
@@ -2585,7 +3125,7 @@ type Compiled_Refusal struct {
 
 func (x *Compiled_Refusal) Reset() {
 	*x = Compiled_Refusal{}
-	mi := &file_transom__worker_worker_proto_msgTypes[31]
+	mi := &file_transom__worker_worker_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2597,7 +3137,7 @@ func (x *Compiled_Refusal) String() string {
 func (*Compiled_Refusal) ProtoMessage() {}
 
 func (x *Compiled_Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[31]
+	mi := &file_transom__worker_worker_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2653,7 +3193,7 @@ type Argument_Field struct {
 
 func (x *Argument_Field) Reset() {
 	*x = Argument_Field{}
-	mi := &file_transom__worker_worker_proto_msgTypes[32]
+	mi := &file_transom__worker_worker_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2665,7 +3205,7 @@ func (x *Argument_Field) String() string {
 func (*Argument_Field) ProtoMessage() {}
 
 func (x *Argument_Field) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[32]
+	mi := &file_transom__worker_worker_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2716,7 +3256,7 @@ type Argument_Record struct {
 
 func (x *Argument_Record) Reset() {
 	*x = Argument_Record{}
-	mi := &file_transom__worker_worker_proto_msgTypes[33]
+	mi := &file_transom__worker_worker_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2728,7 +3268,7 @@ func (x *Argument_Record) String() string {
 func (*Argument_Record) ProtoMessage() {}
 
 func (x *Argument_Record) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[33]
+	mi := &file_transom__worker_worker_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2788,7 +3328,7 @@ type Snapshot_Blobs struct {
 
 func (x *Snapshot_Blobs) Reset() {
 	*x = Snapshot_Blobs{}
-	mi := &file_transom__worker_worker_proto_msgTypes[35]
+	mi := &file_transom__worker_worker_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2800,7 +3340,7 @@ func (x *Snapshot_Blobs) String() string {
 func (*Snapshot_Blobs) ProtoMessage() {}
 
 func (x *Snapshot_Blobs) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[35]
+	mi := &file_transom__worker_worker_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2813,7 +3353,7 @@ func (x *Snapshot_Blobs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snapshot_Blobs.ProtoReflect.Descriptor instead.
 func (*Snapshot_Blobs) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{24, 0}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{29, 0}
 }
 
 func (x *Snapshot_Blobs) GetBlobs() [][]byte {
@@ -2833,7 +3373,7 @@ type Snapshot_KeyState struct {
 
 func (x *Snapshot_KeyState) Reset() {
 	*x = Snapshot_KeyState{}
-	mi := &file_transom__worker_worker_proto_msgTypes[36]
+	mi := &file_transom__worker_worker_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2845,7 +3385,7 @@ func (x *Snapshot_KeyState) String() string {
 func (*Snapshot_KeyState) ProtoMessage() {}
 
 func (x *Snapshot_KeyState) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[36]
+	mi := &file_transom__worker_worker_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2858,7 +3398,7 @@ func (x *Snapshot_KeyState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snapshot_KeyState.ProtoReflect.Descriptor instead.
 func (*Snapshot_KeyState) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{24, 1}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{29, 1}
 }
 
 func (x *Snapshot_KeyState) GetKeyId() []byte {
@@ -2882,7 +3422,7 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\x1ctransom/_worker/worker.proto\x12\x0etransom.worker\"/\n" +
 	"\x05Frame\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\x12\x12\n" +
-	"\x04more\x18\x02 \x01(\bR\x04more\"\x9f\x04\n" +
+	"\x04more\x18\x02 \x01(\bR\x04more\"\xce\x04\n" +
 	"\aRequest\x12F\n" +
 	"\x0eopen_aggregate\x18\x01 \x01(\v2\x1d.transom.worker.OpenAggregateH\x00R\ropenAggregate\x12F\n" +
 	"\x0eopen_transform\x18\x02 \x01(\v2\x1d.transom.worker.OpenTransformH\x00R\ropenTransform\x12*\n" +
@@ -2892,10 +3432,11 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\arestore\x18\x06 \x01(\v2\x17.transom.worker.RestoreH\x00R\arestore\x12-\n" +
 	"\x05close\x18\a \x01(\v2\x15.transom.worker.CloseH\x00R\x05close\x12*\n" +
 	"\x04exit\x18\b \x01(\v2\x14.transom.worker.ExitH\x00R\x04exit\x126\n" +
-	"\bclassify\x18\t \x01(\v2\x18.transom.worker.ClassifyH\x00R\bclassify\x12\x14\n" +
+	"\bclassify\x18\t \x01(\v2\x18.transom.worker.ClassifyH\x00R\bclassify\x12-\n" +
+	"\x05fetch\x18\x1e \x01(\v2\x15.transom.worker.FetchH\x00R\x05fetch\x12\x14\n" +
 	"\x05trace\x18\n" +
 	" \x01(\bR\x05traceB\x06\n" +
-	"\x04kind\"\xc7\a\n" +
+	"\x04kind\"\xb7\b\n" +
 	"\x05Reply\x120\n" +
 	"\anotices\x18\x01 \x03(\v2\x16.transom.worker.NoticeR\anotices\x121\n" +
 	"\afailure\x18\x02 \x01(\v2\x17.transom.worker.FailureR\afailure\x120\n" +
@@ -2904,8 +3445,7 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\x04side\x18\x05 \x03(\v2\x1f.transom.worker.Reply.SideEntryR\x04side\x124\n" +
 	"\bsnapshot\x18\x06 \x01(\v2\x18.transom.worker.SnapshotR\bsnapshot\x12\x1d\n" +
 	"\n" +
-	"order_free\x18\a \x01(\bR\torderFree\x12:\n" +
-	"\frow_failures\x18\b \x03(\v2\x17.transom.worker.FailureR\vrowFailures\x126\n" +
+	"order_free\x18\a \x01(\bR\torderFree\x126\n" +
 	"\x05spent\x18\t \x03(\v2 .transom.worker.Reply.SpentEntryR\x05spent\x12!\n" +
 	"\fis_aggregate\x18\n" +
 	" \x01(\bR\visAggregate\x12-\n" +
@@ -2919,7 +3459,12 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\brecalled\x18\x10 \x03(\v2\x19.transom.worker.SlotStateR\brecalled\x127\n" +
 	"\n" +
 	"difference\x18\x11 \x01(\v2\x17.transom.worker.FailureR\n" +
-	"difference\x1aM\n" +
+	"difference\x121\n" +
+	"\aconduct\x18\x1e \x01(\v2\x17.transom.worker.ConductR\aconduct\x121\n" +
+	"\aapplied\x18\x1f \x03(\v2\x17.transom.worker.AppliedR\aapplied\x12\x16\n" +
+	"\x06digest\x18  \x01(\rR\x06digest\x12\x16\n" +
+	"\x06packed\x18! \x03(\fR\x06packed\x12\x14\n" +
+	"\x05fresh\x18\" \x01(\bR\x05fresh\x1aM\n" +
 	"\tSideEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12*\n" +
 	"\x05value\x18\x02 \x01(\v2\x14.transom.worker.RowsR\x05value:\x028\x01\x1a8\n" +
@@ -3038,7 +3583,7 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\aSESSION\x10\x01\x12\t\n" +
 	"\x05COUNT\x10\x02\x12\n" +
 	"\n" +
-	"\x06GLOBAL\x10\x03\"\x8a\x02\n" +
+	"\x06GLOBAL\x10\x03\"\xd7\x02\n" +
 	"\rOpenTransform\x12(\n" +
 	"\x04code\x18\x01 \x01(\v2\x14.transom.worker.CodeR\x04code\x12\x12\n" +
 	"\x04args\x18\x02 \x01(\fR\x04args\x124\n" +
@@ -3047,13 +3592,21 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\arejects\x18\x05 \x01(\bR\arejects\x12\x18\n" +
 	"\alenient\x18\x06 \x01(\bR\alenient\x12#\n" +
 	"\rfloat_columns\x18\a \x03(\rR\ffloatColumns\x12\x18\n" +
-	"\acompile\x18\b \x01(\bR\acompile\"j\n" +
+	"\acompile\x18\b \x01(\bR\acompile\x12\x0e\n" +
+	"\x02id\x18\x1e \x01(\x04R\x02id\x12;\n" +
+	"\tfollowers\x18\x1f \x03(\v2\x1d.transom.worker.OpenTransformR\tfollowers\"l\n" +
+	"\aConduct\x12\x12\n" +
+	"\x04acts\x18\x01 \x01(\bR\x04acts\x12\x18\n" +
+	"\aspreads\x18\x02 \x01(\bR\aspreads\x12\x14\n" +
+	"\x05fuses\x18\x03 \x01(\bR\x05fuses\x12\x1d\n" +
+	"\n" +
+	"takes_time\x18\x04 \x01(\bR\ttakesTime\"j\n" +
 	"\bClassify\x12(\n" +
 	"\x04code\x18\x01 \x01(\v2\x14.transom.worker.CodeR\x04code\x124\n" +
 	"\bfunction\x18\x02 \x01(\v2\x18.transom.worker.FunctionR\bfunction\"(\n" +
 	"\n" +
 	"ResultType\x12\x1a\n" +
-	"\bdeclared\x18\x01 \x01(\fR\bdeclared\"\xe8\x02\n" +
+	"\bdeclared\x18\x01 \x01(\fR\bdeclared\"\xb9\x03\n" +
 	"\x04Step\x12\x12\n" +
 	"\x04args\x18\x01 \x01(\fR\x04args\x12\x12\n" +
 	"\x04rows\x18\x02 \x01(\fR\x04rows\x12\x1b\n" +
@@ -3066,7 +3619,9 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\aadopted\x18\b \x03(\v2\x19.transom.worker.SlotStateR\aadopted\x12\x16\n" +
 	"\x06recall\x18\t \x03(\rR\x06recall\x123\n" +
 	"\bexpected\x18\n" +
-	" \x03(\v2\x17.transom.worker.OutcomeR\bexpected\"G\n" +
+	" \x03(\v2\x17.transom.worker.OutcomeR\bexpected\x121\n" +
+	"\aobjects\x18\x1e \x03(\v2\x17.transom.worker.ObjectsR\aobjects\x12\x1c\n" +
+	"\texclusive\x18\x1f \x01(\bR\texclusive\"G\n" +
 	"\aOutcome\x12\"\n" +
 	"\faccumulators\x18\x01 \x03(\fR\faccumulators\x12\x18\n" +
 	"\aresults\x18\x02 \x03(\fR\aresults\"M\n" +
@@ -3082,11 +3637,43 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\n" +
 	"watermarks\x18\x05 \x03(\x12R\n" +
 	"watermarks\x12\x18\n" +
-	"\atimings\x18\x06 \x01(\fR\atimings\"N\n" +
+	"\atimings\x18\x06 \x01(\fR\atimings\"\xa6\x01\n" +
 	"\x05Batch\x12\x12\n" +
 	"\x04args\x18\x01 \x01(\fR\x04args\x12\x1b\n" +
 	"\trow_count\x18\x02 \x01(\rR\browCount\x12\x14\n" +
-	"\x05times\x18\x03 \x03(\x12R\x05times\"\xb1\x01\n" +
+	"\x05times\x18\x03 \x03(\x12R\x05times\x12\x14\n" +
+	"\x05spell\x18\x1e \x01(\bR\x05spell\x12\x12\n" +
+	"\x04pack\x18\x1f \x01(\bR\x04pack\x12\x12\n" +
+	"\x04hold\x18  \x01(\x04R\x04hold\x12\x18\n" +
+	"\arelease\x18! \x03(\x04R\arelease\"\xe2\x02\n" +
+	"\aApplied\x12(\n" +
+	"\x04rows\x18\x01 \x01(\v2\x14.transom.worker.RowsR\x04rows\x12\x1a\n" +
+	"\bverdicts\x18\x02 \x01(\fR\bverdicts\x123\n" +
+	"\bfailures\x18\x03 \x03(\v2\x17.transom.worker.FailureR\bfailures\x12-\n" +
+	"\x05fatal\x18\x04 \x01(\v2\x17.transom.worker.FailureR\x05fatal\x12\x1b\n" +
+	"\tfatal_row\x18\x05 \x01(\rR\bfatalRow\x128\n" +
+	"\x05shown\x18\x06 \x03(\v2\".transom.worker.Applied.ShownEntryR\x05shown\x12\x1c\n" +
+	"\targuments\x18\a \x01(\fR\targuments\x1a8\n" +
+	"\n" +
+	"ShownEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\rR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xae\x01\n" +
+	"\aObjects\x12\x12\n" +
+	"\x04held\x18\x01 \x01(\x04R\x04held\x12\x12\n" +
+	"\x04life\x18\x06 \x01(\x03R\x04life\x12\x18\n" +
+	"\x06packed\x18\x02 \x01(\fH\x00R\x06packed\x12-\n" +
+	"\x05rerun\x18\x03 \x01(\v2\x15.transom.worker.RerunH\x00R\x05rerun\x12\x12\n" +
+	"\x04rows\x18\x04 \x01(\fR\x04rows\x12\x14\n" +
+	"\x05fresh\x18\x05 \x01(\bR\x05freshB\b\n" +
+	"\x06source\"\x9d\x01\n" +
+	"\x05Rerun\x121\n" +
+	"\x04open\x18\x01 \x01(\v2\x1d.transom.worker.OpenTransformR\x04open\x12+\n" +
+	"\x05batch\x18\x02 \x01(\v2\x15.transom.worker.BatchR\x05batch\x12\x1c\n" +
+	"\tfunctions\x18\x03 \x01(\rR\tfunctions\x12\x16\n" +
+	"\x06digest\x18\x04 \x01(\rR\x06digest\"P\n" +
+	"\x05Fetch\x121\n" +
+	"\aobjects\x18\x01 \x03(\v2\x17.transom.worker.ObjectsR\aobjects\x12\x14\n" +
+	"\x05spell\x18\x02 \x01(\bR\x05spell\"\xb1\x01\n" +
 	"\x04Rows\x12\x16\n" +
 	"\x06record\x18\x01 \x01(\fR\x06record\x12\x18\n" +
 	"\aorigins\x18\x02 \x01(\fR\aorigins\x12;\n" +
@@ -3145,7 +3732,7 @@ func file_transom__worker_worker_proto_rawDescGZIP() []byte {
 }
 
 var file_transom__worker_worker_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
-var file_transom__worker_worker_proto_msgTypes = make([]protoimpl.MessageInfo, 38)
+var file_transom__worker_worker_proto_msgTypes = make([]protoimpl.MessageInfo, 44)
 var file_transom__worker_worker_proto_goTypes = []any{
 	(Compiled_Style)(0),        // 0: transom.worker.Compiled.Style
 	(Argument_Shape)(0),        // 1: transom.worker.Argument.Shape
@@ -3166,90 +3753,108 @@ var file_transom__worker_worker_proto_goTypes = []any{
 	(*Call)(nil),               // 16: transom.worker.Call
 	(*OpenAggregate)(nil),      // 17: transom.worker.OpenAggregate
 	(*OpenTransform)(nil),      // 18: transom.worker.OpenTransform
-	(*Classify)(nil),           // 19: transom.worker.Classify
-	(*ResultType)(nil),         // 20: transom.worker.ResultType
-	(*Step)(nil),               // 21: transom.worker.Step
-	(*Outcome)(nil),            // 22: transom.worker.Outcome
-	(*Stretch)(nil),            // 23: transom.worker.Stretch
-	(*Firings)(nil),            // 24: transom.worker.Firings
-	(*Batch)(nil),              // 25: transom.worker.Batch
-	(*Rows)(nil),               // 26: transom.worker.Rows
-	(*TakeSnapshot)(nil),       // 27: transom.worker.TakeSnapshot
-	(*Restore)(nil),            // 28: transom.worker.Restore
-	(*Snapshot)(nil),           // 29: transom.worker.Snapshot
-	(*Close)(nil),              // 30: transom.worker.Close
-	(*Exit)(nil),               // 31: transom.worker.Exit
-	(*Notice)(nil),             // 32: transom.worker.Notice
-	(*Failure)(nil),            // 33: transom.worker.Failure
-	nil,                        // 34: transom.worker.Reply.SideEntry
-	nil,                        // 35: transom.worker.Reply.SpentEntry
-	(*Compiled_Refusal)(nil),   // 36: transom.worker.Compiled.Refusal
-	(*Argument_Field)(nil),     // 37: transom.worker.Argument.Field
-	(*Argument_Record)(nil),    // 38: transom.worker.Argument.Record
-	nil,                        // 39: transom.worker.Rows.MisfitsEntry
-	(*Snapshot_Blobs)(nil),     // 40: transom.worker.Snapshot.Blobs
-	(*Snapshot_KeyState)(nil),  // 41: transom.worker.Snapshot.KeyState
-	nil,                        // 42: transom.worker.Snapshot.AccumulatorsEntry
+	(*Conduct)(nil),            // 19: transom.worker.Conduct
+	(*Classify)(nil),           // 20: transom.worker.Classify
+	(*ResultType)(nil),         // 21: transom.worker.ResultType
+	(*Step)(nil),               // 22: transom.worker.Step
+	(*Outcome)(nil),            // 23: transom.worker.Outcome
+	(*Stretch)(nil),            // 24: transom.worker.Stretch
+	(*Firings)(nil),            // 25: transom.worker.Firings
+	(*Batch)(nil),              // 26: transom.worker.Batch
+	(*Applied)(nil),            // 27: transom.worker.Applied
+	(*Objects)(nil),            // 28: transom.worker.Objects
+	(*Rerun)(nil),              // 29: transom.worker.Rerun
+	(*Fetch)(nil),              // 30: transom.worker.Fetch
+	(*Rows)(nil),               // 31: transom.worker.Rows
+	(*TakeSnapshot)(nil),       // 32: transom.worker.TakeSnapshot
+	(*Restore)(nil),            // 33: transom.worker.Restore
+	(*Snapshot)(nil),           // 34: transom.worker.Snapshot
+	(*Close)(nil),              // 35: transom.worker.Close
+	(*Exit)(nil),               // 36: transom.worker.Exit
+	(*Notice)(nil),             // 37: transom.worker.Notice
+	(*Failure)(nil),            // 38: transom.worker.Failure
+	nil,                        // 39: transom.worker.Reply.SideEntry
+	nil,                        // 40: transom.worker.Reply.SpentEntry
+	(*Compiled_Refusal)(nil),   // 41: transom.worker.Compiled.Refusal
+	(*Argument_Field)(nil),     // 42: transom.worker.Argument.Field
+	(*Argument_Record)(nil),    // 43: transom.worker.Argument.Record
+	nil,                        // 44: transom.worker.Applied.ShownEntry
+	nil,                        // 45: transom.worker.Rows.MisfitsEntry
+	(*Snapshot_Blobs)(nil),     // 46: transom.worker.Snapshot.Blobs
+	(*Snapshot_KeyState)(nil),  // 47: transom.worker.Snapshot.KeyState
+	nil,                        // 48: transom.worker.Snapshot.AccumulatorsEntry
 }
 var file_transom__worker_worker_proto_depIdxs = []int32{
 	17, // 0: transom.worker.Request.open_aggregate:type_name -> transom.worker.OpenAggregate
 	18, // 1: transom.worker.Request.open_transform:type_name -> transom.worker.OpenTransform
-	21, // 2: transom.worker.Request.step:type_name -> transom.worker.Step
-	25, // 3: transom.worker.Request.batch:type_name -> transom.worker.Batch
-	27, // 4: transom.worker.Request.take_snapshot:type_name -> transom.worker.TakeSnapshot
-	28, // 5: transom.worker.Request.restore:type_name -> transom.worker.Restore
-	30, // 6: transom.worker.Request.close:type_name -> transom.worker.Close
-	31, // 7: transom.worker.Request.exit:type_name -> transom.worker.Exit
-	19, // 8: transom.worker.Request.classify:type_name -> transom.worker.Classify
-	32, // 9: transom.worker.Reply.notices:type_name -> transom.worker.Notice
-	33, // 10: transom.worker.Reply.failure:type_name -> transom.worker.Failure
-	20, // 11: transom.worker.Reply.types:type_name -> transom.worker.ResultType
-	26, // 12: transom.worker.Reply.main:type_name -> transom.worker.Rows
-	34, // 13: transom.worker.Reply.side:type_name -> transom.worker.Reply.SideEntry
-	29, // 14: transom.worker.Reply.snapshot:type_name -> transom.worker.Snapshot
-	33, // 15: transom.worker.Reply.row_failures:type_name -> transom.worker.Failure
-	35, // 16: transom.worker.Reply.spent:type_name -> transom.worker.Reply.SpentEntry
+	22, // 2: transom.worker.Request.step:type_name -> transom.worker.Step
+	26, // 3: transom.worker.Request.batch:type_name -> transom.worker.Batch
+	32, // 4: transom.worker.Request.take_snapshot:type_name -> transom.worker.TakeSnapshot
+	33, // 5: transom.worker.Request.restore:type_name -> transom.worker.Restore
+	35, // 6: transom.worker.Request.close:type_name -> transom.worker.Close
+	36, // 7: transom.worker.Request.exit:type_name -> transom.worker.Exit
+	20, // 8: transom.worker.Request.classify:type_name -> transom.worker.Classify
+	30, // 9: transom.worker.Request.fetch:type_name -> transom.worker.Fetch
+	37, // 10: transom.worker.Reply.notices:type_name -> transom.worker.Notice
+	38, // 11: transom.worker.Reply.failure:type_name -> transom.worker.Failure
+	21, // 12: transom.worker.Reply.types:type_name -> transom.worker.ResultType
+	31, // 13: transom.worker.Reply.main:type_name -> transom.worker.Rows
+	39, // 14: transom.worker.Reply.side:type_name -> transom.worker.Reply.SideEntry
+	34, // 15: transom.worker.Reply.snapshot:type_name -> transom.worker.Snapshot
+	40, // 16: transom.worker.Reply.spent:type_name -> transom.worker.Reply.SpentEntry
 	13, // 17: transom.worker.Reply.counts:type_name -> transom.worker.Count
 	12, // 18: transom.worker.Reply.time_fields:type_name -> transom.worker.TimeField
 	8,  // 19: transom.worker.Reply.compiled:type_name -> transom.worker.Compiled
 	11, // 20: transom.worker.Reply.recalled:type_name -> transom.worker.SlotState
-	33, // 21: transom.worker.Reply.difference:type_name -> transom.worker.Failure
-	36, // 22: transom.worker.Compiled.refusals:type_name -> transom.worker.Compiled.Refusal
-	0,  // 23: transom.worker.Compiled.style:type_name -> transom.worker.Compiled.Style
-	9,  // 24: transom.worker.Compiled.argument:type_name -> transom.worker.Argument
-	10, // 25: transom.worker.Compiled.result:type_name -> transom.worker.Result
-	1,  // 26: transom.worker.Argument.shape:type_name -> transom.worker.Argument.Shape
-	38, // 27: transom.worker.Argument.record:type_name -> transom.worker.Argument.Record
-	2,  // 28: transom.worker.Result.capture:type_name -> transom.worker.Result.Capture
-	15, // 29: transom.worker.Call.function:type_name -> transom.worker.Function
-	14, // 30: transom.worker.OpenAggregate.code:type_name -> transom.worker.Code
-	16, // 31: transom.worker.OpenAggregate.calls:type_name -> transom.worker.Call
-	15, // 32: transom.worker.OpenAggregate.window_function:type_name -> transom.worker.Function
-	3,  // 33: transom.worker.OpenAggregate.windows:type_name -> transom.worker.OpenAggregate.Windows
-	14, // 34: transom.worker.OpenTransform.code:type_name -> transom.worker.Code
-	15, // 35: transom.worker.OpenTransform.function:type_name -> transom.worker.Function
-	14, // 36: transom.worker.Classify.code:type_name -> transom.worker.Code
-	15, // 37: transom.worker.Classify.function:type_name -> transom.worker.Function
-	23, // 38: transom.worker.Step.stretches:type_name -> transom.worker.Stretch
-	24, // 39: transom.worker.Step.firings:type_name -> transom.worker.Firings
-	11, // 40: transom.worker.Step.adopted:type_name -> transom.worker.SlotState
-	22, // 41: transom.worker.Step.expected:type_name -> transom.worker.Outcome
-	39, // 42: transom.worker.Rows.misfits:type_name -> transom.worker.Rows.MisfitsEntry
-	29, // 43: transom.worker.Restore.snapshot:type_name -> transom.worker.Snapshot
-	42, // 44: transom.worker.Snapshot.accumulators:type_name -> transom.worker.Snapshot.AccumulatorsEntry
-	40, // 45: transom.worker.Snapshot.windows:type_name -> transom.worker.Snapshot.Blobs
-	41, // 46: transom.worker.Snapshot.keys:type_name -> transom.worker.Snapshot.KeyState
-	4,  // 47: transom.worker.Failure.kind:type_name -> transom.worker.Failure.Kind
-	26, // 48: transom.worker.Reply.SideEntry.value:type_name -> transom.worker.Rows
-	37, // 49: transom.worker.Argument.Record.fields:type_name -> transom.worker.Argument.Field
-	40, // 50: transom.worker.Snapshot.AccumulatorsEntry.value:type_name -> transom.worker.Snapshot.Blobs
-	5,  // 51: transom.worker.Worker.Exchange:input_type -> transom.worker.Frame
-	5,  // 52: transom.worker.Worker.Exchange:output_type -> transom.worker.Frame
-	52, // [52:53] is the sub-list for method output_type
-	51, // [51:52] is the sub-list for method input_type
-	51, // [51:51] is the sub-list for extension type_name
-	51, // [51:51] is the sub-list for extension extendee
-	0,  // [0:51] is the sub-list for field type_name
+	38, // 21: transom.worker.Reply.difference:type_name -> transom.worker.Failure
+	19, // 22: transom.worker.Reply.conduct:type_name -> transom.worker.Conduct
+	27, // 23: transom.worker.Reply.applied:type_name -> transom.worker.Applied
+	41, // 24: transom.worker.Compiled.refusals:type_name -> transom.worker.Compiled.Refusal
+	0,  // 25: transom.worker.Compiled.style:type_name -> transom.worker.Compiled.Style
+	9,  // 26: transom.worker.Compiled.argument:type_name -> transom.worker.Argument
+	10, // 27: transom.worker.Compiled.result:type_name -> transom.worker.Result
+	1,  // 28: transom.worker.Argument.shape:type_name -> transom.worker.Argument.Shape
+	43, // 29: transom.worker.Argument.record:type_name -> transom.worker.Argument.Record
+	2,  // 30: transom.worker.Result.capture:type_name -> transom.worker.Result.Capture
+	15, // 31: transom.worker.Call.function:type_name -> transom.worker.Function
+	14, // 32: transom.worker.OpenAggregate.code:type_name -> transom.worker.Code
+	16, // 33: transom.worker.OpenAggregate.calls:type_name -> transom.worker.Call
+	15, // 34: transom.worker.OpenAggregate.window_function:type_name -> transom.worker.Function
+	3,  // 35: transom.worker.OpenAggregate.windows:type_name -> transom.worker.OpenAggregate.Windows
+	14, // 36: transom.worker.OpenTransform.code:type_name -> transom.worker.Code
+	15, // 37: transom.worker.OpenTransform.function:type_name -> transom.worker.Function
+	18, // 38: transom.worker.OpenTransform.followers:type_name -> transom.worker.OpenTransform
+	14, // 39: transom.worker.Classify.code:type_name -> transom.worker.Code
+	15, // 40: transom.worker.Classify.function:type_name -> transom.worker.Function
+	24, // 41: transom.worker.Step.stretches:type_name -> transom.worker.Stretch
+	25, // 42: transom.worker.Step.firings:type_name -> transom.worker.Firings
+	11, // 43: transom.worker.Step.adopted:type_name -> transom.worker.SlotState
+	23, // 44: transom.worker.Step.expected:type_name -> transom.worker.Outcome
+	28, // 45: transom.worker.Step.objects:type_name -> transom.worker.Objects
+	31, // 46: transom.worker.Applied.rows:type_name -> transom.worker.Rows
+	38, // 47: transom.worker.Applied.failures:type_name -> transom.worker.Failure
+	38, // 48: transom.worker.Applied.fatal:type_name -> transom.worker.Failure
+	44, // 49: transom.worker.Applied.shown:type_name -> transom.worker.Applied.ShownEntry
+	29, // 50: transom.worker.Objects.rerun:type_name -> transom.worker.Rerun
+	18, // 51: transom.worker.Rerun.open:type_name -> transom.worker.OpenTransform
+	26, // 52: transom.worker.Rerun.batch:type_name -> transom.worker.Batch
+	28, // 53: transom.worker.Fetch.objects:type_name -> transom.worker.Objects
+	45, // 54: transom.worker.Rows.misfits:type_name -> transom.worker.Rows.MisfitsEntry
+	34, // 55: transom.worker.Restore.snapshot:type_name -> transom.worker.Snapshot
+	48, // 56: transom.worker.Snapshot.accumulators:type_name -> transom.worker.Snapshot.AccumulatorsEntry
+	46, // 57: transom.worker.Snapshot.windows:type_name -> transom.worker.Snapshot.Blobs
+	47, // 58: transom.worker.Snapshot.keys:type_name -> transom.worker.Snapshot.KeyState
+	4,  // 59: transom.worker.Failure.kind:type_name -> transom.worker.Failure.Kind
+	31, // 60: transom.worker.Reply.SideEntry.value:type_name -> transom.worker.Rows
+	42, // 61: transom.worker.Argument.Record.fields:type_name -> transom.worker.Argument.Field
+	46, // 62: transom.worker.Snapshot.AccumulatorsEntry.value:type_name -> transom.worker.Snapshot.Blobs
+	5,  // 63: transom.worker.Worker.Exchange:input_type -> transom.worker.Frame
+	5,  // 64: transom.worker.Worker.Exchange:output_type -> transom.worker.Frame
+	64, // [64:65] is the sub-list for method output_type
+	63, // [63:64] is the sub-list for method input_type
+	63, // [63:63] is the sub-list for extension type_name
+	63, // [63:63] is the sub-list for extension extendee
+	0,  // [0:63] is the sub-list for field type_name
 }
 
 func init() { file_transom__worker_worker_proto_init() }
@@ -3267,6 +3872,11 @@ func file_transom__worker_worker_proto_init() {
 		(*Request_Close)(nil),
 		(*Request_Exit)(nil),
 		(*Request_Classify)(nil),
+		(*Request_Fetch)(nil),
+	}
+	file_transom__worker_worker_proto_msgTypes[23].OneofWrappers = []any{
+		(*Objects_Packed)(nil),
+		(*Objects_Rerun)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -3274,7 +3884,7 @@ func file_transom__worker_worker_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_transom__worker_worker_proto_rawDesc), len(file_transom__worker_worker_proto_rawDesc)),
 			NumEnums:      5,
-			NumMessages:   38,
+			NumMessages:   44,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

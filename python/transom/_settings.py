@@ -16,6 +16,7 @@ class Setting(NamedTuple):
 
 REQUIREMENT = Setting("--requirement", "bridge.Requirements")
 PANDAS_REQUIREMENT = Setting("--requirement pandas", 'bridge.Requirements("pandas")')
+CHECKPOINT = Setting("--checkpoint", "engine.Checkpoint")
 LOAD_WHOLE = Setting("--load whole", "bridge.Load(bridge.LoadWhole)")
 VALUE = Setting("--value", "bridge.Value")
 COUNT_TRIGGER = Setting("--trigger count:N", "window.CountTrigger")

@@ -30,6 +30,9 @@ type Session struct {
 	broken error
 }
 
+// Life numbers the shard's worker, by how many were lost before it.
+func (s *Session) Life() int64 { return s.supervisor.lost.Load() }
+
 func (s *Session) hasState() bool { return s.saved != nil }
 
 // Open starts an instance with its first request, and returns the reply.
@@ -43,6 +46,19 @@ func (s *Supervisor) Open(ctx context.Context, request *workerpb.Request) (*Sess
 	return session, reply, err
 }
 
+// Reopen changes the request that opens the instance, here and in any later worker. Nothing may be in flight.
+func (s *Session) Reopen(ctx context.Context, request *workerpb.Request) error {
+	open, err := exchange.Marshal(request)
+	if err != nil {
+		return err
+	}
+	s.mutex.Lock()
+	s.open = open
+	s.mutex.Unlock()
+	_, err = s.Send(ctx, request)(ctx)
+	return err
+}
+
 // Send queues a request, and keeps no reference to it. It blocks while too much is in flight.
 func (s *Session) Send(ctx context.Context, request *workerpb.Request) exchange.Wait {
 	s.mutex.Lock()
@@ -53,11 +69,11 @@ func (s *Session) Send(ctx context.Context, request *workerpb.Request) exchange.
 
 // send is Send for the holder of the mutex. It also returns the request's size.
 func (s *Session) send(ctx context.Context, request *workerpb.Request, save func(*workerpb.Reply)) (int, exchange.Wait) {
-	data, err := exchange.Marshal(request)
+	data, wire, err := s.marshal(request)
 	if refusal := errors.Join(err, s.broken); refusal != nil {
 		return 0, func(context.Context) (*workerpb.Reply, error) { return nil, refusal }
 	}
-	wait := s.stream.Send(ctx, data)
+	wait := s.stream.Send(ctx, wire)
 	if s.off {
 		return len(data), s.supervisor.counted(wait)
 	}

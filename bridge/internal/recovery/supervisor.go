@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 
 	"github.com/transom/transom/bridge/internal/exchange"
 	"github.com/transom/transom/bridge/internal/process"
@@ -25,12 +26,14 @@ type Supervisor struct {
 	// mutex is held through a whole recovery, so that a second death can be laid to that session.
 	mutex   sync.Mutex
 	current *life
+	lost    atomic.Int64
 }
 
 // A life is one worker process.
 type life struct {
 	process *process.Worker
 	client  *exchange.Client
+	number  int64
 }
 
 // alive returns the current worker, or a new one if there is none. The caller holds the mutex.
@@ -47,7 +50,7 @@ func (s *Supervisor) alive(ctx context.Context) (*life, error) {
 		if err != nil {
 			return nil, errors.Join(err, started.Close())
 		}
-		s.current = &life{started, client}
+		s.current = &life{started, client, s.lost.Load()}
 	}
 	return s.current, nil
 }
@@ -66,6 +69,7 @@ func (s *Supervisor) retire(lost *life, cause error) error {
 	s.logger().Warn("replacing a worker: " + cause.Error())
 	s.current = nil
 	s.Host.Restarted()
+	defer s.lost.Add(1)
 	return errors.Join(lost.process.Close(), lost.client.Close())
 }
 

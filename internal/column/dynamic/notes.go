@@ -85,3 +85,14 @@ func Field(parent []byte, path []string, text []byte) []byte {
 func (a *Array) Cell(row int) []byte {
 	return a.Storage().(*array.Binary).Value(row)
 }
+
+// Pickle returns the part of a cell that is a pickle, which may be empty.
+func Pickle(cell []byte) []byte {
+	for _, kind := range []byte{identityNote, fieldsNote, decimalNote} {
+		if _, pickle, found := cutNote(cell, kind); found {
+			return pickle
+		}
+	}
+	_, pickle, _ := bytes.Cut(cell, []byte{0})
+	return pickle
+}

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/apache/arrow/go/v17/arrow"
-
 	"github.com/transom/transom/engine/transform"
 	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/internal/operator"
@@ -13,11 +11,10 @@ import (
 
 // Layout keeps a key function's annotation, whose change says that the stored keys mean something else.
 func (s *functionStage) Layout(operator.Lineage, []bool) operator.Layout {
-	hinted, ok := s.shards[0].(interface{ Hint() arrow.DataType })
-	if !ok || hinted.Hint() == nil {
+	if s.chain.Hint() == nil {
 		return nil
 	}
-	return operator.Layout{operator.AnnotationPart: {Columns: []operator.Kept{operator.Keep("", "key", hinted.Hint())}}}
+	return operator.Layout{operator.AnnotationPart: {Columns: []operator.Kept{operator.Keep("", "key", s.chain.Hint())}}}
 }
 
 // Derive knows a key or an added column by its function's name and columns, as an aggregate is known.

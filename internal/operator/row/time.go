@@ -1,6 +1,7 @@
 package row
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -49,7 +50,8 @@ func (t Time) Column(name string) operator.Spec {
 			if err != nil {
 				return batch, err
 			}
-			return stamp(batch, column)
+			batch, faults := stamp(batch, column)
+			return dropFaulty(env, batch, faults)
 		}}, nil
 	})
 	described.Policy = &t.Policy
@@ -59,12 +61,13 @@ func (t Time) Column(name string) operator.Spec {
 
 // Function takes times from a function.
 func (t Time) Function(spec transform.Spec) operator.Spec {
-	described := function(spec, transform.Time, func(env operator.Env, in operator.Shape, _ arrow.Field) (use, error) {
+	described := fusible(spec, transform.Time, func(env operator.Env, in operator.Shape, _ arrow.Field) (use, error) {
 		stamp := t.stamper(env, fmt.Sprint(spec.Function()), errNullTime())
 		in.Timed = true
 		in.TimeColumn = ""
-		return use{in, in.Schema.NumFields(), func(batch flow.Batch, results transform.Results) (flow.Batch, error) {
-			return stamp(batch, results.Values)
+		return use{in, in.Schema.NumFields(), func(ctx context.Context, batch flow.Batch, results transform.Results) (flow.Batch, error) {
+			batch, faults := stamp(batch, results.Values)
+			return dropCarried(ctx, env, batch, faults)
 		}}, nil
 	})
 	described.Policy = &t.Policy
@@ -84,10 +87,10 @@ func ProcessingTime() operator.Spec {
 }
 
 // stamper takes the fault to give a row that has no time.
-func (t Time) stamper(env operator.Env, source string, errNull error) func(flow.Batch, arrow.Array) (flow.Batch, error) {
+func (t Time) stamper(env operator.Env, source string, errNull error) func(flow.Batch, arrow.Array) (flow.Batch, []*columns.RowError) {
 	t.Parser.Settings = setting.EventTimes
 	reader := eventtime.NewReader(t.Parser, t.Unit)
-	return func(batch flow.Batch, column arrow.Array) (flow.Batch, error) {
+	return func(batch flow.Batch, column arrow.Array) (flow.Batch, []*columns.RowError) {
 		told := len(reader.Doubts)
 		var faults []*columns.RowError
 		batch.Times, faults = reader.Read(column)
@@ -103,7 +106,7 @@ func (t Time) stamper(env operator.Env, source string, errNull error) func(flow.
 			}
 			fault.Err = fmt.Errorf("%s: %w", source, fault.Err)
 		}
-		return dropFaulty(env, batch, faults)
+		return batch, faults
 	}
 }
 

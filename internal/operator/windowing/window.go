@@ -239,6 +239,7 @@ func (w Window) open(ctx context.Context, env operator.Env, in operator.Shape) (
 		CheckOverlap:   func(count int64) error { return checkWindowsPerRow(count, env.Limits) },
 	})
 	s.Bind(s.scheduler.Ledger(), s)
+	s.borrow()
 	return s, nil
 }
 
@@ -304,7 +305,7 @@ func (s *windowStage) Add(ctx context.Context, batch flow.Batch) error {
 	s.Env.Fates.Filtered.Add(int64(outcome.Between))
 	s.Env.Fates.Used.Add(int64(batch.Len() - len(outcome.Late) - outcome.Between))
 	if s.Out[LatePort] == nil {
-		return nil
+		return s.giveBack(batch.Carried)
 	}
 	return s.Then(func(ctx context.Context) error {
 		late, err := batch.Take(outcome.Late)
@@ -323,7 +324,7 @@ func (s *windowStage) input(batch flow.Batch) (in schedule.Input, err error) {
 	if !s.Keyed {
 		in.Keys = nil
 	}
-	if in.Args, err = s.Args.Get(batch.Record); err != nil {
+	if in.Args, err = s.arguments(batch); err != nil {
 		return in, err
 	}
 	in.Args = operator.WithAbsent(in.Args, batch, s.readers...)

@@ -26,6 +26,18 @@ class Effects:
     # Why it does not spread, as "file:line: cause".
     reason: str = ""
 
+    def after(self, maker: Effects) -> Effects:
+        """Those of the function together with another that makes its argument."""
+        return Effects(
+            changes_state=self.changes_state or maker.changes_state,
+            acts=self.acts or maker.acts,
+            spreads=self.spreads and maker.spreads,
+            shares=self.shares or maker.shares,
+            changes_argument=self.changes_argument or maker.changes_argument,
+            reuses=self.reuses,
+            reason=self.reason or maker.reason,
+        )
+
 
 class Level(enum.IntEnum):
     """How much an action matters. Each level includes those below it."""

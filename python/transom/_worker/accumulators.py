@@ -6,6 +6,7 @@ import array
 import copy
 import logging
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
@@ -30,6 +31,8 @@ class Accumulators:
     # Whether a result of None, as a window's only one, gives no row.
     omits_none = False
     can_retract = can_merge = True
+    # Whether it takes its arguments only as Arrow's columns.
+    needs_columns = False
 
     read: RowReader
     values: Iterator[Any]
@@ -41,6 +44,14 @@ class Accumulators:
     @property
     def order_free(self) -> bool:
         return getattr(self.function.object, "order_free", False) is True and self.can_merge
+
+    @cached_property
+    def changes_values(self) -> bool:
+        """Whether it may change a row's value, then or later."""
+        if self.add_method not in ("add", "accumulate") or isinstance(self, RowLists):
+            return True
+        effects = self.function.effects(int(self.add_method == "accumulate"), ["merge", self.result_method])
+        return effects.changes_argument or effects.changes_state
 
     def reserve(self, slot_count: int) -> None:
         self.slots.extend([None] * (slot_count - len(self.slots)))

@@ -15,6 +15,7 @@ from transom._worker import worker_pb2 as pb
 from transom._worker.accumulators import Accumulators, RowLists, StreamAccumulators, TableAccumulators
 from transom._worker.columns import is_dynamic, read_batch, read_schema, uint32s, write_type
 from transom._worker.failures import Failed, Refusal, blame, calling
+from transom._worker.loans import Loan
 from transom._worker.operations import ADD, ADOPT, CLEAR, EMIT, FREE, MERGE, MERGE_COPY, RETRACT, method_of
 from transom._worker.pickling import load
 from transom._worker.results import write_columns
@@ -38,7 +39,7 @@ class _Call:
 
 class Aggregation:
     def __init__(self, request: pb.OpenAggregate, reply: pb.Reply) -> None:
-        args = read_schema(request.args)
+        self._args = args = read_schema(request.args)
         self._sole = request.sole or not request.calls
         self._window = WindowCall(request) if request.HasField("window_function") else None
         self._calls = [self._prepare(call, request, args) for call in request.calls]
@@ -85,7 +86,10 @@ class Aggregation:
 
     def step(self, step: pb.Step, reply: pb.Reply) -> None:
         stretches = [(stretch.slots, stretch.ops, stretch.operands) for stretch in step.stretches]
-        args = _rows_in_order(step, stretches, share=not self._is_vectorised)
+        if step.objects:
+            args = Loan(step, self._args)
+        else:
+            args = _rows_in_order(step, stretches, share=not self._is_vectorised)
         if step.expected or step.recall:
             self._answer_aside(step, args, reply)
             return
@@ -96,7 +100,7 @@ class Aggregation:
             began = time.perf_counter_ns()
             call.output.firings, call.output.column.cells = [], []
             call.state.reserve(step.slot_count)
-            call.state.begin(call.state.function.intake.take(args))
+            call.state.begin(self._arguments(call, args))
             self._run(call, stretches)
             reply.spent[call.state.label] += time.perf_counter_ns() - began
         _write_rows(reply.main, [call.output for call in self._calls])
@@ -107,11 +111,16 @@ class Aggregation:
             if side.firings:
                 _write_rows(reply.side[name], [side])
 
-    def _answer_aside(self, step: pb.Step, args: pa.RecordBatch | None, reply: pb.Reply) -> None:
+    def _arguments(self, call: _Call, args: pa.RecordBatch | Loan | None) -> pa.RecordBatch | None:
+        if not isinstance(args, Loan):
+            return call.state.function.intake.take(args)
+        return args.arguments(call.state, is_last_reader=call is self._calls[-1]) if call.columns else None
+
+    def _answer_aside(self, step: pb.Step, args: pa.RecordBatch | Loan | None, reply: pb.Reply) -> None:
         states = [call.state for call in self._calls]
         reply.recalled.extend(slot_state(states, slot) for slot in step.recall)
-        for place, state in enumerate(states):
-            found = first_difference(state, place, step, args)
+        for place, call in enumerate(self._calls):
+            found = first_difference(call.state, place, step, self._arguments(call, args))
             if found is not None:
                 reply.difference.CopyFrom(found)
                 return

@@ -51,7 +51,16 @@ def is_tuple(names: Iterable[str]) -> bool:
     return all(name == f"f{i}" for i, name in enumerate(names))
 
 
-def values_of(batch: pa.RecordBatch | None) -> list[Iterable[Any]]:
+class ObjectBatch:
+    """Stands in for a batch of one dynamic column whose values are at hand."""
+
+    def __init__(self, values: Iterable[Any]) -> None:
+        self.values = values
+
+
+def values_of(batch: pa.RecordBatch | ObjectBatch | None) -> list[Iterable[Any]]:
+    if isinstance(batch, ObjectBatch):
+        return [batch.values]
     return [] if batch is None else [column_values(*pair) for pair in zip(batch.columns, batch.schema)]
 
 

@@ -34,7 +34,7 @@ def exact_cell(value: Any) -> bytes | None:
     kind = type(value)
     if value is None or kind in (int, str, bool) or (kind is float and math.isfinite(value)):
         return text_cell(value)
-    text = _any_text(value)
+    text = any_text(value)
     if kind is Decimal and value.is_finite():
         return b"%b\0#\0%b" % (text, save(value))
     if _has_only_scalars(value) and b'NaN"' not in text and b'Infinity"' not in text:
@@ -42,7 +42,7 @@ def exact_cell(value: Any) -> bytes | None:
     return b"%b\0@\0%b" % (text, save(value))
 
 
-def _any_text(value: Any) -> bytes:
+def any_text(value: Any) -> bytes:
     try:
         return to_json(value)
     except (Misuse, RecursionError):  # The next function needs only the pickle.
@@ -82,7 +82,7 @@ def _new_key_cell(key: Any, pickled: bytes) -> bytes:
         return b"%b\0%b" % (to_json(key), pickled)
     from transom._worker.equality import identity  # Most jobs do without it, and start sooner.
 
-    return b"%b\0=%b\0%b" % (_any_text(key), identity(key).encode(), pickled)
+    return b"%b\0=%b\0%b" % (any_text(key), identity(key).encode(), pickled)
 
 
 def decode(cell: bytes | None) -> Any:

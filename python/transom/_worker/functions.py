@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from transom import _loading, _settings
 from transom._datatypes import DecimalType
+from transom._effects import Effects, survey
 from transom._worker import worker_pb2 as pb
 from transom._worker.columns import read_schema
 from transom._worker.failures import Refusal, calling
@@ -42,6 +43,7 @@ class UserFunction:
         self.label, self._described, self._code = described.label, described, code
         self._metrics = MetricGroup()
         self.intake = Intake()
+        self._maker: Callable[..., Any] | None = None
         self._counted: dict[str, int] = {}
         _loading.prepare(code.targets, code.mode, code.import_path, quiet=code.shard > 0)
         found = _loading.load(described.target)
@@ -108,6 +110,7 @@ class UserFunction:
             shape = _loading.load(shape)
         elif not shape:
             shape = annotated_shape(annotation, len(args))
+        self._maker = shape if callable(shape) else None
         if not shape and len(args) != 1 and plain_tuples and not members and only_indexes(self.call, parameter):
             return positional
         return row_reader(args, shape, self.label, self.intake)
@@ -135,6 +138,11 @@ class UserFunction:
             self._metrics = context.get_metrics_group()
             with calling(self.label, "open"):
                 self.object.open(FunctionContext(self._metrics) if self.style in ("accumulate", "eval") else context)
+
+    def effects(self, argument: int, methods: Sequence[str] = ()) -> Effects:
+        """What it may do, with the row's value at `argument`, counting the code that makes that value."""
+        own = survey(self.call, self.object if self.style else None, argument=argument, methods=methods)
+        return own if self._maker is None else own.after(survey(self._maker))
 
     def report_counts(self, reply: pb.Reply) -> None:
         """Say how the function's counters and meters have changed since the last report."""

@@ -11,6 +11,8 @@ import cloudpickle
 
 from transom import _loading
 
+_IMMUTABLE = frozenset((int, float, str, bool, bytes, type(None)))
+
 
 def save(value: Any) -> bytes:
     try:
@@ -25,6 +27,11 @@ def load(blob: bytes) -> Any:
         return pickle.loads(blob) if blob else None
     except (ModuleNotFoundError, AttributeError):
         return _Relocating(io.BytesIO(blob)).load()
+
+
+def duplicate(value: Any) -> Any:
+    """A value that shares nothing that can change with the one given."""
+    return value if type(value) in _IMMUTABLE else load(save(value))
 
 
 class _Relocating(pickle.Unpickler):

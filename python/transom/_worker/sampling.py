@@ -49,7 +49,7 @@ def first_difference(
     """Run the step for the call at `place`, and leave its accumulators as they are."""
     state = original.twin()
     state.reserve(step.slot_count)
-    state.begin(state.function.intake.take(args))
+    state.begin(args)
     for (slot, op, operand), expected in zip(_operations(step), step.expected):
         try:
             if op == ADOPT:

@@ -38,7 +38,7 @@ def as_numpy(column: pa.Array, field: pa.Field) -> Any:
 class _Batched(StreamAccumulators):
     """Long runs of adds go to `method`, and the odd row between other operations to add."""
 
-    method = ""
+    method, needs_columns = "", True
 
     def __init__(self, function: UserFunction, args: pa.Schema) -> None:
         super().__init__(function, args)
@@ -181,7 +181,7 @@ class PandasGroups(RowLists):
     """A pandas udaf gets all of a window's rows when it fires, as a Series for each column."""
 
     add_method = result_method = "get_value"
-    omits_none = False
+    omits_none, needs_columns = False, True
 
     def __init__(self, function: UserFunction, args: pa.Schema) -> None:
         super().__init__(function, positional)

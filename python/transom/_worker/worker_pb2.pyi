@@ -15,7 +15,7 @@ class Frame(_message.Message):
     def __init__(self, data: _Optional[bytes] = ..., more: bool = ...) -> None: ...
 
 class Request(_message.Message):
-    __slots__ = ("open_aggregate", "open_transform", "step", "batch", "take_snapshot", "restore", "close", "exit", "classify", "trace")
+    __slots__ = ("open_aggregate", "open_transform", "step", "batch", "take_snapshot", "restore", "close", "exit", "classify", "fetch", "trace")
     OPEN_AGGREGATE_FIELD_NUMBER: _ClassVar[int]
     OPEN_TRANSFORM_FIELD_NUMBER: _ClassVar[int]
     STEP_FIELD_NUMBER: _ClassVar[int]
@@ -25,6 +25,7 @@ class Request(_message.Message):
     CLOSE_FIELD_NUMBER: _ClassVar[int]
     EXIT_FIELD_NUMBER: _ClassVar[int]
     CLASSIFY_FIELD_NUMBER: _ClassVar[int]
+    FETCH_FIELD_NUMBER: _ClassVar[int]
     TRACE_FIELD_NUMBER: _ClassVar[int]
     open_aggregate: OpenAggregate
     open_transform: OpenTransform
@@ -35,11 +36,12 @@ class Request(_message.Message):
     close: Close
     exit: Exit
     classify: Classify
+    fetch: Fetch
     trace: bool
-    def __init__(self, open_aggregate: _Optional[_Union[OpenAggregate, _Mapping]] = ..., open_transform: _Optional[_Union[OpenTransform, _Mapping]] = ..., step: _Optional[_Union[Step, _Mapping]] = ..., batch: _Optional[_Union[Batch, _Mapping]] = ..., take_snapshot: _Optional[_Union[TakeSnapshot, _Mapping]] = ..., restore: _Optional[_Union[Restore, _Mapping]] = ..., close: _Optional[_Union[Close, _Mapping]] = ..., exit: _Optional[_Union[Exit, _Mapping]] = ..., classify: _Optional[_Union[Classify, _Mapping]] = ..., trace: bool = ...) -> None: ...
+    def __init__(self, open_aggregate: _Optional[_Union[OpenAggregate, _Mapping]] = ..., open_transform: _Optional[_Union[OpenTransform, _Mapping]] = ..., step: _Optional[_Union[Step, _Mapping]] = ..., batch: _Optional[_Union[Batch, _Mapping]] = ..., take_snapshot: _Optional[_Union[TakeSnapshot, _Mapping]] = ..., restore: _Optional[_Union[Restore, _Mapping]] = ..., close: _Optional[_Union[Close, _Mapping]] = ..., exit: _Optional[_Union[Exit, _Mapping]] = ..., classify: _Optional[_Union[Classify, _Mapping]] = ..., fetch: _Optional[_Union[Fetch, _Mapping]] = ..., trace: bool = ...) -> None: ...
 
 class Reply(_message.Message):
-    __slots__ = ("notices", "failure", "types", "main", "side", "snapshot", "order_free", "row_failures", "spent", "is_aggregate", "counts", "peak_bytes", "stateful_keys", "time_fields", "compiled", "recalled", "difference")
+    __slots__ = ("notices", "failure", "types", "main", "side", "snapshot", "order_free", "spent", "is_aggregate", "counts", "peak_bytes", "stateful_keys", "time_fields", "compiled", "recalled", "difference", "conduct", "applied", "digest", "packed", "fresh")
     class SideEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -61,7 +63,6 @@ class Reply(_message.Message):
     SIDE_FIELD_NUMBER: _ClassVar[int]
     SNAPSHOT_FIELD_NUMBER: _ClassVar[int]
     ORDER_FREE_FIELD_NUMBER: _ClassVar[int]
-    ROW_FAILURES_FIELD_NUMBER: _ClassVar[int]
     SPENT_FIELD_NUMBER: _ClassVar[int]
     IS_AGGREGATE_FIELD_NUMBER: _ClassVar[int]
     COUNTS_FIELD_NUMBER: _ClassVar[int]
@@ -71,6 +72,11 @@ class Reply(_message.Message):
     COMPILED_FIELD_NUMBER: _ClassVar[int]
     RECALLED_FIELD_NUMBER: _ClassVar[int]
     DIFFERENCE_FIELD_NUMBER: _ClassVar[int]
+    CONDUCT_FIELD_NUMBER: _ClassVar[int]
+    APPLIED_FIELD_NUMBER: _ClassVar[int]
+    DIGEST_FIELD_NUMBER: _ClassVar[int]
+    PACKED_FIELD_NUMBER: _ClassVar[int]
+    FRESH_FIELD_NUMBER: _ClassVar[int]
     notices: _containers.RepeatedCompositeFieldContainer[Notice]
     failure: Failure
     types: _containers.RepeatedCompositeFieldContainer[ResultType]
@@ -78,7 +84,6 @@ class Reply(_message.Message):
     side: _containers.MessageMap[str, Rows]
     snapshot: Snapshot
     order_free: bool
-    row_failures: _containers.RepeatedCompositeFieldContainer[Failure]
     spent: _containers.ScalarMap[str, int]
     is_aggregate: bool
     counts: _containers.RepeatedCompositeFieldContainer[Count]
@@ -88,7 +93,12 @@ class Reply(_message.Message):
     compiled: _containers.RepeatedCompositeFieldContainer[Compiled]
     recalled: _containers.RepeatedCompositeFieldContainer[SlotState]
     difference: Failure
-    def __init__(self, notices: _Optional[_Iterable[_Union[Notice, _Mapping]]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., types: _Optional[_Iterable[_Union[ResultType, _Mapping]]] = ..., main: _Optional[_Union[Rows, _Mapping]] = ..., side: _Optional[_Mapping[str, Rows]] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., order_free: bool = ..., row_failures: _Optional[_Iterable[_Union[Failure, _Mapping]]] = ..., spent: _Optional[_Mapping[str, int]] = ..., is_aggregate: bool = ..., counts: _Optional[_Iterable[_Union[Count, _Mapping]]] = ..., peak_bytes: _Optional[int] = ..., stateful_keys: _Optional[int] = ..., time_fields: _Optional[_Iterable[_Union[TimeField, _Mapping]]] = ..., compiled: _Optional[_Iterable[_Union[Compiled, _Mapping]]] = ..., recalled: _Optional[_Iterable[_Union[SlotState, _Mapping]]] = ..., difference: _Optional[_Union[Failure, _Mapping]] = ...) -> None: ...
+    conduct: Conduct
+    applied: _containers.RepeatedCompositeFieldContainer[Applied]
+    digest: int
+    packed: _containers.RepeatedScalarFieldContainer[bytes]
+    fresh: bool
+    def __init__(self, notices: _Optional[_Iterable[_Union[Notice, _Mapping]]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., types: _Optional[_Iterable[_Union[ResultType, _Mapping]]] = ..., main: _Optional[_Union[Rows, _Mapping]] = ..., side: _Optional[_Mapping[str, Rows]] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., order_free: bool = ..., spent: _Optional[_Mapping[str, int]] = ..., is_aggregate: bool = ..., counts: _Optional[_Iterable[_Union[Count, _Mapping]]] = ..., peak_bytes: _Optional[int] = ..., stateful_keys: _Optional[int] = ..., time_fields: _Optional[_Iterable[_Union[TimeField, _Mapping]]] = ..., compiled: _Optional[_Iterable[_Union[Compiled, _Mapping]]] = ..., recalled: _Optional[_Iterable[_Union[SlotState, _Mapping]]] = ..., difference: _Optional[_Union[Failure, _Mapping]] = ..., conduct: _Optional[_Union[Conduct, _Mapping]] = ..., applied: _Optional[_Iterable[_Union[Applied, _Mapping]]] = ..., digest: _Optional[int] = ..., packed: _Optional[_Iterable[bytes]] = ..., fresh: bool = ...) -> None: ...
 
 class Compiled(_message.Message):
     __slots__ = ("program", "refusals", "style", "argument", "result", "resets")
@@ -318,7 +328,7 @@ class OpenAggregate(_message.Message):
     def __init__(self, code: _Optional[_Union[Code, _Mapping]] = ..., args: _Optional[bytes] = ..., calls: _Optional[_Iterable[_Union[Call, _Mapping]]] = ..., window_function: _Optional[_Union[Function, _Mapping]] = ..., windows: _Optional[_Union[OpenAggregate.Windows, str]] = ..., keyed: bool = ..., retracts: bool = ..., sole: bool = ..., chained: bool = ..., side_outputs: _Optional[_Iterable[str]] = ..., merges: bool = ..., durable: bool = ..., recoverable: bool = ..., lenient: bool = ..., float_columns: _Optional[_Iterable[int]] = ..., float_keys: _Optional[_Iterable[int]] = ..., compile: bool = ...) -> None: ...
 
 class OpenTransform(_message.Message):
-    __slots__ = ("code", "args", "function", "role", "rejects", "lenient", "float_columns", "compile")
+    __slots__ = ("code", "args", "function", "role", "rejects", "lenient", "float_columns", "compile", "id", "followers")
     CODE_FIELD_NUMBER: _ClassVar[int]
     ARGS_FIELD_NUMBER: _ClassVar[int]
     FUNCTION_FIELD_NUMBER: _ClassVar[int]
@@ -327,6 +337,8 @@ class OpenTransform(_message.Message):
     LENIENT_FIELD_NUMBER: _ClassVar[int]
     FLOAT_COLUMNS_FIELD_NUMBER: _ClassVar[int]
     COMPILE_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    FOLLOWERS_FIELD_NUMBER: _ClassVar[int]
     code: Code
     args: bytes
     function: Function
@@ -335,7 +347,21 @@ class OpenTransform(_message.Message):
     lenient: bool
     float_columns: _containers.RepeatedScalarFieldContainer[int]
     compile: bool
-    def __init__(self, code: _Optional[_Union[Code, _Mapping]] = ..., args: _Optional[bytes] = ..., function: _Optional[_Union[Function, _Mapping]] = ..., role: _Optional[str] = ..., rejects: bool = ..., lenient: bool = ..., float_columns: _Optional[_Iterable[int]] = ..., compile: bool = ...) -> None: ...
+    id: int
+    followers: _containers.RepeatedCompositeFieldContainer[OpenTransform]
+    def __init__(self, code: _Optional[_Union[Code, _Mapping]] = ..., args: _Optional[bytes] = ..., function: _Optional[_Union[Function, _Mapping]] = ..., role: _Optional[str] = ..., rejects: bool = ..., lenient: bool = ..., float_columns: _Optional[_Iterable[int]] = ..., compile: bool = ..., id: _Optional[int] = ..., followers: _Optional[_Iterable[_Union[OpenTransform, _Mapping]]] = ...) -> None: ...
+
+class Conduct(_message.Message):
+    __slots__ = ("acts", "spreads", "fuses", "takes_time")
+    ACTS_FIELD_NUMBER: _ClassVar[int]
+    SPREADS_FIELD_NUMBER: _ClassVar[int]
+    FUSES_FIELD_NUMBER: _ClassVar[int]
+    TAKES_TIME_FIELD_NUMBER: _ClassVar[int]
+    acts: bool
+    spreads: bool
+    fuses: bool
+    takes_time: bool
+    def __init__(self, acts: bool = ..., spreads: bool = ..., fuses: bool = ..., takes_time: bool = ...) -> None: ...
 
 class Classify(_message.Message):
     __slots__ = ("code", "function")
@@ -352,7 +378,7 @@ class ResultType(_message.Message):
     def __init__(self, declared: _Optional[bytes] = ...) -> None: ...
 
 class Step(_message.Message):
-    __slots__ = ("args", "rows", "first_row", "stretches", "slot_count", "firings", "now", "adopted", "recall", "expected")
+    __slots__ = ("args", "rows", "first_row", "stretches", "slot_count", "firings", "now", "adopted", "recall", "expected", "objects", "exclusive")
     ARGS_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
     FIRST_ROW_FIELD_NUMBER: _ClassVar[int]
@@ -363,6 +389,8 @@ class Step(_message.Message):
     ADOPTED_FIELD_NUMBER: _ClassVar[int]
     RECALL_FIELD_NUMBER: _ClassVar[int]
     EXPECTED_FIELD_NUMBER: _ClassVar[int]
+    OBJECTS_FIELD_NUMBER: _ClassVar[int]
+    EXCLUSIVE_FIELD_NUMBER: _ClassVar[int]
     args: bytes
     rows: bytes
     first_row: int
@@ -373,7 +401,9 @@ class Step(_message.Message):
     adopted: _containers.RepeatedCompositeFieldContainer[SlotState]
     recall: _containers.RepeatedScalarFieldContainer[int]
     expected: _containers.RepeatedCompositeFieldContainer[Outcome]
-    def __init__(self, args: _Optional[bytes] = ..., rows: _Optional[bytes] = ..., first_row: _Optional[int] = ..., stretches: _Optional[_Iterable[_Union[Stretch, _Mapping]]] = ..., slot_count: _Optional[int] = ..., firings: _Optional[_Union[Firings, _Mapping]] = ..., now: _Optional[int] = ..., adopted: _Optional[_Iterable[_Union[SlotState, _Mapping]]] = ..., recall: _Optional[_Iterable[int]] = ..., expected: _Optional[_Iterable[_Union[Outcome, _Mapping]]] = ...) -> None: ...
+    objects: _containers.RepeatedCompositeFieldContainer[Objects]
+    exclusive: bool
+    def __init__(self, args: _Optional[bytes] = ..., rows: _Optional[bytes] = ..., first_row: _Optional[int] = ..., stretches: _Optional[_Iterable[_Union[Stretch, _Mapping]]] = ..., slot_count: _Optional[int] = ..., firings: _Optional[_Union[Firings, _Mapping]] = ..., now: _Optional[int] = ..., adopted: _Optional[_Iterable[_Union[SlotState, _Mapping]]] = ..., recall: _Optional[_Iterable[int]] = ..., expected: _Optional[_Iterable[_Union[Outcome, _Mapping]]] = ..., objects: _Optional[_Iterable[_Union[Objects, _Mapping]]] = ..., exclusive: bool = ...) -> None: ...
 
 class Outcome(_message.Message):
     __slots__ = ("accumulators", "results")
@@ -410,14 +440,83 @@ class Firings(_message.Message):
     def __init__(self, key_ids: _Optional[_Iterable[bytes]] = ..., keys: _Optional[bytes] = ..., starts: _Optional[_Iterable[int]] = ..., ends: _Optional[_Iterable[int]] = ..., watermarks: _Optional[_Iterable[int]] = ..., timings: _Optional[bytes] = ...) -> None: ...
 
 class Batch(_message.Message):
-    __slots__ = ("args", "row_count", "times")
+    __slots__ = ("args", "row_count", "times", "spell", "pack", "hold", "release")
     ARGS_FIELD_NUMBER: _ClassVar[int]
     ROW_COUNT_FIELD_NUMBER: _ClassVar[int]
     TIMES_FIELD_NUMBER: _ClassVar[int]
+    SPELL_FIELD_NUMBER: _ClassVar[int]
+    PACK_FIELD_NUMBER: _ClassVar[int]
+    HOLD_FIELD_NUMBER: _ClassVar[int]
+    RELEASE_FIELD_NUMBER: _ClassVar[int]
     args: bytes
     row_count: int
     times: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, args: _Optional[bytes] = ..., row_count: _Optional[int] = ..., times: _Optional[_Iterable[int]] = ...) -> None: ...
+    spell: bool
+    pack: bool
+    hold: int
+    release: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, args: _Optional[bytes] = ..., row_count: _Optional[int] = ..., times: _Optional[_Iterable[int]] = ..., spell: bool = ..., pack: bool = ..., hold: _Optional[int] = ..., release: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class Applied(_message.Message):
+    __slots__ = ("rows", "verdicts", "failures", "fatal", "fatal_row", "shown", "arguments")
+    class ShownEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: int
+        value: bytes
+        def __init__(self, key: _Optional[int] = ..., value: _Optional[bytes] = ...) -> None: ...
+    ROWS_FIELD_NUMBER: _ClassVar[int]
+    VERDICTS_FIELD_NUMBER: _ClassVar[int]
+    FAILURES_FIELD_NUMBER: _ClassVar[int]
+    FATAL_FIELD_NUMBER: _ClassVar[int]
+    FATAL_ROW_FIELD_NUMBER: _ClassVar[int]
+    SHOWN_FIELD_NUMBER: _ClassVar[int]
+    ARGUMENTS_FIELD_NUMBER: _ClassVar[int]
+    rows: Rows
+    verdicts: bytes
+    failures: _containers.RepeatedCompositeFieldContainer[Failure]
+    fatal: Failure
+    fatal_row: int
+    shown: _containers.ScalarMap[int, bytes]
+    arguments: bytes
+    def __init__(self, rows: _Optional[_Union[Rows, _Mapping]] = ..., verdicts: _Optional[bytes] = ..., failures: _Optional[_Iterable[_Union[Failure, _Mapping]]] = ..., fatal: _Optional[_Union[Failure, _Mapping]] = ..., fatal_row: _Optional[int] = ..., shown: _Optional[_Mapping[int, bytes]] = ..., arguments: _Optional[bytes] = ...) -> None: ...
+
+class Objects(_message.Message):
+    __slots__ = ("held", "life", "packed", "rerun", "rows", "fresh")
+    HELD_FIELD_NUMBER: _ClassVar[int]
+    LIFE_FIELD_NUMBER: _ClassVar[int]
+    PACKED_FIELD_NUMBER: _ClassVar[int]
+    RERUN_FIELD_NUMBER: _ClassVar[int]
+    ROWS_FIELD_NUMBER: _ClassVar[int]
+    FRESH_FIELD_NUMBER: _ClassVar[int]
+    held: int
+    life: int
+    packed: bytes
+    rerun: Rerun
+    rows: bytes
+    fresh: bool
+    def __init__(self, held: _Optional[int] = ..., life: _Optional[int] = ..., packed: _Optional[bytes] = ..., rerun: _Optional[_Union[Rerun, _Mapping]] = ..., rows: _Optional[bytes] = ..., fresh: bool = ...) -> None: ...
+
+class Rerun(_message.Message):
+    __slots__ = ("open", "batch", "functions", "digest")
+    OPEN_FIELD_NUMBER: _ClassVar[int]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    FUNCTIONS_FIELD_NUMBER: _ClassVar[int]
+    DIGEST_FIELD_NUMBER: _ClassVar[int]
+    open: OpenTransform
+    batch: Batch
+    functions: int
+    digest: int
+    def __init__(self, open: _Optional[_Union[OpenTransform, _Mapping]] = ..., batch: _Optional[_Union[Batch, _Mapping]] = ..., functions: _Optional[int] = ..., digest: _Optional[int] = ...) -> None: ...
+
+class Fetch(_message.Message):
+    __slots__ = ("objects", "spell")
+    OBJECTS_FIELD_NUMBER: _ClassVar[int]
+    SPELL_FIELD_NUMBER: _ClassVar[int]
+    objects: _containers.RepeatedCompositeFieldContainer[Objects]
+    spell: bool
+    def __init__(self, objects: _Optional[_Iterable[_Union[Objects, _Mapping]]] = ..., spell: bool = ...) -> None: ...
 
 class Rows(_message.Message):
     __slots__ = ("record", "origins", "misfits")

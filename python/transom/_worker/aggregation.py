@@ -86,6 +86,7 @@ class Aggregation:
 
     def step(self, step: pb.Step, reply: pb.Reply) -> None:
         stretches = [(stretch.slots, stretch.ops, stretch.operands) for stretch in step.stretches]
+        args: pa.RecordBatch | Loan | None
         if step.objects:
             args = Loan(step, self._args)
         else:

@@ -1,0 +1,109 @@
+"""What a survey says of functions. Each one's comment lists its effects, and running it checks the visible ones."""
+
+import copy
+import dataclasses
+import importlib.util
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+from transom._effects import survey
+from transom.runtime import LocalRuntimeContext
+
+SAMPLES = Path(__file__).parent / "testdata" / "effects"
+MARKED = re.compile(r"^(?:def|class)? ?(\w+).*  # may: (.*)$", re.MULTILINE)
+CASES = [
+    pytest.param(path, name, set(marks.split()) - {"nothing"}, id=f"{path.stem}.{name}")
+    for path in sorted(SAMPLES.glob("*.py"))
+    for name, marks in MARKED.findall(path.read_text())
+]
+IMPLIED = {"doubt": "state share change reuse", "state": "show", "show": "look"}
+POSITIONS = {"accumulate": 1, "add": 0, "reduce": 1, "map": 0, "process": 2, "__call__": 0}
+
+
+@pytest.fixture
+def load(monkeypatch):
+    """Run a file as the only one of the user's, since a row may be an instance of any of their classes."""
+
+    def load(path):
+        spec = importlib.util.spec_from_file_location(f"sample_{path.stem}", path)
+        module = importlib.util.module_from_spec(spec)
+        monkeypatch.setitem(sys.modules, spec.name, module)
+        spec.loader.exec_module(module)
+        monkeypatch.setattr("transom._effects.sources.Sources.classes", list(filter(is_class, vars(module).values())))
+        return module
+
+    return load
+
+
+def is_class(found):
+    return isinstance(found, type) and found.__module__.startswith("sample_")
+
+
+def marks_of(effects):
+    found = {
+        "state": effects.changes_state,
+        "look": effects.acts,
+        "show": not effects.spreads,
+        "share": effects.shares,
+        "change": effects.changes_argument,
+        "reuse": effects.reuses,
+    }
+    return {name for name, is_found in found.items() if is_found}
+
+
+def with_implied(marks):
+    for mark, implied in IMPLIED.items():
+        if mark in marks:
+            marks = marks | set(implied.split())
+    return marks - {"doubt"}
+
+
+@pytest.mark.parametrize(("path", "name", "marks"), CASES)
+def test_effects(load, path, name, marks):
+    found = getattr(load(path), name)
+    if not isinstance(found, type):
+        assert marks_of(survey(found)) == with_implied(marks)
+        return
+    owner = found()
+    method = next(method for method in POSITIONS if hasattr(owner, method))
+    for _ in ("before open", "after open"):
+        effects = survey(getattr(owner, method), owner, argument=POSITIONS[method], methods=["get_result", "merge"])
+        assert marks_of(effects) == with_implied(marks), effects.reason
+        assert bool(effects.reason) != effects.spreads
+        if hasattr(owner, "open") and "show" not in with_implied(marks):
+            owner.open(LocalRuntimeContext(name))
+
+
+@pytest.mark.parametrize(("path", "name", "marks"), [case for case in CASES if case.values[0].stem == "arguments"])
+def test_the_samples_change_their_argument_exactly_where_they_say(load, path, name, marks):
+    row = {"user": "a b", "price": 2.0, "tags": ["y", "x"], "inner": {"n": 1}}
+    given = copy.deepcopy(row)
+    getattr(load(path), name)(given)
+    assert (given != row) == ("change" in marks)
+
+
+def test_the_reason_is_the_first_cause_and_its_line(load):
+    path = SAMPLES / "actions.py"
+    line = path.read_text().splitlines().index("    print(text)") + 1
+    assert survey(load(path).prints_in_a_helper).reason == f"actions.py:{line}: it calls print"
+
+
+def test_a_function_without_source_may_do_anything():
+    effects = dataclasses.asdict(survey(eval("lambda value: value")))
+    assert effects.pop("reason") == "the source of <lambda> cannot be read"
+    assert [name for name, is_so in effects.items() if not is_so] == ["spreads"]
+
+
+@pytest.mark.parametrize("function", [int, len, str.upper, re.compile("a").findall, copy.deepcopy])
+def test_a_harmless_function_of_a_library(function):
+    assert marks_of(survey(function)) == set()
+
+
+def test_a_plain_reduce_keeps_what_it_returns(load):
+    module = load(SAMPLES / "folds.py")
+    assert survey(module.dearer, argument=1).changes_argument
+    assert survey(module.into_first, argument=1).changes_argument
+    assert not survey(module.total, argument=1).changes_argument

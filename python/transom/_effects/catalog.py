@@ -64,6 +64,14 @@ ACTIONS_BY_WORD = _table(
     }
 )
 
+_DRAWING = ("random.", "Random.", "numpy.random.", "secrets.", "tempfile.", "uuid.uuid1", "uuid.uuid4", "time.")
+_DRAWING_WORDS = (".now", ".utcnow", ".getpid", ".urandom")
+
+
+def differs_by_process(name: str) -> bool:
+    return name.startswith(_DRAWING) or name.endswith(_DRAWING_WORDS)
+
+
 KEYED_STATE = frozenset(
     {"window_state", "global_state"}
     | {f"get_{kind}state" for kind in ("", "list_", "map_", "reducing_", "aggregating_")}

@@ -5,10 +5,14 @@ from __future__ import annotations
 import ast
 import builtins
 import collections
+import types
 from collections.abc import Iterable
 
+from transom._effects import catalog
 from transom._effects.calls import Calls, closure_of
-from transom._effects.sources import Definition, Sources, text_of
+from transom._effects.findings import Level
+from transom._effects.heap import library_name
+from transom._effects.sources import Definition, Sources, makers, text_of
 from transom._effects.values import IMMUTABLE, Arguments, Frame, Inner, Live, Thing, Value, one, union
 
 _JOINING = (ast.Add, ast.Mult, ast.BitOr, ast.BitAnd, ast.BitXor, ast.Sub)
@@ -87,10 +91,21 @@ class Expressions(Calls):
         if holder is not None:
             return self.meet(frozenset(holder.variable(name)))
         function = frame.function
+        self._note_origin(name, frame)
         for names in (closure_of(function), function.__globals__, vars(builtins)):
             if name in names:
                 return self.meet(self.live([names[name]]))
         return self.doubt(f"{name} is not defined yet")
+
+    def _note_origin(self, name: str, frame: Frame) -> None:
+        """A global that is drawn when its file is loaded has another value in each worker."""
+        for call in makers(text_of(frame.function.__code__.co_filename)).get(name, []):
+            first, *rest = ast.unparse(call.func).split(".")
+            found = frame.function.__globals__.get(first)
+            origin = found.__name__ if isinstance(found, types.ModuleType) else library_name(found)
+            maker = ".".join([origin, *rest])
+            if catalog.differs_by_process(maker):
+                self.findings.note(Level.SHOWS, f"it reads {name}, which {maker} makes anew in each worker")
 
     def _subscript(self, node: ast.Subscript, frame: Frame) -> Value:
         container = self.evaluate(node.value, frame)

@@ -95,7 +95,7 @@ class Heap:
 
     def _live_parts(self, thing: Live) -> Value:
         kind = type(thing.objects[0])
-        if issubclass(kind, _SINGLE):
+        if issubclass(kind, _SINGLE) or kind is object:
             return IMMUTABLE
         if is_frozen(kind) and hasattr(kind, "__members__"):
             return self.live(each.value for each in thing.objects)
@@ -162,18 +162,15 @@ class Heap:
     def arithmetic(self, value: Value) -> Value:
         """What an operator gives. It may join containers, or be the user's own."""
         inside = union(one(self.operand) if thing is self.argument else self.parts(thing) for thing in value)
-        return (
-            self.made(inside) | {thing for thing in inside if isinstance(thing, Made) and thing.kind}
-            if value
-            else value
-        )
+        instances = {thing for thing in inside if isinstance(thing, Made) and thing.kind is not None}
+        return self.made(inside) | instances if value else IMMUTABLE
 
 
 def library_name(found: Any) -> str:
     """The dotted name of a class or function, as the catalog writes it."""
     module = getattr(found, "__module__", None) or getattr(getattr(found, "__objclass__", None), "__module__", "")
     name = getattr(found, "__qualname__", None) or getattr(found, "__name__", "")
-    return f"{module.lstrip('_')}.{name}".removeprefix("builtins.")
+    return f"{str(module).lstrip('_')}.{name}".removeprefix("builtins.")
 
 
 def _is_constant(thing: Thing) -> bool:

@@ -56,7 +56,7 @@ class Library(Objects):
     def call_library_method(self, receiver: Thing | None, name: str, arguments: Arguments) -> Value:
         """With no receiver, it is a method of an immutable value."""
         kind = receiver.kind if isinstance(receiver, Live) else None
-        if name == "get_metrics_group" or name == "get_metric_group":
+        if name in ("get_metrics_group", "get_metric_group"):
             return self.named(_METRICS)
         if kind is not None and kind.__module__ == _METRICS:
             return self._use_metric(name)
@@ -68,7 +68,7 @@ class Library(Objects):
         self._note_action(f"{name}()", name, arguments, None)
         if kind is not None:
             self.note_use(kind)
-            if kind.__module__.startswith(("logging", "pathlib")):
+            if kind.__module__.startswith(("logging", "pathlib", "random", "numpy.random")):
                 return self.vague()
         value = IMMUTABLE if receiver is None else one(receiver)
         if name in catalog.METHODS:
@@ -106,7 +106,8 @@ class Library(Objects):
         everything = self.meet(self.reach(arguments.all()))
         everything |= self._call_back(everything, everything)
         cause = f"it gives {name} an object that outlives the call, and may be changed"
-        self.change(self.mutable(everything), self.mutable(everything), cause)
+        kept = frozenset(thing for thing in self.mutable(everything) if not thing.lasting)
+        self.change(self.mutable(everything), kept, cause)
         return self.vague(everything)
 
     def _call_back(self, given: Value, passed: Value) -> Value:
@@ -119,7 +120,7 @@ class Library(Objects):
         if gives is Gives.NOTHING:
             return IMMUTABLE
         inside = self.meet(self.members(given))
-        called = self._call_back(given, inside | given if gives is Gives.WRAPPER else inside)
+        called = self._call_back(given, inside | given if gives in (Gives.WRAPPER, Gives.MEMBER) else inside)
         if gives is Gives.SCALAR:
             return IMMUTABLE
         if gives is Gives.FLAT:
@@ -134,24 +135,17 @@ class Library(Objects):
             return self.vague(given | inside | called)
         if gives is Gives.NUMBER:
             return self.arithmetic(inside | given) | self.as_operands(inside)
-        others = arguments.rest().all() | (arguments.first() if "key" in arguments.named else IMMUTABLE)
-        return (
-            self.members(arguments.first())
-            | called
-            | {thing for thing in others if "key" not in arguments.named or not _is_callable(thing)}
-        )
+        others = Arguments(arguments.positional[1:], {"default": arguments.named.get("default", IMMUTABLE)}).all()
+        is_one_of_many = "key" in arguments.named and len(arguments.positional) > 1
+        others |= arguments.first() if is_one_of_many else IMMUTABLE
+        return self.members(arguments.first()) | others | called | (arguments.loose or IMMUTABLE)
 
 
 def _is_callable(thing: Thing) -> bool:
-    return (
-        isinstance(thing, Code)
-        or (isinstance(thing, Live) and callable(thing.objects[0]))
-        or (
-            thing.kind is not None
-            and not isinstance(thing, Live)
-            and any("__call__" in vars(base) for base in thing.kind.__mro__)
-        )
-    )
+    if isinstance(thing, Live):
+        return callable(thing.objects[0])
+    bases = () if thing.kind is None else thing.kind.__mro__
+    return isinstance(thing, Code) or any("__call__" in vars(base) for base in bases)
 
 
 def _is_exception(name: str) -> bool:

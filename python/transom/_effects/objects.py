@@ -39,11 +39,15 @@ _NOT_IMPLICIT = _STORING | {
         *("getstate", "setstate", "reduce", "reduce_ex", "getnewargs", "annotate", "annotate_func"),
     )
 }
-_FUNCTION_MARKS = ("create_accumulator", "open")
 
 
 def class_attribute(kinds: Iterable[type], name: str) -> Any:
     return next((vars(kind)[name] for kind in kinds if name in vars(kind)), ABSENT)
+
+
+def _is_function_class(kind: type) -> bool:
+    bases = kind.__mro__
+    return any(base.__module__ == "transom.functions" or "create_accumulator" in vars(base) for base in bases)
 
 
 class Objects(Heap):
@@ -62,14 +66,7 @@ class Objects(Heap):
     @functools.cached_property
     def _record_classes(self) -> list[type]:
         """The classes that a row or an accumulator may have."""
-        return [
-            kind
-            for kind in self.sources.classes
-            if not any(class_attribute(kind.__mro__, name) is not ABSENT for name in _FUNCTION_MARKS)
-            or not any(
-                base.__module__.startswith("transom") or "create_accumulator" in vars(base) for base in kind.__mro__
-            )
-        ]
+        return [kind for kind in self.sources.classes if not _is_function_class(kind)]
 
     def classes_of(self, thing: Thing) -> list[type]:
         if isinstance(thing, Vague):
@@ -210,7 +207,7 @@ class Objects(Heap):
         ]
 
     def meet(self, value: Value) -> Value:
-        """Follow the methods that operators and libraries may call on these things, and take them to hold the results."""
+        """Follow the methods that operators and libraries may call on these things, which then hold the results."""
         for thing in value - self.met:
             self.met.add(thing)
             for kind in self.classes_of(thing):

@@ -71,16 +71,14 @@ class Statements(Expressions):
             return
         outline, frame.versions = _outline(node), {}
         for position, statement in enumerate(node.body, 1):
-            target = statement.targets[0] if isinstance(statement, ast.Assign) and len(statement.targets) == 1 else None
-            if isinstance(target, ast.Name) and target.id in outline.locals - outline.captured:
+            if isinstance(statement, ast.Assign) and all(isinstance(each, ast.Name) for each in statement.targets):
                 # Outside every branch and loop, an assignment replaces all that the name may have been.
-                (value,) = [
-                    self.evaluate(each, frame)
-                    for each in ast.iter_child_nodes(statement)
-                    if each is not target and isinstance(each, ast.expr)
-                ]
-                frame.versions[target.id] = position
-                self.assign(target, value, frame)
+                value = self.evaluate(statement.value, frame)
+                self.at(statement, frame)
+                for name in map(ast.unparse, statement.targets):
+                    if name in outline.locals - outline.captured:
+                        frame.versions[name] = position
+                    self._set(name, value, frame)
             else:
                 self._execute(statement, frame)
 

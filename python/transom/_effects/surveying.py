@@ -110,7 +110,7 @@ class _Survey:
 
     def _conclude(self, result: Value) -> Effects:
         reader = self._reader
-        given = reader.mutable(reader.reach(result))
+        given = reader.mutable(reader.reach(self._accumulators if self._folds else result))
         changes = bool(reader.changed & {reader.argument, reader.operand})
         keeps = self._folds and reader.argument in reader.reach(self._accumulators)
         generators = [thing for thing in result if thing in reader.generators]
@@ -131,4 +131,5 @@ def _count_parameters(method: Callable[..., Any]) -> tuple[int, bool]:
         return 1, False
     positional = [each for each in parameters if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)]
     needed = sum(each.default is each.empty for each in positional)
-    return needed, any(each.kind is each.VAR_POSITIONAL for each in parameters) or needed < len(positional)
+    has_optional = any(each.default is None for each in positional)
+    return needed, has_optional or any(each.kind is each.VAR_POSITIONAL for each in parameters)

@@ -132,7 +132,7 @@ class Arguments:
         return Arguments([receiver, *self.positional], self.named, self.loose)
 
 
-_ATOMS = (type(None), bool, int, float, complex, str, bytes, range, slice, type(...), object, re.Pattern, re.Match)
+_ATOMS = (type(None), bool, int, float, complex, str, bytes, range, slice, type(...), re.Pattern, re.Match)
 _MODULES_OF_ATOMS = frozenset(
     {"datetime", "decimal", "fractions", "uuid", "zoneinfo", "ipaddress", "typing", "_struct", "transom.time"}
 )

@@ -12,6 +12,8 @@ from pathlib import Path
 from random import choice
 
 LOG = logging.getLogger(__name__)
+RUN = uuid.uuid4().hex
+PREFIX = RUN[:4]
 DICE = random.Random(1)
 
 
@@ -63,6 +65,10 @@ def names_itself(row):  # may: show
     return str(uuid.uuid4())
 
 
+def names_its_run(row):  # may: show
+    return PREFIX
+
+
 def names_its_process(row):  # may: show
     return os.getpid()
 
@@ -91,7 +97,7 @@ def reads_the_environment(row):  # may: look
     return os.environ.get("HOME") is None
 
 
-def writes_to_a_path(row):  # may: show
+def writes_to_a_path(row):  # may: show change
     Path("out").write_text(row)
 
 

@@ -63,7 +63,7 @@ def through_a_record(row):  # may: change
     Box(row).empty()
 
 
-def through_a_bound_method(row):  # may: change
+def through_a_bound_method(row):  # may: change doubt
     append = row["tags"].append
     append(1)
 

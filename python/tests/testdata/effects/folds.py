@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from transom import AggregateFunction
 
+UNSET = object()
+
 
 @dataclass
 class Totals:
@@ -65,7 +67,7 @@ class SortsWhatItJoined(Spending):  # may: change
         acc[0].sort()
 
 
-class OneForAll(AggregateFunction):  # may: state share
+class OneForAll(AggregateFunction):  # may: state share change
     def __init__(self):
         self.start = [0]
 
@@ -75,6 +77,14 @@ class OneForAll(AggregateFunction):  # may: state share
     def add(self, order, acc):
         acc[0] += 1
         return acc
+
+
+class StartsUnset(Spending):  # may: share
+    def create_accumulator(self):
+        return UNSET
+
+    def add(self, order, acc):
+        return 1 if acc is UNSET else acc
 
 
 class PrintsItsResult(Spending):  # may: show

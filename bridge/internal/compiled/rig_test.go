@@ -133,8 +133,11 @@ func record(column arrow.Array) arrow.Record {
 
 // spell shows every bit of a value, and the whole of a cell.
 func spell(column arrow.Array, row int) string {
+	if column.IsNull(row) {
+		return fmt.Sprint(column.DataType(), " null")
+	}
 	cells, isDynamic := column.(*dynamic.Array)
-	if isDynamic && column.IsValid(row) {
+	if isDynamic {
 		// One release of Python pickles a Row's kind in a way of its own.
 		cell, _, _ := bytes.Cut(cells.Cell(row), []byte("\x80\x05\x95"))
 		if !bytes.Contains(cells.Cell(row), []byte("RowKind")) {

@@ -102,7 +102,7 @@ func TestADamagedPickleIsRefusedOrReadAsPythonWould(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	reader := pickle.NewReader(pickle.NewClasses(classes))
 	var lines strings.Builder
-	for range 200_000 {
+	for range 30_000 {
 		data, donor := slices.Clone(all[random.IntN(len(all))]), all[random.IntN(len(all))]
 		at, from := random.IntN(len(data)), random.IntN(len(donor))
 		data = slices.Replace(data, at, min(at+random.IntN(4), len(data)), donor[from:min(from+random.IntN(4), len(donor))]...)

@@ -110,7 +110,7 @@ class AnnotatedKeys(AnnotatedColumn):
         super().__init__(hint, label, chained=True, lenient=True)
         self.type, self._fit = None, fitter(hint, self._let_through)
         self._usual = {pa.string(): str, pa.int64(): int, pa.float64(): float}.get(hint)
-        self.capture = self._key_cell
+        self.capture, self.as_is = self._key_cell, type(None)
 
     def _key_cell(self, key: Any) -> bytes | None:
         if type(key) is self._usual:

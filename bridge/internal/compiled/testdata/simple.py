@@ -188,6 +188,9 @@ class Plain:
         self.max_temp = 1
         self.name = "n"
 
+    def __repr__(self):
+        return "Plain()"
+
 
 class EchoRecords(Echo):
     def merge(self, a, b):

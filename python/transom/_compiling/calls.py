@@ -43,6 +43,12 @@ class Calls(Expressions):
                 raise Refused("only a Row of the kind INSERT is compiled")
             return self._row(*self._arguments(tree, skip=1))
         self._require_callable(callee)
+        if name and name != "dict" and tree.keywords:
+            raise Refused(f"{name} is not compiled with the keyword {tree.keywords[0].arg or '**'}")
+        first = getattr(tree.args[0], "id", None) if tree.args and not leading else None
+        if type(callee.value) is FunctionType and first in self.fixed and not name:  # As in Base.add(self, value).
+            bound = Known(MethodType(callee.value, self.fixed[first]), callee.name)
+            return self.apply(bound, *self._arguments(tree, skip=1))
         args, keywords = self._arguments(tree)
         return self.apply(callee, leading + args, keywords)
 
@@ -82,8 +88,7 @@ class Calls(Expressions):
         return function, receiver
 
     def is_users(self, cls: type) -> bool:
-        code = self.reader.changes.code
-        return any(cls.__module__ == module.__name__ for module in code.modules)
+        return self.reader.changes.code.defines(cls)
 
     def default(self, value: object, name: str) -> Node:
         """A default is shared by all calls, so only one that cannot change is a constant."""
@@ -124,7 +129,7 @@ class Calls(Expressions):
         holder = self.resolve(tree.value)
         is_data = not isinstance(holder, Known) or holder.value is UNOPENED
         if is_data or (isinstance(holder, Known) and type(holder.value) in (str, dict, list, tuple, set, Row)):
-            if tree.attr not in library.METHODS:
+            if tree.attr not in library.METHODS or tree.attr in self.program.members:
                 raise Refused(f"{tree.attr} is not compiled")
             return tree.attr, [self.value(holder)]
         found = self.member(holder, tree)

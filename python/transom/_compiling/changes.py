@@ -13,11 +13,11 @@ from transom._compiling.program import Refused, words
 from transom._compiling.survey import ANY, CELL, IMPORTED, OTHER, SELF, VARIABLE, Site, Use
 from transom._compiling.usercode import UserCode
 
-# The worker calls these itself.
-_CALLED_BY_WORKER = words(
+# The worker calls these itself, and a thread its run.
+_CALLED_BY_OTHERS = words(
     "accumulate add add_batch add_slots apply clear close create_accumulator eval extract extract_timestamp filter "
     "flat_map get_key get_result get_value map merge on_timer open process process_element reduce reset_accumulator "
-    "retract"
+    "retract run"
 )
 
 
@@ -25,9 +25,12 @@ class Changes:
     """Names are matched by their spelling, so a doubt counts as a change."""
 
     def __init__(self, files: Iterable[str], owner: object) -> None:
-        self.code = UserCode(files)
-        self._owner = owner
+        self._files, self._owner = files, owner
         self._targets = [target.rpartition(":")[2] for target in _loading.announced()]
+
+    @cached_property
+    def code(self) -> UserCode:
+        return UserCode(self._files)
 
     def require_global(self, name: str) -> None:
         self._require(name, "rebind", self._global_stores(name), None)
@@ -39,9 +42,13 @@ class Changes:
         self._require(name, "rebind", self._attribute_stores(holder, name), holder)
 
     def require_contents(self, name: str, holder: object, depth: int) -> None:
-        """For a value that has mutable containers down to `depth` subscripts."""
-        uses = (use for use in self._uses("loads", name) if use.depth < depth)
-        self._require(name, "change or share", (use for use in uses if _may_reach(use, holder)), holder)
+        """For a value that has mutable containers down to `depth` subscripts. A variable has no holder."""
+        uses = [use for use in self._uses("loads", name) if use.depth < depth]
+        if holder is None:
+            uses = [use for use in uses if self._may_be_global(use)]
+        else:
+            uses = [use for use in uses if use.through != VARIABLE and _may_reach(use, holder)]
+        self._require(name, "change or share", uses, holder)
 
     def open_sets_global(self, name: str) -> bool:
         return any(use.site.function and not self._has_run(use.site) for use in self._global_stores(name))
@@ -52,7 +59,7 @@ class Changes:
 
     def _require(self, name: str, verb: str, uses: Iterable[Use], holder: object) -> None:
         if self.code.unreadable:
-            raise Refused(f"{os.path.basename(self.code.unreadable[0])} cannot be read, and may {verb} {name}")
+            raise Refused(f"{os.path.basename(self.code.unreadable[0])} has changed since it was loaded")
         for use in uses:
             if not self._is_over(use.site, holder if use.through == SELF else None, ()):
                 raise Refused(f"{name} is not a constant: {os.path.basename(use.site.file)}:{use.line} may {verb} it")
@@ -64,9 +71,10 @@ class Changes:
                 yield from getattr(survey, table).get(spelling, ())
 
     def _global_stores(self, name: str) -> Iterator[Use]:
-        for use in self._uses("stores", name):
-            if use.through in (VARIABLE, IMPORTED) or (use.through == OTHER and self._modules_escape):
-                yield use
+        return filter(self._may_be_global, self._uses("stores", name))
+
+    def _may_be_global(self, use: Use) -> bool:
+        return use.through in (VARIABLE, IMPORTED) or (use.through == OTHER and self._modules_escape)
 
     def _attribute_stores(self, holder: object, name: str) -> Iterator[Use]:
         stores = self._uses("stores", name)
@@ -111,7 +119,7 @@ class Changes:
                 return False
             mentions = [use for use in mentions if use.through in (SELF, OTHER) and _may_reach(use, self._owner)]
             mentions = [use for use in mentions if use.through == SELF or use.site.function != "open"]
-        elif not mentions or self._is_called_from_outside(site):
+        elif not mentions or self._is_called_from_outside(site, mentions):
             return False
         return all(
             use.is_call
@@ -121,10 +129,13 @@ class Changes:
             for use in mentions
         )
 
-    def _is_called_from_outside(self, site: Site) -> bool:
+    def _is_called_from_outside(self, site: Site, mentions: list[Use]) -> bool:
         if site.function in self._targets or site.function.startswith("__"):
             return True
-        return bool(site.class_name) and site.function in _CALLED_BY_WORKER
+        if not site.class_name:
+            return False
+        # A library may call a method, and a mention of its name may mean another object's.
+        return site.function in _CALLED_BY_OTHERS or any(use.through != SELF for use in mentions)
 
     def _is_last_open(self, site: Site, holder: object) -> bool:
         """Whether it is the owner's `open`, and no other function of the job will run it to the same effect."""

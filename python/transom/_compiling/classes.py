@@ -44,7 +44,7 @@ def record_of(cls: type, program: Program) -> Record:
     else:
         kind, fields = "object", _object_fields(cls)
     _require_pickled_by_name(cls)
-    members = {name for base in cls.__mro__ for name in vars(base)}
+    members = {name for base in cls.__mro__ if base is not tuple for name in vars(base)}
     program.members.update(members.difference(fields))
     return Record(kind, fields, program.record(kind, cls, fields, frozen=frozen))
 

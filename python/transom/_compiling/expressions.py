@@ -34,6 +34,9 @@ _CONSTRUCTS = {
     "While": "a while loop",
     "ImportFrom": "import",
 }
+# Stands for a constant that `open` has yet to set. It is told by identity.
+UNSET = node("none")
+
 _SINGLETONS = ("none", "true", "false")
 _LARGEST_CONSTANT = 100_000
 
@@ -90,7 +93,7 @@ class Expressions(abc.ABC):
         if not isinstance(found, Known):
             return found
         if found.value is UNOPENED:
-            return node("local", n=self.slot(" unopened"))
+            return UNSET
         made = self._literal(found.value, found.name)
         return made if scalar(found.value) else self.program.constant(made)
 
@@ -118,7 +121,7 @@ class Expressions(abc.ABC):
             raise Refused(f"{symbol} of lists, tuples or dicts is not compiled")
         if symbol == "%" and self._kind(left) in ("str", "join"):
             raise Refused("formatting with % is not compiled; an f-string is")
-        if symbol == "**" and (right["op"] != "int" or int(right["s"]) < 0):
+        if symbol == "**" and right is not UNSET and (right["op"] != "int" or int(right["s"]) < 0):
             raise Refused("** is compiled only with a whole, constant exponent; math.sqrt is compiled")
         if symbol == "**" and self._kind(left) in ("float", "/"):
             raise Refused("** of a float is not compiled; multiply instead")
@@ -192,7 +195,7 @@ class Expressions(abc.ABC):
             if key is None:
                 raise Refused("unpacking with ** is not compiled")
             parts += [self.expression(key), self.expression(value)]
-            if parts[-2]["op"] in (*_SINGLETONS, "int", "float", "tuple"):
+            if parts[-2] is not UNSET and parts[-2]["op"] in (*_SINGLETONS, "int", "float", "tuple"):
                 raise Refused("a dict has a key that is not a string")
         return node("dict", *parts)
 

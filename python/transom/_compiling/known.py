@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import abc
 import builtins
 import sys
 from collections.abc import Callable, Iterable, Mapping
-from types import FunctionType, MemberDescriptorType, MethodDescriptorType, MethodType, ModuleType
-from typing import Any, NamedTuple
+from types import FunctionType, MemberDescriptorType, MethodDescriptorType, MethodType, ModuleType, SimpleNamespace
+from typing import Any, Generic, NamedTuple
 
 from transom._compiling.changes import Changes
 from transom._compiling.program import Refused
@@ -16,6 +17,7 @@ from transom.row import Row, RowKind
 UNOPENED = object()
 
 _MUTABLE = (list, dict, set, Row)
+_IDLE_BASES: tuple[Any, ...] = (object, tuple, abc.ABC, Generic)
 _DEEPEST = 20
 
 
@@ -56,10 +58,29 @@ class Reader:
         """With `after`, it is what super() finds in a method of that class."""
         if holder is UNOPENED:
             return UNOPENED
-        if type(holder) is ModuleType:
-            return self.global_of(vars(holder), name)
         if holder is sys.float_info or holder is RowKind:
             return getattr(holder, name, None)
+        found = self.global_of(vars(holder), name) if type(holder) is ModuleType else self._member(holder, name, after)
+        is_code = callable(found) or type(found) in (ModuleType, Property)
+        if not (is_code or found is UNOPENED or self._is_surveyed(holder, name)):
+            raise Refused(f"{name} is not a constant: it belongs to a library, which may change it")
+        return found
+
+    def _is_surveyed(self, holder: Any, name: str) -> bool:
+        """Whether only the user's code could change the attribute."""
+        code = self.changes.code
+        if type(holder) is ModuleType:
+            is_fixed = holder.__name__ in ("math", "string") or (holder is sys and name in ("maxsize", "float_info"))
+            return is_fixed or holder in code.modules
+        cls, *bases = (holder if isinstance(holder, type) else type(holder)).__mro__
+        if cls is SimpleNamespace:
+            return True
+        return code.defines(cls) and all(
+            code.defines(base) or base in _IDLE_BASES or base.__module__.partition(".")[0] in ("transom", "pyflink")
+            for base in bases
+        )
+
+    def _member(self, holder: Any, name: str, after: type | None) -> Any:
         self.changes.require_attribute(holder, name)
         if not self._opened and self.changes.open_sets_attribute(holder, name):
             return UNOPENED

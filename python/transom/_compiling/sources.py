@@ -30,8 +30,8 @@ class Definition(NamedTuple):
 class Source:
     """A parsed file."""
 
-    def __init__(self, path: str) -> None:
-        self.path = path
+    def __init__(self, path: str, modified: float) -> None:
+        self.path, self.modified = path, modified
         with open(path, "rb") as file, warnings.catch_warnings():
             warnings.simplefilter("ignore")
             self.tree = ast.parse(file.read(), path)
@@ -69,7 +69,7 @@ def source_of(path: str) -> Source | None:
     """None if the file cannot be read as Python."""
     try:
         status = os.stat(path)
-        return _parsed(path, status.st_mtime_ns, status.st_size)
+        return _parsed(path, status.st_mtime, status.st_size)
     except (OSError, SyntaxError, ValueError):
         return None
 
@@ -90,8 +90,8 @@ def mangled(name: str, class_name: str) -> str:
 
 
 @lru_cache(512)
-def _parsed(path: str, _modified: int, _size: int) -> Source:
-    return Source(path)
+def _parsed(path: str, modified: float, _size: int) -> Source:
+    return Source(path, modified)
 
 
 def _recompiled(candidate: Definition, like: CodeType, imports: list[ast.stmt]) -> Iterator[CodeType]:

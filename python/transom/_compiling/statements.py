@@ -10,7 +10,7 @@ from types import FunctionType
 
 from transom._compiling import library
 from transom._compiling.calls import UNBOUND, Calls, parameters_of
-from transom._compiling.expressions import Context, not_compiled
+from transom._compiling.expressions import UNSET, Context, not_compiled
 from transom._compiling.known import Known
 from transom._compiling.program import Node, Refused, node
 from transom._compiling.sources import Function, definition_of, mangled
@@ -176,12 +176,9 @@ class Body(Calls):
         made = self.expression(tree)
         if made["op"] == "slice":
             raise Refused("a store into a slice is not compiled")
-        if made["op"] == "index" and not self._is_fixed(made["args"][1]):
+        if made["op"] == "index" and not _is_fixed(made["args"][1]):
             raise Refused("it stores under a key or an index that is not a constant")
         return made
-
-    def _is_fixed(self, key: Node) -> bool:
-        return key["op"] in ("int", "str") or key == node("local", n=self.slots.get(" unopened"))
 
     def _require_local_root(self, target: ast.expr) -> None:
         assert self.function is not None
@@ -220,6 +217,10 @@ def translated(context: Context, function: FunctionType, receiver: object, given
         raise
     finally:
         context.in_progress.pop()
+
+
+def _is_fixed(key: Node) -> bool:
+    return key["op"] in ("int", "str") or key is UNSET
 
 
 def _is_store(name: ast.Name) -> bool:

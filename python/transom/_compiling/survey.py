@@ -24,7 +24,9 @@ _READING_CALLS = words(
     "str sum tuple zip"
 )
 _SETTERS = frozenset(("setattr", "delattr", "__setattr__", "__delattr__"))
-_UNBOUNDED = frozenset(("exec", "eval", "reload", "__globals__", "f_globals", "__builtins__", "cell_contents"))
+_UNBOUNDED = frozenset(
+    ("exec", "eval", "importlib.reload", "__globals__", "f_globals", "__builtins__", "cell_contents")
+)
 _REDEFINING = frozenset(("__class__", "__bases__", "__code__", "__defaults__", "__kwdefaults__"))
 _MODULE_FINDERS = frozenset(("modules", "import_module", "__import__", "getmodule"))
 
@@ -60,12 +62,15 @@ class Survey:
         self.passed: set[str] = set()
         self.finds_modules = False
         self._file = source.path
+        self._functions: set[str] = set()
         self._parents: dict[ast.AST, ast.AST] = {}
         for parent in ast.walk(source.tree):
             for child in ast.iter_child_nodes(parent):
                 self._parents[child] = parent
             if isinstance(parent, (ast.Import, ast.ImportFrom)):
                 self._note_import(parent)
+            elif isinstance(parent, ast.FunctionDef):
+                self._functions.add(parent.name)
         for statement in source.tree.body:
             self._visit(statement, _Scope(Site(self._file)))
         self._parents.clear()
@@ -118,7 +123,7 @@ class Survey:
         if tree.attr == "__dict__":
             self._namespace(tree, scope, through)
         elif tree.attr.startswith("_") or through == IMPORTED or tree.attr in ("f_globals", "cell_contents"):
-            self._reflection(tree.attr, tree, scope)
+            self._reflection("importlib.reload" if tree.attr == "reload" else tree.attr, tree, scope)
 
     def _reflection(self, name: str, tree: ast.expr, scope: _Scope) -> None:
         """Note the ways to reach a name without writing it."""
@@ -186,7 +191,7 @@ class Survey:
         if isinstance(parent, ast.Call):
             name = _dotted(parent.func).rpartition(".")[2]
             is_compared = name in ("min", "max") and len(parent.args) > 1
-            is_alone = parent.args[:1] == [tree] and not is_compared
+            is_alone = parent.args[:1] == [tree] and not is_compared and name not in self._functions
             return UNTOUCHED if parent.func is tree else int(name in _READING_CALLS and is_alone)
         if isinstance(parent, (ast.Compare, ast.FormattedValue, ast.UnaryOp, ast.Expr)):
             return UNTOUCHED

@@ -14,6 +14,7 @@ from transom._compiling.expressions import Context
 from transom._compiling.known import Known, Reader
 from transom._compiling.program import Program, Refusal, Refused, node
 from transom._compiling.statements import Body, translated
+from transom._describing import summary
 from transom._loading.survey import is_users
 
 
@@ -52,8 +53,8 @@ def translate(
         except Refused as refused:
             refused.locate(*_place(function))
             refusals[name] = refused.refusal
-        except RecursionError:
-            refusals[name] = Refusal(*_place(function), "it is nested too deeply")
+        except Exception as error:  # Python can still run what cannot be read here, such as code nested very deeply.
+            refusals[name] = Refusal(*_place(function), f"translating it failed with {summary(error)}")
     return Translation(program.as_json(), refusals, numbers)
 
 

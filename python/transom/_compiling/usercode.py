@@ -5,13 +5,16 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from functools import cache
-from types import ModuleType
+from functools import cache, lru_cache
+from types import FunctionType, ModuleType
 
 from transom import _loading
-from transom._compiling.sources import source_of
+from transom._compiling.sources import Source, source_of
 from transom._compiling.survey import Survey, survey_of
 from transom._loading.survey import is_users
+
+# A file's time, in seconds, can lag behind the clock.
+_CLOCK_SLACK = 0.05
 
 _is_users = cache(is_users)
 
@@ -22,9 +25,10 @@ class UserCode:
     def __init__(self, files: Iterable[str]) -> None:
         self.modules: list[ModuleType] = []
         self.surveys: dict[str, Survey] = {}
+        # The loaded files that are gone, or have changed since.
         self.unreadable: list[str] = []
         self.loaded = set(files)
-        places = [target.rpartition(":")[0] for target in _loading.announced()]
+        places = sorted({target.rpartition(":")[0] for target in _loading.announced()})
         packages = {name.partition(".")[0] for name in _loading.loaded_modules()} - {"transom"}
         for name, module in list(sys.modules.items()):
             file = vars(module).get("__file__") if type(module) is ModuleType else None
@@ -36,11 +40,18 @@ class UserCode:
         self._seen: set[str] = set()
         announced = [path for place in places for path in _files_of_place(place)]
         self._read([*sorted(self.loaded), *announced])
+        for module in self.modules:
+            source = source_of(str(module.__file__))
+            if source is not None and source.modified > _loading.began() - _CLOCK_SLACK and _is_stale(module, source):
+                self.unreadable.append(source.path)
+
+    def defines(self, cls: type) -> bool:
+        return any(cls.__module__ == module.__name__ for module in self.modules)
 
     def _read(self, files: list[str]) -> None:
         for file in files:
             real = os.path.realpath(file)
-            if real in self._seen and file not in self.loaded:
+            if file in self.surveys or (real in self._seen and file not in self.loaded):
                 continue
             self._seen.add(real)
             source = source_of(file)
@@ -50,6 +61,15 @@ class UserCode:
             self.surveys[file] = survey_of(source)
             for level, name in sorted(self.surveys[file].imports):
                 files.extend(_files_of_import(file, level, name))
+
+
+@lru_cache(512)
+def _is_stale(module: ModuleType, source: Source) -> bool:
+    """Whether a function or a method of the module is no longer in its file."""
+    values = list(vars(module).values())
+    values += [member for each in values if issubclass(type(each), type) for member in vars(each).values()]
+    codes = (each.__code__ for each in values if type(each) is FunctionType)
+    return any(code.co_filename == source.path and source.definition(code) is None for code in codes)
 
 
 def _files_of_place(place: str) -> Iterable[str]:

@@ -1,5 +1,5 @@
 """Gets a class or a function out of a user's file, which may be a whole PyFlink job."""
 
-from transom._loading.modules import LoadError, announced, load, loaded_modules, peek, prepare
+from transom._loading.modules import LoadError, announced, began, load, loaded_modules, peek, prepare
 
-__all__ = ["LoadError", "announced", "load", "loaded_modules", "peek", "prepare"]
+__all__ = ["LoadError", "announced", "began", "load", "loaded_modules", "peek", "prepare"]

@@ -8,6 +8,7 @@ import importlib.machinery
 import importlib.util
 import inspect
 import sys
+import time
 from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
@@ -24,7 +25,7 @@ class LoadError(Exception):
 
 class _Registry:
     def __init__(self) -> None:
-        self.runner = Runner()
+        self.runner, self.began = Runner(), time.time()
         self.targets: list[str] = []
         self.modules: dict[Path, ModuleType] = {}
 
@@ -72,6 +73,11 @@ def loaded_modules() -> list[str]:
 def announced() -> list[str]:
     """The targets of the whole job, each as often as a function has it."""
     return _registry.targets
+
+
+def began() -> float:
+    """A time before any of the user's files was read."""
+    return _registry.began
 
 
 def peek(target: str) -> object:

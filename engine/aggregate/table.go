@@ -4,6 +4,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/internal/checkpoint/gocodec"
+	"github.com/transom/transom/internal/paged"
 )
 
 // A kernel is the arithmetic of one Go aggregate, on accumulators that a table keeps for it.
@@ -34,7 +35,7 @@ type upgrader[Acc any] interface {
 // A table keeps a kernel's accumulators, by slot.
 type table[Acc any] struct {
 	kernel[Acc]
-	slots    []tableSlot[Acc]
+	slots    paged.Array[tableSlot[Acc]]
 	codec    gocodec.Codec[Acc]
 	codecErr error
 }
@@ -54,10 +55,10 @@ func newTable[Acc any](plan Plan, k kernel[Acc]) (accumulators, error) {
 }
 
 func (t *table[Acc]) slot(slot Slot) *tableSlot[Acc] {
-	if int(slot) >= len(t.slots) {
-		t.slots = append(t.slots, make([]tableSlot[Acc], int(slot)+1-len(t.slots))...)
+	if int(slot) >= t.slots.Len() {
+		t.slots.Cover(slot)
 	}
-	return &t.slots[slot]
+	return t.slots.At(slot)
 }
 
 // filled returns the slot's accumulator, which it creates if there is none.
@@ -125,9 +126,8 @@ func (t *table[Acc]) operate(op Op, slot Slot, operand uint32, at *place) error 
 }
 
 func (t *table[Acc]) mergeSlots(slot, operand Slot, keep bool, at *place) (err error) {
-	t.slot(max(slot, operand))
-	into := &t.slots[slot]
-	from := &t.slots[operand]
+	into := t.slot(slot)
+	from := t.slot(operand)
 	switch {
 	case !from.live:
 	case into.live || keep:

@@ -20,6 +20,7 @@ import (
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/keyed/keys"
 	"github.com/transom/transom/internal/keyed/timers"
+	"github.com/transom/transom/internal/paged"
 )
 
 // An ID numbers a key. It holds until the next Lookup, and after that for as long as the key has a slot or is remembered.
@@ -58,8 +59,8 @@ type Store[K, S any] struct {
 	config Config
 	rules  Rules[K, S]
 	table  *keys.Table
-	keys   []keyEntry[K]  // by ID
-	slots  []slotEntry[S] // by slot
+	keys   paged.Array[keyEntry[K]]  // by ID
+	slots  paged.Array[slotEntry[S]] // by slot
 	pool   slotPool
 	// idle holds keys that may have nothing left. They are forgotten between batches, since the
 	// rest of a batch still refers to them.
@@ -113,15 +114,15 @@ func (s *Store[K, S]) Lookup(record arrow.Record, rows int) []ID {
 
 // admit gives a state to the keys that the table has gained. They last only if they get a slot or are remembered.
 func (s *Store[K, S]) admit() {
-	s.keys = keys.Grow(s.keys, s.table.Span())
 	for _, id := range s.table.TakeAdded() {
-		s.keys[id].state = s.rules.Fresh
+		s.keys.Cover(id)
+		s.keys.At(id).state = s.rules.Fresh
 		s.idle = append(s.idle, id)
 	}
 }
 
 func (s *Store[K, S]) forgetIfUnused(id ID) {
-	key := &s.keys[id]
+	key := s.keys.At(id)
 	if key.slots > 0 || s.rules.Remembers != nil && s.rules.Remembers(&key.state) {
 		return
 	}
@@ -133,17 +134,17 @@ func (s *Store[K, S]) forgetIfUnused(id ID) {
 func (s *Store[K, S]) Review(id ID) { s.idle = append(s.idle, id) }
 
 // Key returns a key's state. The pointer holds until the next Lookup.
-func (s *Store[K, S]) Key(id ID) *K { return &s.keys[id].state }
+func (s *Store[K, S]) Key(id ID) *K { return &s.keys.At(id).state }
 
 // Fetch brings the states of some keys into the processor's cache together, so that their misses overlap.
 func (s *Store[K, S]) Fetch(ids []ID) {
 	for _, id := range ids {
-		s.fetched += s.keys[id].slots
+		s.fetched += s.keys.At(id).slots
 	}
 }
 
 // Span is one more than the greatest ID, and so the most keys that there have been at once.
-func (s *Store[K, S]) Span() int { return len(s.keys) }
+func (s *Store[K, S]) Span() int { return s.keys.Len() }
 
 // Touch has the next Save write a key. Lookup touches the keys of its rows.
 func (s *Store[K, S]) Touch(id ID) { s.table.Touch(id) }
@@ -157,17 +158,17 @@ func (s *Store[K, S]) DescribeKey(id ID) string { return s.table.Describe(id) }
 // Take gives a key an empty slot, on the key's shard.
 func (s *Store[K, S]) Take(id ID, state S) aggregate.Slot {
 	slot := s.pool.take(s.table.Identity(id))
-	s.slots = keys.Grow(s.slots, int(slot)+1)
-	s.slots[slot] = slotEntry[S]{state, id}
-	s.keys[id].slots++
+	s.slots.Cover(slot)
+	*s.slots.At(slot) = slotEntry[S]{state, id}
+	s.keys.At(id).slots++
 	return slot
 }
 
 // Slot returns a slot's state. The pointer holds until the next Take.
-func (s *Store[K, S]) Slot(slot aggregate.Slot) *S { return &s.slots[slot].state }
+func (s *Store[K, S]) Slot(slot aggregate.Slot) *S { return &s.slots.At(slot).state }
 
 // Owner returns a slot's key.
-func (s *Store[K, S]) Owner(slot aggregate.Slot) ID { return s.slots[slot].key }
+func (s *Store[K, S]) Owner(slot aggregate.Slot) ID { return s.slots.At(slot).key }
 
 // Free gives up a slot, which the step being built must leave empty. The slot keeps its state and its
 // key until that step is acknowledged.
@@ -180,9 +181,9 @@ func (s *Store[K, S]) Free(slot aggregate.Slot) {
 // an operator between the steps of a batch that may take and free any number.
 func (s *Store[K, S]) Recycle() {
 	s.pool.recycle(func(slot aggregate.Slot) {
-		id := s.slots[slot].key
-		s.keys[id].slots--
-		if s.keys[id].slots == 0 {
+		id := s.slots.At(slot).key
+		s.keys.At(id).slots--
+		if s.keys.At(id).slots == 0 {
 			s.idle = append(s.idle, id)
 		}
 	})

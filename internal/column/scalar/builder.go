@@ -123,7 +123,9 @@ func (b *Builder) ReserveBytes(size int) {
 
 // AppendWord appends the bits of a cell of eight bytes, or 0 or 1 for a boolean. It checks nothing.
 func (b *Builder) AppendWord(word int64) {
-	b.data = binary.LittleEndian.AppendUint64(b.data, uint64(word))
+	// Appending in place writes no pointer, which would be slow while the collector runs.
+	b.data = append(b.data, 0, 0, 0, 0, 0, 0, 0, 0)
+	binary.LittleEndian.PutUint64(b.data[len(b.data)-wordBytes:], uint64(word))
 	b.rows++
 }
 

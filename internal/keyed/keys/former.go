@@ -66,7 +66,7 @@ func (t *Table) findFormer(from map[string][]byte) {
 	}
 	for id, exact := range t.exact {
 		// The cell of text or an integer is its identity, and still is. That of a truth value now has a number's.
-		if identity := t.identities[id]; exact != identity || strings.HasSuffix(exact, "true") || strings.HasSuffix(exact, "false") {
+		if identity := *t.identities.At(id); exact != identity || strings.HasSuffix(exact, "true") || strings.HasSuffix(exact, "false") {
 			add(identity)
 		}
 	}

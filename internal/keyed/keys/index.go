@@ -5,6 +5,8 @@ import (
 	"hash/maphash"
 	"math/bits"
 	"math/rand/v2"
+
+	"github.com/transom/transom/internal/paged"
 )
 
 // inlineBytes is the longest identity that an entry holds whole.
@@ -28,10 +30,11 @@ var (
 	padding [inlineBytes + 1]byte
 )
 
+func load(bytes []byte) uint64 { return binary.LittleEndian.Uint64(bytes) }
+
 // set fills in everything but taken.
 func (e *entry) set(identity []byte) {
 	padded := identity[:len(padding)]
-	load := binary.LittleEndian.Uint64
 	e.setShort(load(padded), load(padded[8:]), load(padded[16:]), min(len(identity), inlineBytes))
 	if len(identity) > inlineBytes {
 		e.head[2] |= 255 << 56
@@ -72,10 +75,10 @@ func (e *entry) isLong() bool { return e.head[2]>>56 == 255 }
 type index []entry
 
 // find returns the place of an entry's key, or the free place where it belongs.
-func (x index) find(e *entry, identity []byte, identities []string) int {
+func (x index) find(e *entry, identity []byte, identities *paged.Array[string]) int {
 	for at := int(e.hash) & (len(x) - 1); ; at = (at + 1) & (len(x) - 1) {
 		if found := &x[at]; found.taken == 0 || found.hash == e.hash && found.head[0] == e.head[0] && found.head[1] == e.head[1] && found.head[2] == e.head[2] &&
-			(!e.isLong() || identities[found.taken-1] == string(identity)) {
+			(!e.isLong() || *identities.At(found.taken - 1) == string(identity)) {
 			return at
 		}
 	}

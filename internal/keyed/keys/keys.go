@@ -3,7 +3,6 @@
 package keys
 
 import (
-	"encoding/binary"
 	"hash/crc32"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/transom/transom/internal/column/cells"
 	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/paged"
 )
 
 // lookahead is how many keys are fetched together, so that their cache misses overlap.
@@ -27,7 +27,7 @@ type ID = uint32
 type Table struct {
 	schema     *arrow.Schema
 	index      index
-	identities []string
+	identities paged.Array[string]
 	// exact holds each key as it first came, if its identity cannot give that back.
 	exact map[ID]string
 	free  []ID
@@ -53,7 +53,7 @@ func NewTable(schema *arrow.Schema) *Table {
 }
 
 // Span is one more than the greatest ID ever given.
-func (t *Table) Span() int { return len(t.identities) }
+func (t *Table) Span() int { return t.identities.Len() }
 
 // Lookup appends the ID of each row's key to ids, and adds the keys that are new.
 // record is nil if the stream has no key.
@@ -91,7 +91,7 @@ func (t *Table) Lookup(ids []ID, record arrow.Record, rows int) []ID {
 		}
 		for i := range group {
 			identity := t.buffer[ends[i]:ends[i+1]]
-			place := &t.index[t.index.find(&group[i], identity, t.identities)]
+			place := &t.index[t.index.find(&group[i], identity, &t.identities)]
 			if place.taken == 0 {
 				*place = group[i]
 				place.taken = t.add(string(identity)) + 1
@@ -120,7 +120,6 @@ func (t *Table) appendKnown(ids []ID, text *array.String, first int) []ID {
 		if length > inlineBytes-2 || len(rest) < len(padding) {
 			break
 		}
-		load := binary.LittleEndian.Uint64
 		e.setShort(cells.TextPrefix(length)|load(rest)<<16, load(rest[6:]), load(rest[14:]), length+2)
 		taken := t.index[t.index.find(&e, nil, nil)].taken
 		if taken == 0 {
@@ -135,20 +134,20 @@ func (t *Table) appendKnown(ids []ID, text *array.String, first int) []ID {
 }
 
 func (t *Table) makeRoom() {
-	if 8*(len(t.identities)-len(t.free)) > 5*len(t.index) {
+	if 8*(t.identities.Len()-len(t.free)) > 5*len(t.index) {
 		t.index = t.index.doubled()
 	}
 }
 
 func (t *Table) add(identity string) ID {
-	id := ID(len(t.identities))
+	id := ID(t.identities.Len())
 	if last := len(t.free) - 1; last >= 0 {
 		id = t.free[last]
 		t.free = t.free[:last]
 	} else {
-		t.identities = Grow(t.identities, int(id)+1)
+		t.identities.Cover(id)
 	}
-	t.identities[id] = identity
+	*t.identities.At(id) = identity
 	t.added = append(t.added, id)
 	return id
 }
@@ -162,28 +161,28 @@ func (t *Table) TakeAdded() []ID {
 
 // Remove forgets a key, if it is live.
 func (t *Table) Remove(id ID) {
-	t.buffer = append(append(t.buffer[:0], t.identities[id]...), padding[:]...)
-	identity := t.buffer[:len(t.identities[id])]
+	t.buffer = append(append(t.buffer[:0], *t.identities.At(id)...), padding[:]...)
+	identity := t.buffer[:len(*t.identities.At(id))]
 	var e entry
 	e.set(identity)
-	if at := t.index.find(&e, identity, t.identities); t.index[at].taken == id+1 {
+	if at := t.index.find(&e, identity, &t.identities); t.index[at].taken == id+1 {
 		t.index.remove(at)
 		t.noteRemoval(id)
 		delete(t.exact, id)
-		t.identities[id] = ""
+		*t.identities.At(id) = ""
 		t.free = append(t.free, id)
 	}
 }
 
 // Identity returns bytes that are equal for equal keys, in every run.
-func (t *Table) Identity(id ID) string { return t.identities[id] }
+func (t *Table) Identity(id ID) string { return *t.identities.At(id) }
 
 // Cells returns the key as a row for a cells.Builder.
 func (t *Table) Cells(id ID) string {
 	if t.exact != nil {
 		return t.exact[id]
 	}
-	return t.identities[id]
+	return *t.identities.At(id)
 }
 
 // Record returns the given keys as columns.

@@ -155,7 +155,7 @@ func (t *Table) restore(identity, exact string) ID {
 	e.set(t.buffer[:len(identity)])
 	id := t.add(identity)
 	e.taken = id + 1
-	t.index[t.index.find(&e, t.buffer[:len(identity)], t.identities)] = e
+	t.index[t.index.find(&e, t.buffer[:len(identity)], &t.identities)] = e
 	t.makeRoom()
 	if t.exact != nil {
 		t.exact[id] = exact

@@ -55,7 +55,7 @@ func (t *Table) Touch(id ID) {
 func (t *Table) noteRemoval(id ID) {
 	if c := t.changes; c != nil && c.flags[id].saved {
 		c.flags[id].saved = false
-		c.removed = append(c.removed, t.identities[id])
+		c.removed = append(c.removed, *t.identities.At(id))
 	}
 }
 
@@ -128,7 +128,7 @@ func (s saver[State]) save(ctx context.Context, touched []ID) error {
 			records = append(records, record[State]{t.exact[id], state, make([]savedSlot, len(own))})
 			slots = append(slots, own...)
 		} else if t.changes.flags[id].saved {
-			s.to.Put(RecordPrefix+t.identities[id], nil)
+			s.to.Put(RecordPrefix+t.Identity(id), nil)
 		}
 		t.changes.flags[id] = changeFlags{saved: has}
 	}
@@ -150,7 +150,7 @@ func (s saver[State]) save(ctx context.Context, touched []ID) error {
 		if err != nil {
 			return err
 		}
-		s.to.Put(RecordPrefix+t.identities[ids[i]], value)
+		s.to.Put(RecordPrefix+t.Identity(ids[i]), value)
 	}
 	return nil
 }

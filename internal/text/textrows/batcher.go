@@ -44,10 +44,10 @@ type batcher struct {
 	findings []finding
 	// newField is the first that the columns lack, or nil.
 	newField *filemark.Field
-	// ends has where in data each batch ends, and last is the text of the latest row.
+	// ends has where in data each batch ends, and last where the latest row does.
 	ends []int
 	data []byte
-	last []byte
+	last int
 	// suspect is set if some row of the chunk has bytes that are not text.
 	suspect bool
 	room    int
@@ -100,12 +100,15 @@ func (b *batcher) endRow(text []byte, fault error) (again bool, err error) {
 		return b.recover(text, fault)
 	}
 	b.lines = append(b.lines, b.line)
-	b.last = text
+	b.last = b.endOf(text)
 	if len(b.lines) == b.reader.BatchSize {
 		b.flush()
 	}
 	return false, nil
 }
+
+// endOf returns where a part of data ends.
+func (b *batcher) endOf(text []byte) int { return cap(b.data) - cap(text) + len(text) }
 
 func (b *batcher) recover(text []byte, fault error) (again bool, err error) {
 	b.absent.forget(len(b.lines))
@@ -135,7 +138,7 @@ func (b *batcher) recover(text []byte, fault error) (again bool, err error) {
 	}
 	row := string(bytes.ToValidUTF8(bytes.TrimRight(text, "\r\n"), []byte("\uFFFD")))
 	b.rejected = append(b.rejected, engine.Rejection{Line: b.line, Text: row, Reason: fault})
-	b.last = text
+	b.last = b.endOf(text)
 	return false, nil
 }
 
@@ -157,7 +160,7 @@ func (b *batcher) flush() {
 	batch.Absent = b.absent.record(b.reader.layout.names, len(b.lines))
 	b.absent = nil
 	batch.Unit = b.reader.positionName()
-	b.ends = append(b.ends, cap(b.data)-cap(b.last)+len(b.last))
+	b.ends = append(b.ends, b.last)
 	b.batches = append(b.batches, batch)
 	b.lines = nil
 	b.rejected = nil

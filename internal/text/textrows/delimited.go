@@ -172,7 +172,22 @@ func (d *Delimited) startsField(data []byte) bool {
 
 func (d *Delimited) parse(data []byte, to *batcher) error {
 	s := splitter{data: data, delimiter: d.delimiter}
+	ends := make([]int, d.width)
+	// Trying each row of text that is not plain would cut it twice.
+	const mostMisses = 16
+	misses := 0
 	for at := 0; at < len(data); {
+		if misses < mostMisses {
+			end, err := s.parsePlain(at, ends, to)
+			if err != nil || end == len(data) {
+				return err
+			}
+			if end > at {
+				misses = 0
+			}
+			misses++
+			at = end
+		}
 		next, fault := s.split(at)
 		if filled := s.filled(); filled > 0 || fault != nil {
 			if fault == nil && (len(s.fields) < d.width || filled > d.width) {

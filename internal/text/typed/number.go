@@ -12,59 +12,6 @@ import (
 // exactFloats is the size up to which a float holds every integer.
 const exactFloats = 1 << 53
 
-var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
-
-// plainInt reads the usual spelling of an integer, of up to 18 digits.
-func plainInt(text []byte) (value int64, ok bool) {
-	negative := len(text) > 1 && text[0] == '-'
-	if negative {
-		text = text[1:]
-	}
-	if len(text) == 0 || len(text) > 18 || text[0] == '0' && len(text) > 1 {
-		return 0, false
-	}
-	for _, c := range text {
-		c -= '0'
-		if c > 9 {
-			return 0, false
-		}
-		value = value*10 + int64(c)
-	}
-	if negative {
-		return -value, true
-	}
-	return value, true
-}
-
-// plainFloat reads up to 15 digits with an optional decimal mark. Both the digits and the power of
-// ten are then exact floats, so their quotient is correctly rounded.
-func plainFloat(text []byte, mark byte) (value float64, ok bool) {
-	negative := len(text) > 1 && text[0] == '-'
-	if negative {
-		text = text[1:]
-	}
-	if len(text) == 0 || len(text) > 15 || len(text) > 1 && text[0] == '0' && text[1] != mark {
-		return 0, false
-	}
-	var digits int64
-	decimals := 0
-	for i, c := range text {
-		switch {
-		case c-'0' <= 9:
-			digits = digits*10 + int64(c-'0')
-		case c == mark && decimals == 0 && i > 0 && i < len(text)-1:
-			decimals = len(text) - 1 - i
-		default:
-			return 0, false
-		}
-	}
-	value = float64(digits) / powersOfTen[decimals]
-	if negative {
-		return -value, true
-	}
-	return value, true
-}
-
 var (
 	numberPatterns = map[byte]*regexp.Regexp{
 		'.': regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+|[1-9]\d{0,2}(,\d{3})+(\.\d*)?)([eE][-+]?\d+)?$`),

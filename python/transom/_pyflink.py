@@ -8,7 +8,6 @@ from __future__ import annotations
 import abc
 import enum
 import importlib
-import importlib.abc
 import importlib.machinery
 import sys
 import typing
@@ -81,11 +80,13 @@ class _Module(ModuleType):
         return (table.udf if self.__name__ == "pyflink.table.udf" else StandIn(self.__name__))(*args, **kwargs)
 
 
-class _Finder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
+class _Finder:
+    """A finder and a loader. Their base classes in importlib.abc are slow to import."""
+
     def find_spec(self, name: str, path: object = None, target: object = None) -> importlib.machinery.ModuleSpec | None:
-        return (
-            importlib.machinery.ModuleSpec(name, self, is_package=True) if name.partition(".")[0] == "pyflink" else None
-        )
+        if name.partition(".")[0] != "pyflink":
+            return None
+        return importlib.machinery.ModuleSpec(name, typing.cast(Any, self), is_package=True)
 
     def create_module(self, spec: importlib.machinery.ModuleSpec) -> ModuleType:
         return _Module(spec.name)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import importlib.abc
 import importlib.machinery
 import logging
 import os
@@ -19,7 +18,7 @@ from transom._loading.survey import Survey, is_protected, is_users
 _log = logging.getLogger("transom")
 
 
-class Runner(importlib.abc.MetaPathFinder):
+class Runner:
     """As a finder, it takes over the user's modules, and leaves libraries to Python."""
 
     def __init__(self) -> None:

@@ -4,11 +4,13 @@ It writes one line of JSON to descriptor 3. It must run on any Python 3, to repo
 """
 
 import gc
+import importlib.machinery
 import importlib.util
 import json
 import os
 import site
 import sys
+from types import CodeType
 
 OLDEST = (3, 9)
 STATUS = 3
@@ -64,24 +66,46 @@ def pins(missing: "list[str]") -> "list[str]":
     return ["numpy==" + version] + (["pyarrow<26"] if version.startswith("1.") else [])
 
 
+class OwnLoader(importlib.machinery.SourceFileLoader):
+    """This source lives in Transom's own cache, so its byte code is kept whatever the user's setting."""
+
+    def get_code(self, fullname: str) -> "CodeType | None":
+        setting, sys.dont_write_bytecode = sys.dont_write_bytecode, False
+        try:
+            return super().get_code(fullname)
+        finally:
+            sys.dont_write_bytecode = setting
+
+
+def keep_byte_code(root: str) -> None:
+    """Covers the modules that are imported only when they are needed, too."""
+    package = os.path.join(root, "transom", "")
+
+    def find_own(path: str) -> importlib.machinery.FileFinder:
+        if path != root and not os.path.join(path, "").startswith(package):
+            raise ImportError(path)
+        return importlib.machinery.FileFinder(path, (OwnLoader, [".py"]))
+
+    sys.path_hooks.insert(0, find_own)
+
+
 def main() -> None:
     mode, socket = sys.argv[1:]
     if sys.version_info < OLDEST:
         return greet(too_old=True, version=sys.version.split()[0])
     here = os.path.dirname(os.path.abspath(__file__))
-    sys.path[:] = [os.path.dirname(os.path.dirname(here)), *(path for path in sys.path if path != here)]
+    root = os.path.dirname(os.path.dirname(here))
+    sys.path[:] = [root, *(path for path in sys.path if path != here)]
+    keep_byte_code(root)
     if mode != "serve" or absent():
         return describe()
     gc.disable()  # Imports leave little garbage. The server turns it on again.
     try:
         for module in PACKAGES:
             importlib.import_module(module)
-        # This source lives in Transom's own cache, so its byte code is kept whatever the user's setting.
-        setting, sys.dont_write_bytecode = sys.dont_write_bytecode, False
         from transom._worker.server import serve
     except Exception:
         return describe()
-    sys.dont_write_bytecode = setting
     os.set_inheritable(STATUS, False)
     return serve(socket, lambda: greet(ready=True, version=sys.version.split()[0], executable=sys.executable))
 

@@ -23,6 +23,8 @@ _REMEMBERED_KEYS, _LONGEST_REMEMBERED = 1 << 14, 1 << 10
 
 def text_cell(value: Any) -> bytes | None:
     """A cell for an output."""
+    if type(value) is str:
+        return encode_basestring(value).encode(errors="backslashreplace")
     text = b"null" if value is None else to_json(value)
     if type(value) is Decimal and value.is_finite():
         return text + b"\0#\0"
@@ -90,6 +92,10 @@ def decode(cell: bytes | None) -> Any:
         return None
     text, _, rest = cell.partition(b"\0")
     if not rest:
+        if text.isdigit():
+            return int(text)
+        if text[:1] == text[-1:] == b'"' and b"\\" not in text:  # Most keys are, and json.loads is slow to start.
+            return text[1:-1].decode(errors="surrogatepass")
         return json.loads(text)
     if rest.startswith(pickle.PROTO):
         return load(rest)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Iterable
+from types import GeneratorType
 from typing import Any
 
 from transom._worker import worker_pb2 as pb
@@ -19,6 +20,7 @@ from transom.functions import OutputTag, ProcessWindowFunction
 from transom.state import KeyedStateStore, KeyedStore
 from transom.window import CountWindow, GlobalWindow, TimeWindow, Window
 
+_COUNT, _GLOBAL = pb.OpenAggregate.COUNT, pb.OpenAggregate.GLOBAL
 _TIMINGS = ("on_time", "early", "late")
 _NO_WINDOW_STATE = "sessions merge, so they cannot keep per-window state; use context.global_state()"
 
@@ -64,6 +66,9 @@ class WindowCall(ProcessWindowFunction.Context):
 
     def begin(self, step: pb.Step) -> None:
         self._firings, self._now = step.firings, step.now
+        # A message's own lists are slow to index.
+        self._key_ids = list(step.firings.key_ids)
+        self._starts, self._ends = list(step.firings.starts), list(step.firings.ends)
         columns = values_of(with_floats(read_batch(step.firings.keys), self._float_keys))
         self._key_values = list(columns[0] if len(columns) == 1 else zip(*columns))
         for output in (self.main, *self.sides.values()):
@@ -112,14 +117,10 @@ class WindowCall(ProcessWindowFunction.Context):
             self._keys.adopt(key.key_id, load(key.state))
 
     def window(self) -> Window:
-        start = self._firings.starts[self._firing]
-        if self._kind == pb.OpenAggregate.COUNT:
+        start = self._starts[self._firing]
+        if self._kind == _COUNT:
             return CountWindow(start)
-        return (
-            GlobalWindow()
-            if self._kind == pb.OpenAggregate.GLOBAL
-            else TimeWindow(start, self._firings.ends[self._firing])
-        )
+        return GlobalWindow() if self._kind == _GLOBAL else TimeWindow(start, self._ends[self._firing])
 
     def current_processing_time(self) -> int:
         return self._now
@@ -144,14 +145,12 @@ class WindowCall(ProcessWindowFunction.Context):
 
     def _enter(self, slot: int, firing: int) -> None:
         self._firing, self._windows.scope = firing, slot
-        self._keys.scope = key = self._firings.key_ids[firing]
+        self._keys.scope = key = self._key_ids[firing]
         if self.tracks_keys:
             self._changed_keys.add(key)
 
     def _collect(self, items: Any) -> None:
-        if isinstance(items, (str, bytes, dict)) or not (items is None or isinstance(items, Iterable)):
-            raise Misuse(f"it returned a {type(items).__name__}; yield each row, or return a list of them")
-        for item in () if items is None else items:
+        for item in items if type(items) is GeneratorType else _rows_of(items):
             if type(item) is tuple and len(item) == 2 and isinstance(item[0], OutputTag):
                 self.output(*item)
             else:
@@ -164,6 +163,12 @@ class WindowCall(ProcessWindowFunction.Context):
     def _count_parameters(self) -> int:
         parameters = inspect.signature(self.function.call).parameters.values()
         return sum(parameter.default is parameter.empty for parameter in parameters)
+
+
+def _rows_of(items: Any) -> Iterable[Any]:
+    if isinstance(items, (str, bytes, dict)) or not (items is None or isinstance(items, Iterable)):
+        raise Misuse(f"it returned a {type(items).__name__}; yield each row, or return a list of them")
+    return () if items is None else items
 
 
 def _mentions(user_object: object, name: str) -> bool:

@@ -69,7 +69,7 @@ func newDraw(t *testing.T, seed int64, binary string, counted *tally) *draw {
 
 	d.job = pick(d, builtInJobs...)
 	count := 4000 + d.random.IntN(4000)
-	if d.oneIn(10) { // Each start of Python costs as much as dozens of other runs.
+	if d.oneIn(10) || os.Getenv("TRANSOM_ONLY_PYTHON") != "" { // Each start of Python costs as much as dozens of other runs.
 		d.job = pick(d, pythonJobs...)
 		count /= 3
 		code, err := os.ReadFile("testdata/job.py")

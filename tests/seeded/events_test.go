@@ -76,6 +76,9 @@ func (d *draw) run(interrupts bool) ending {
 		parallelism = pick(d, 1, 1, 2)
 		size *= 5
 		flags, env = d.slowFunctions(interrupts)
+		if d.oneIn(3) {
+			flags = append(flags, "--no-compile")
+		}
 	}
 	flags = append(flags, "--checkpoint-every="+every, fmt.Sprint("--batch-size=", size), fmt.Sprint("--parallelism=", parallelism))
 	if d.source.follows && interrupts {

@@ -30,6 +30,15 @@ func pythonJob(window string, more ...string) job {
 	return j
 }
 
+// usualJob takes every step in Python, so that they share a pass, which compiles unless a step has an effect.
+func usualJob(window, aggregate string, steps ...string) job {
+	with := func(window string) []string {
+		return slices.Concat([]string{"run", "--map=job.py:parse"}, steps,
+			[]string{"--time-fn=job.py:stamp", "--out-of-order=100ms", "--key-fn=job.py:key", "--window=" + window, "--agg=x=job.py:" + aggregate})
+	}
+	return job{args: with(window), other: with("tumbling:77s"), streams: true, python: true}
+}
+
 func sqlJob(query, other string) job {
 	return job{args: []string{"sql", query}, other: []string{"sql", other}}
 }
@@ -62,4 +71,7 @@ var pythonJobs = []job{
 	pythonJob("sliding:1s/500ms", "--agg=x=job.py:Digest(v)"),
 	pythonJob("session:60ms", "--lateness=50ms", "--agg=x=job.py:Digest(v)"),
 	pythonJob("tumbling:500ms", "--filter=job.py:is_kept", "--flat-map=job.py:twice"),
+	usualJob("tumbling:500ms", "Spending"),
+	usualJob("sliding:1s/500ms", "Values"),
+	usualJob("tumbling:500ms", "Values", "--flat-map=job.py:with_decoy", "--filter=job.py:drops_decoys_by_chance"),
 }

@@ -1,0 +1,97 @@
+package fused_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/transom/transom/tests/internal/harness"
+)
+
+// usual returns a job that parses, takes the given steps, and then the time and the key.
+func usual(aggregate string, steps ...[2]string) job {
+	all := append([][2]string{{"map", "parse"}}, steps...)
+	return job{Steps: append(all, [2]string{"time-fn", "stamp"}, [2]string{"key-fn", "key"}), Aggregates: []string{aggregate}, Size: 5000, Slide: 5000}
+}
+
+func run(f *harness.Folder, j job, more ...string) harness.Outcome {
+	f.T.Helper()
+	return f.Transom(append(append([]string{"run", "in.txt"}, j.flags()...), more...)...)
+}
+
+func TestEachFunctionRunsOnceForARowAndInOrder(t *testing.T) {
+	t.Parallel()
+	const rows = 3000
+	f := newFolder(t, orders(rows))
+	f.Env = []string{"GOMAXPROCS=2"}
+	said := run(f, usual("Tags", [2]string{"filter", "says"}, [2]string{"map", "says_again"}), "--batch-size=500").OK().Stderr
+	next := map[string]int{"saw": 1, "then": 1}
+	for _, call := range regexp.MustCompile(`(saw|then) (\d+)`).FindAllStringSubmatch(said, -1) {
+		require.Equal(t, fmt.Sprint(next[call[1]]), call[2])
+		next[call[1]]++
+		require.LessOrEqual(t, next["then"], next["saw"])
+	}
+	require.Equal(t, map[string]int{"saw": rows + 1, "then": rows + 1}, next)
+}
+
+func TestAFailureNamesTheValueAsItCame(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t, orders(40))
+	value := func(v int) string {
+		return fmt.Sprintf(`on row value={"k":"k%d","v":%d,"ts":%d,"tags":["t%d"]} (in.txt, line %[2]d)`, v*v%11, v, 1_700_000_000_000+v*7, v%4)
+	}
+	for _, mode := range []string{"--no-compile", "--parallelism=2"} {
+		run(f, usual("Sum", [2]string{"filter", "is_odd"}, [2]string{"filter", "fails"}), mode).Fails(1, "fails: filter failed", value(29), "ZeroDivisionError", `functions.py", line`)
+		run(f, usual("Sum", [2]string{"map", "changes_then_fails"}), mode).Fails(1, "changes_then_fails: map failed", value(36))
+		run(f, usual("Divides"), mode).Fails(1, "Divides: add failed", value(7), "--skip-row 'in.txt:7'")
+	}
+}
+
+func TestAValueThatCannotBePickledFailsOnlyWhereItMustBe(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t, orders(40))
+	want := run(f, usual("Tags")).OK().Stdout
+	require.Equal(t, want, run(f, usual("Tags", [2]string{"map", "locked"}), "--parallelism=3").OK().Stdout)
+	withLate := []string{"--late=late.jsonl"}
+	run(f, usual("Tags", [2]string{"map", "locked"}), withLate...).Fails(1, "locked: map failed", "line 7", "cannot pickle")
+	rejecting := run(f, usual("Tags", [2]string{"map", "locked"}), append(withLate, "--rejected=rejected.jsonl")...).OK()
+	require.Contains(t, rejecting.Summary(), "39 used + 0 filtered + 0 late + 1 rejected")
+}
+
+func TestSlowFunctionsTakeMoreWorkersUnlessTheyKeepState(t *testing.T) {
+	t.Parallel()
+	input := orders(60_000)
+	workers := func(j job) int {
+		f := newFolder(t, input)
+		f.Env = []string{"GOMAXPROCS=2"}
+		require.NoError(t, os.Mkdir(filepath.Join(f.Path, "workers"), 0o700))
+		j.Steps[0][1] = "parse_slowly"
+		require.Contains(t, run(f, j).OK().Summary(), "60000 rows in")
+		return len(takeWorkers(f))
+	}
+	require.Equal(t, 2, workers(usual("Tags")))
+	require.Equal(t, 1, workers(usual("Tags", [2]string{"filter", "Counts"})))
+}
+
+func TestManyFilesGiveWhatOneDoes(t *testing.T) {
+	t.Parallel()
+	const files = 12
+	f := newFolder(t, orders(files*5000))
+	parts := make([]strings.Builder, files)
+	for i, line := range strings.SplitAfter(f.Read("in.txt"), "\n") {
+		parts[i%files].WriteString(line)
+	}
+	for i := range parts {
+		f.Write(fmt.Sprintf("parts/%02d.txt", i), parts[i].String())
+	}
+	j := usual("Marks", [2]string{"filter", "is_odd"})
+	want := strings.Split(run(f, j).OK().Stdout, "\n")
+	for _, mode := range []string{"--no-compile", "--parallelism=2"} {
+		require.ElementsMatch(t, want, strings.Split(f.Transom(append([]string{"run", "parts", mode}, j.flags()...)...).OK().Stdout, "\n"))
+	}
+}

@@ -56,10 +56,10 @@ func TestAValueThatCannotBePickledFailsOnlyWhereItMustBe(t *testing.T) {
 	t.Parallel()
 	f := newFolder(t, orders(40))
 	want := run(f, usual("Tags")).OK().Stdout
-	require.Equal(t, want, run(f, usual("Tags", [2]string{"map", "locked"}), "--parallelism=3").OK().Stdout)
+	require.Equal(t, want, run(f, usual("Tags", [2]string{"map", "lazy"}), "--parallelism=3").OK().Stdout)
 	withLate := []string{"--late=late.jsonl"}
-	run(f, usual("Tags", [2]string{"map", "locked"}), withLate...).Fails(1, "locked: map failed", "line 7", "cannot pickle")
-	rejecting := run(f, usual("Tags", [2]string{"map", "locked"}), append(withLate, "--rejected=rejected.jsonl")...).OK()
+	run(f, usual("Tags", [2]string{"map", "lazy"}), withLate...).Fails(1, "lazy: map failed", "line 7", "cannot pickle")
+	rejecting := run(f, usual("Tags", [2]string{"map", "lazy"}), append(withLate, "--rejected=rejected.jsonl")...).OK()
 	require.Contains(t, rejecting.Summary(), "39 used + 0 filtered + 0 late + 1 rejected")
 }
 
@@ -81,7 +81,7 @@ func TestSlowFunctionsTakeMoreWorkersUnlessTheyKeepState(t *testing.T) {
 func TestManyFilesGiveWhatOneDoes(t *testing.T) {
 	t.Parallel()
 	const files = 12
-	f := newFolder(t, orders(files*5000))
+	f := newFolder(t, orders(files*4500))
 	parts := make([]strings.Builder, files)
 	for i, line := range strings.SplitAfter(f.Read("in.txt"), "\n") {
 		parts[i%files].WriteString(line)

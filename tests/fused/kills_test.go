@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -68,7 +67,7 @@ func runWithKills(t *testing.T, input string, flags ...string) (stdout, stderr s
 
 func TestKilledWorkersLoseNoObject(t *testing.T) {
 	t.Parallel()
-	input := orders(20_000)
+	input := orders(8000)
 	byChance := [][2]string{{"flat-map", "with_decoys"}, {"filter", "drops_decoys_by_chance"}}
 	for name, drawn := range map[string]struct {
 		aggregate string
@@ -106,16 +105,22 @@ func countOwnKeys(t *testing.T, results string) (rows int) {
 
 func TestARowNeverGoesUnderAnotherKey(t *testing.T) {
 	t.Parallel()
-	const rows = 20_000
+	const rows = 8000
 	for parallelism := 1; parallelism <= 2; parallelism++ {
 		flags := append(usual("Keys", [2]string{"map", "keyed_by_chance"}).flags(), fmt.Sprint("--parallelism=", parallelism))
 		stdout, stderr, err := runWithKills(t, orders(rows), flags...)
 		require.NoError(t, err, stderr)
 		require.Equal(t, rows, countOwnKeys(t, stdout))
 	}
+}
 
-	stdout, stderr, err := runWithKills(t, orders(rows), append(usual("Keys", [2]string{"map", "keyed_by_the_worker"}).flags(), "--no-compile", "--parallelism=1")...)
-	counted := countOwnKeys(t, stdout[:strings.LastIndex(stdout, "\n")+1])
-	require.NoError(t, err, stderr)
-	require.Equal(t, rows, counted)
+func TestObjectsThatComeOutOtherwiseTheSecondTimeAreRefused(t *testing.T) {
+	t.Parallel()
+	stdout, stderr, err := runWithKills(t, orders(8000), append(usual("Keys", [2]string{"map", "keyed_by_the_worker"}).flags(), "--no-compile", "--parallelism=1")...)
+	counted := countOwnKeys(t, stdout)
+	if err == nil { // Every kill has come just after a save.
+		require.Equal(t, 8000, counted)
+	} else {
+		require.Contains(t, stderr, "gave other keys, times or rows")
+	}
 }

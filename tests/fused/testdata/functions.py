@@ -3,7 +3,6 @@
 import json
 import os
 import random
-import threading
 from collections import Counter
 from pathlib import Path
 
@@ -196,8 +195,8 @@ def keyed_by_the_worker(row):
 WORKER = os.getpid()
 
 
-def locked(row):
-    return {**row, "lock": threading.Lock() if row["v"] == 7 else None}
+def lazy(row):
+    return {**row, "letters": (letter for letter in "abc") if row["v"] == 7 else None}
 
 
 def says(row):

@@ -29,7 +29,7 @@ def run(job):
                 result = [deepcopy(item) for item in result]
             time = int(result) if role == "time-fn" else time
         except (ArithmeticError, LookupError, TypeError, ValueError):
-            rejected.append([line, {"value" if at else "line": row}])
+            rejected.append([line, {"value": row}])
             return
         kept = {"map": [deepcopy(result)], "flat-map": result, "filter": [row] if result else []}.get(role, [row])
         for each in kept:

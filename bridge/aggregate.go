@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
+	"github.com/transom/transom/bridge/internal/pinning"
 	"github.com/transom/transom/bridge/internal/recovery"
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/column/columns"
@@ -19,6 +20,9 @@ import (
 )
 
 const resultColumn = "result"
+
+// transferTask is the worker's name for its time outside the functions.
+const transferTask = "transfer"
 
 var sideSchema = arrow.NewSchema([]arrow.Field{{Name: resultColumn, Type: dynamic.Type, Nullable: true}}, nil)
 
@@ -60,6 +64,8 @@ func (r aggregateRuntime) Open(ctx context.Context, plan aggregate.Plan) (aggreg
 		orderFree: opened.orderFree,
 		schema:    arrow.NewSchema(fields, nil),
 		now:       plan.Host.Now,
+		host:      plan.Host,
+		spreads:   opened.reply.Spreads,
 		shard:     plan.Shard,
 		shards:    plan.Shards,
 		windowed:  plan.WindowFunction != nil,
@@ -119,7 +125,15 @@ type aggregateInstance struct {
 	shard, shards int
 	// statefulKeys is as of the latest reply.
 	statefulKeys atomic.Int64
+	host         *aggregate.Host
+	spreads      bool
+	// worked is the functions' time in all the replies, in nanoseconds.
+	worked atomic.Int64
 }
+
+func (a *aggregateInstance) Spreads() bool { return a.spreads && !pinning.IsPinned(a.host) }
+
+func (a *aggregateInstance) Worked() time.Duration { return time.Duration(a.worked.Load()) }
 
 func (a *aggregateInstance) StatefulKeys() int { return int(a.statefulKeys.Load()) }
 
@@ -150,6 +164,11 @@ func (a *aggregateInstance) ApplyAdopting(ctx context.Context, step *aggregate.S
 			return aggregate.Results{}, err
 		}
 		a.statefulKeys.Store(reply.StatefulKeys)
+		for task, spent := range reply.Spent {
+			if task != transferTask {
+				a.worked.Add(spent)
+			}
+		}
 		return a.decodeResults(reply)
 	}
 }

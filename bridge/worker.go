@@ -16,6 +16,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/bridge/internal/interpreter"
+	"github.com/transom/transom/bridge/internal/pinning"
 	"github.com/transom/transom/bridge/internal/process"
 	"github.com/transom/transom/bridge/internal/recovery"
 	"github.com/transom/transom/engine/aggregate"
@@ -150,6 +151,9 @@ func (w *worker) open(ctx context.Context, request *workerpb.Request, producers 
 	session, reply, err := w.supervisor.Open(ctx, request)
 	if err != nil {
 		return opened{}, err
+	}
+	if reply.Pins {
+		pinning.Pin(w.host)
 	}
 	types := make([]arrow.DataType, len(producers))
 	for i, producer := range producers {

@@ -16,8 +16,9 @@ type RunOption struct{ apply func(*run.Settings) }
 
 // Parallelism spreads keys over n shards, each with its own Python worker. The results and their
 // order do not change. Go aggregates and window functions are then called from n goroutines at once,
-// for different keys. The default is one shard for Go functions, and for Python one for every two
-// CPUs, up to four.
+// for different keys. The default is one shard for Go functions. Python starts with one for every two
+// CPUs, up to four, and grows to about one for each, up to eight, if its functions hold the job up and
+// have no effect by which that could be seen.
 func Parallelism(n int) RunOption {
 	return RunOption{func(s *run.Settings) { s.Parallelism = n }}
 }

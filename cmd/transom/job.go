@@ -37,7 +37,7 @@ type jobFlags struct {
 
 	faultFlags
 	loadFlags
-	Parallelism *int   `group:"Speed" placeholder:"N" help:"Spread keys over N shards and workers (default: by the machine)."`
+	Parallelism *int   `group:"Speed" placeholder:"N" help:"Spread keys over N shards and workers (default: by the machine and the load)."`
 	BatchSize   *int   `group:"Speed" placeholder:"N" help:"Most rows that travel together."`
 	Explain     bool   `group:"Speed" help:"Print the plan, and run nothing."`
 	Profile     bool   `group:"Speed" help:"Say where the time went."`

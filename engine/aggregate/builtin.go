@@ -87,7 +87,7 @@ var exactMeasures = func() map[string]Spec {
 }()
 
 func builtin(name string, open opener) Spec {
-	function := &goFunction{label: name, orderFree: !strings.HasSuffix(name, "_value"), open: open, mark: markOf(name)}
+	function := &goFunction{label: name, isBuiltin: true, orderFree: !strings.HasSuffix(name, "_value"), open: open, mark: markOf(name)}
 	return NewSpec(goRuntime{}, function, name)
 }
 

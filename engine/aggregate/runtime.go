@@ -22,6 +22,7 @@ type goRuntime struct{}
 type goFunction struct {
 	label     string
 	orderFree bool
+	isBuiltin bool
 	open      func(plan Plan, args *arrow.Schema) (accumulators, error)
 	// describe, if not nil, gives the result's column, with the marks that follow from its Go type.
 	describe func(name string) arrow.Field
@@ -98,6 +99,11 @@ type goInstance struct {
 	args  *arrow.Schema
 	sole  bool
 	host  *Host
+}
+
+// Spreads reports whether its slots may move to more shards, beside those of a slow function in a worker.
+func (g *goInstance) Spreads() bool {
+	return !slices.ContainsFunc(g.calls, func(call goCall) bool { return !call.function.isBuiltin })
 }
 
 func (g *goInstance) Schema() *arrow.Schema {

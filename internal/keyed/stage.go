@@ -2,6 +2,7 @@ package keyed
 
 import (
 	"context"
+	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -43,12 +44,17 @@ func (k *Stage) OpenFunctions(ctx context.Context, work instances.Work, in *arro
 	plan.Lenient = k.Env.Lenient
 	plan.Durable = k.Env.Durable
 	plan.Shards = 1
+	mostShards := 0
 	if plan.Keys.NumFields() > 0 {
 		plan.Shards = k.Env.Shards(work.Runtimes()...)
+		// The runs of a Kafka group share their workers, so none can judge the load. A group grows by its processes.
+		if k.Env.Shared == nil && slices.ContainsFunc(work.Runtimes(), operator.IsRemote) {
+			mostShards = k.Env.MostShards()
+		}
 	}
 	var err error
-	k.Instance, k.Args, err = instances.Open(ctx, work, in, plan)
-	return Config{Keys: plan.Keys, Shards: plan.Shards, Durable: plan.Durable}, err
+	k.Instance, k.Args, err = instances.OpenToSpread(ctx, work, in, plan, mostShards)
+	return Config{Keys: plan.Keys, Shards: instances.Shards(k.Instance), Durable: plan.Durable}, err
 }
 
 // Bind says what Run drives.

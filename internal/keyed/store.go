@@ -30,7 +30,7 @@ type ID = keys.ID
 type Config struct {
 	// Keys is nil, or has no fields, if all rows have one key.
 	Keys *arrow.Schema
-	// Shards is that of the operator's instance.
+	// Shards is the most that the operator's instance will have.
 	Shards int
 	// Durable is set if Save or Load will be called.
 	Durable bool

@@ -623,7 +623,11 @@ type Reply struct {
 	// Each is a pickled list of the objects that a Batch or a Fetch asks for, or is empty if they are not to be had.
 	Packed [][]byte `protobuf:"bytes,33,rep,name=packed,proto3" json:"packed,omitempty"`
 	// The objects of a Batch share nothing that can change, with each other or with the functions.
-	Fresh         bool `protobuf:"varint,34,opt,name=fresh,proto3" json:"fresh,omitempty"`
+	Fresh bool `protobuf:"varint,34,opt,name=fresh,proto3" json:"fresh,omitempty"`
+	// The answer to OpenAggregate: its slots may move to more workers while it runs.
+	Spreads bool `protobuf:"varint,50,opt,name=spreads,proto3" json:"spreads,omitempty"`
+	// The answer to an Open: a function changes self or a global, so the run must take no more workers.
+	Pins          bool `protobuf:"varint,51,opt,name=pins,proto3" json:"pins,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -801,6 +805,20 @@ func (x *Reply) GetPacked() [][]byte {
 func (x *Reply) GetFresh() bool {
 	if x != nil {
 		return x.Fresh
+	}
+	return false
+}
+
+func (x *Reply) GetSpreads() bool {
+	if x != nil {
+		return x.Spreads
+	}
+	return false
+}
+
+func (x *Reply) GetPins() bool {
+	if x != nil {
+		return x.Pins
 	}
 	return false
 }
@@ -3436,7 +3454,7 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\x05fetch\x18\x1e \x01(\v2\x15.transom.worker.FetchH\x00R\x05fetch\x12\x14\n" +
 	"\x05trace\x18\n" +
 	" \x01(\bR\x05traceB\x06\n" +
-	"\x04kind\"\xb7\b\n" +
+	"\x04kind\"\xe5\b\n" +
 	"\x05Reply\x120\n" +
 	"\anotices\x18\x01 \x03(\v2\x16.transom.worker.NoticeR\anotices\x121\n" +
 	"\afailure\x18\x02 \x01(\v2\x17.transom.worker.FailureR\afailure\x120\n" +
@@ -3464,7 +3482,9 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\aapplied\x18\x1f \x03(\v2\x17.transom.worker.AppliedR\aapplied\x12\x16\n" +
 	"\x06digest\x18  \x01(\rR\x06digest\x12\x16\n" +
 	"\x06packed\x18! \x03(\fR\x06packed\x12\x14\n" +
-	"\x05fresh\x18\" \x01(\bR\x05fresh\x1aM\n" +
+	"\x05fresh\x18\" \x01(\bR\x05fresh\x12\x18\n" +
+	"\aspreads\x182 \x01(\bR\aspreads\x12\x12\n" +
+	"\x04pins\x183 \x01(\bR\x04pins\x1aM\n" +
 	"\tSideEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12*\n" +
 	"\x05value\x18\x02 \x01(\v2\x14.transom.worker.RowsR\x05value:\x028\x01\x1a8\n" +

@@ -19,6 +19,9 @@ const OpAdopt aggregate.Op = 254
 type Worker interface {
 	aggregate.Instance
 	StatefulKeys() int
+	// Spreads and Worked tell an operator whether it may take more workers, and whether it needs them.
+	Spreads() bool
+	Worked() time.Duration
 	// ApplyAdopting is Apply for a step that has OpAdopt.
 	ApplyAdopting(ctx context.Context, step *aggregate.Step, adopted []*workerpb.SlotState) aggregate.Pending
 	// Sample runs a step on slots of its own. Its wait gives the first difference from what is expected, or nil.

@@ -55,8 +55,8 @@ type Chain struct {
 	functions []*Function
 	// lent is set if the objects that come out are lent, and isRead if any function reads them then.
 	lent, isRead bool
-	// readerShards is how many shards read them, as of the latest step.
-	readerShards atomic.Int64
+	// readerShards is how many shards read them, as of the latest step. mostReaders is 0 until there has been one.
+	readerShards, mostReaders atomic.Int64
 	// heldBytes is the size of the input whose objects the workers hold.
 	heldBytes atomic.Int64
 

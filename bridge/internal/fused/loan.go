@@ -38,7 +38,10 @@ func (l *Loan) Value(row int) (machine.Value, bool) {
 // Shards may call it at once, since no two have the same row.
 func (l *Loan) Encode(ctx context.Context, step *workerpb.Step, added []uint32, shard, shards int) ([]uint32, error) {
 	p := l.pass
-	p.chain.readerShards.Store(int64(max(shards, 1)))
+	// The first shards of an aggregate that has spread still give the number that it began with.
+	most := max(int64(shards), p.chain.mostReaders.Load(), 1)
+	p.chain.mostReaders.Store(most)
+	p.chain.readerShards.Store(most)
 	distinct := slices.Clone(added)
 	slices.Sort(distinct)
 	distinct = slices.Compact(distinct)

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/transom/transom/bridge/internal/pinning"
 	"github.com/transom/transom/bridge/internal/recovery"
 	"github.com/transom/transom/internal/panics"
 	"github.com/transom/transom/proto/workerpb"
@@ -200,7 +201,7 @@ func (c *Chain) weigh(reply *workerpb.Reply, rows int) {
 	}
 	isBusy := float64(c.load.worked) > busyShare*float64(took)*float64(len(c.lanes))
 	isSlow := c.load.worked > slowRow*time.Duration(c.load.rows)
-	c.load = load{began: time.Now(), isGrowing: isBusy && isSlow}
+	c.load = load{began: time.Now(), isGrowing: isBusy && isSlow && !pinning.IsPinned(c.host)}
 	if c.load.isGrowing {
 		first := len(c.lanes)
 		c.goroutines.Go(func() { c.grow(first, min(2*first, c.mostLanes)) })

@@ -66,6 +66,11 @@ func (w Work) Runtimes() []any {
 // Open returns the instance, and the input columns that are the arguments of its steps. plan
 // supplies everything but the functions and their arguments.
 func Open(ctx context.Context, work Work, input *arrow.Schema, plan aggregate.Plan) (aggregate.Instance, columns.Refs, error) {
+	return OpenToSpread(ctx, work, input, plan, plan.Shards)
+}
+
+// OpenToSpread is Open for an instance that may come to have up to mostShards. Its slots must be numbered for [Shards].
+func OpenToSpread(ctx context.Context, work Work, input *arrow.Schema, plan aggregate.Plan, mostShards int) (aggregate.Instance, columns.Refs, error) {
 	args, calls, err := resolve(work, input)
 	if err != nil {
 		return nil, nil, err
@@ -80,10 +85,18 @@ func Open(ctx context.Context, work Work, input *arrow.Schema, plan aggregate.Pl
 	if err != nil {
 		return nil, nil, err
 	}
-	if len(shards) == 1 {
-		return shards[0], args, nil
+	most := mostShards / len(shards) * len(shards)
+	if most <= len(shards) || !spreads(shards[0]) {
+		return joinShards(shards), args, nil
 	}
-	return newSharded(shards), args, nil
+	return newSpreading(work, plan, shards, most), args, nil
+}
+
+func joinShards(shards []aggregate.Instance) aggregate.Instance {
+	if len(shards) == 1 {
+		return shards[0]
+	}
+	return newSharded(shards)
 }
 
 // OpenShards opens at least one shard, all at once. If any fails, it closes the others.

@@ -20,9 +20,13 @@ import (
 type sharded struct {
 	aggregate.Instance // the first shard, which describes them all
 	shards             []aggregate.Instance
+	// divisors has n for each shard. One that began among fewer shards keeps their number.
+	divisors []aggregate.Slot
 }
 
-func newSharded(shards []aggregate.Instance) *sharded { return &sharded{shards[0], shards} }
+func newSharded(shards []aggregate.Instance) *sharded {
+	return &sharded{shards[0], shards, slices.Repeat([]aggregate.Slot{aggregate.Slot(len(shards))}, len(shards))}
+}
 
 func (s *sharded) Close(ctx context.Context) error { return closeAll(ctx, s.shards) }
 
@@ -35,10 +39,11 @@ func (s *sharded) Apply(ctx context.Context, step *aggregate.Step) aggregate.Pen
 	for run := range step.Runs() {
 		for i, slot := range run.Slots {
 			operand := run.Operands[i]
+			divisor := s.divisors[slot%n]
 			if run.Op == aggregate.OpMerge || run.Op == aggregate.OpMergeCopy {
-				operand /= n
+				operand /= divisor
 			}
-			parts[slot%n].Append(run.First+i, run.Op, slot/n, operand)
+			parts[slot%n].Append(run.First+i, run.Op, slot/divisor, operand)
 		}
 	}
 	for _, record := range []arrow.Record{step.Args(), step.Keys()} {
@@ -117,7 +122,7 @@ func (s *sharded) share(slots []aggregate.Slot, shard int) (own []aggregate.Slot
 	n := aggregate.Slot(len(s.shards))
 	for i, slot := range slots {
 		if int(slot%n) == shard {
-			own = append(own, slot/n)
+			own = append(own, slot/s.divisors[shard])
 			positions = append(positions, uint32(i))
 		}
 	}

@@ -25,6 +25,8 @@ class Effects:
     reuses: bool
     # Why it does not spread, as "file:line: cause".
     reason: str = ""
+    # It is changes_state by more than keyed state, so other functions in its worker may see the change.
+    changes_globals: bool = False
 
     def after(self, maker: Effects) -> Effects:
         """Those of the function together with another that makes its argument."""
@@ -36,6 +38,7 @@ class Effects:
             changes_argument=self.changes_argument or maker.changes_argument,
             reuses=self.reuses,
             reason=self.reason or maker.reason,
+            changes_globals=self.changes_globals or maker.changes_globals,
         )
 
 
@@ -45,8 +48,9 @@ class Level(enum.IntEnum):
     NONE = 0
     LOOKS = 1  # Any number of workers may do it, such as reading the clock.
     SHOWS = 2  # The number of workers could be seen.
-    STATE = 3
-    DOUBT = 4
+    KEYED = 3  # It uses keyed state.
+    STATE = 4
+    DOUBT = 5
 
 
 class Findings:
@@ -64,11 +68,12 @@ class Findings:
     def effects(self, *, shares: bool, changes_argument: bool, reuses: bool) -> Effects:
         doubt = self.level == Level.DOUBT
         return Effects(
-            changes_state=self.level >= Level.STATE,
+            changes_state=self.level >= Level.KEYED,
             acts=self.level >= Level.LOOKS,
             spreads=self.level < Level.SHOWS,
             shares=shares or doubt,
             changes_argument=changes_argument or doubt,
             reuses=reuses or doubt,
             reason=self.reason,
+            changes_globals=self.level >= Level.STATE,
         )

@@ -12,6 +12,8 @@ from transom._effects.values import IMMUTABLE, Arguments, Code, Live, Thing, Val
 
 _BUILT_IN_TYPES = ("str", "bytes", "int", "float", "list", "dict", "set", "frozenset", "tuple", "collections.deque")
 _METRICS = "transom.metrics"
+_STATE = "transom.state"
+_HANDLE = "a handle of keyed state"
 _COUNTING = ("inc", "dec", "mark_event", "update")
 _NAMING_METRICS = ("add_group", "counter", "meter", "distribution", "gauge")
 
@@ -23,6 +25,8 @@ class Library(Objects):
         holder, _, word = name.rpartition(".")
         if holder.startswith(_METRICS):
             return self._use_metric(word)
+        if holder.startswith(_HANDLE):
+            return self._use_keyed_state()
         if holder in _BUILT_IN_TYPES and word != "fromkeys":
             return self._call_unbound(word, arguments)
         if name == "type":
@@ -60,11 +64,8 @@ class Library(Objects):
             return self.named(_METRICS)
         if kind is not None and kind.__module__ == _METRICS:
             return self._use_metric(name)
-        if name in catalog.KEYED_STATE or (
-            kind is not None and kind.__module__ in ("transom.state", "transom._handles")
-        ):
-            self.change_state(arguments.all(), "it uses keyed state")
-            return one(self.hidden)
+        if name in catalog.KEYED_STATE or (kind is not None and kind.__module__ in (_STATE, "transom._handles")):
+            return self._use_keyed_state()
         self._note_action(f"{name}()", name, arguments, None)
         if kind is not None:
             self.note_use(kind)
@@ -78,6 +79,12 @@ class Library(Objects):
         if name in catalog.CHANGING_METHODS:
             return self._change_receiver(value, f"{name}()", arguments)
         return self.call_unknown(f"{name}()", arguments.after(value))
+
+    def _use_keyed_state(self) -> Value:
+        """It gives a handle, or a value that the state holds."""
+        self.findings.note(Level.KEYED, "it uses keyed state")
+        self.leaks = True
+        return self.named(_HANDLE)
 
     def _use_metric(self, name: str) -> Value:
         if name in _NAMING_METRICS:

@@ -33,7 +33,8 @@ def survey(
     name = getattr(call, "__name__", "")
     if folds is None:
         folds = name in _FOLDS if inspect.ismethod(call) else argument == 1
-    owner = getattr(call, "__self__", None) if owner is None and inspect.ismethod(call) else owner
+    if owner is None and not inspect.isfunction(call):
+        owner = call.__self__ if inspect.ismethod(call) else call
     try:
         return _Survey(call, owner, argument, folds).run(methods)
     except Exception as error:  # The user's objects can fail in any way when they are looked at.

@@ -21,6 +21,7 @@ from transom._worker.pickling import load
 from transom._worker.results import write_columns
 from transom._worker.sampling import first_difference
 from transom._worker.saving import save_accumulator, slot_state
+from transom._worker.spreading import Spreading
 from transom._worker.styles import accumulators_for
 from transom._worker.windowing import Output, WindowCall
 
@@ -60,6 +61,9 @@ class Aggregation:
                 save_accumulator(call.state, call.state.create())
         self._is_vectorised = any(hasattr(call.state, "add_packed") for call in self._calls)
         reply.order_free = all(call.state.order_free for call in self._calls)
+        aggregates = [call.state for call in self._calls if call.name]
+        spreading = Spreading(aggregates, None if self._window is None else self._window.function)
+        reply.spreads, reply.pins = not spreading.obstacle, spreading.pins
         if request.compile and request.calls:
             self._describe(reply)
 

@@ -139,7 +139,7 @@ class UserFunction:
             with calling(self.label, "open"):
                 self.object.open(FunctionContext(self._metrics) if self.style in ("accumulate", "eval") else context)
 
-    def effects(self, argument: int, methods: Sequence[str] = ()) -> Effects:
+    def effects(self, argument: int | None, methods: Sequence[str] = ()) -> Effects:
         """What it may do, with the row's value at `argument`, counting the code that makes that value."""
         own = survey(self.call, self.object if self.style else None, argument=argument, methods=methods)
         return own if self._maker is None else own.after(survey(self._maker))

@@ -77,6 +77,7 @@ class RowFunction:
             reply.types.add(declared=write_type(self.column.hint))
         if request.compile and not self.function.is_pandas:
             reply.compiled.append(self._translate())
+        reply.pins = self.effects.changes_globals
         reply.conduct.acts = self.effects.acts
         reply.conduct.takes_time = self.takes_time
         reply.conduct.fuses = not self.function.is_pandas

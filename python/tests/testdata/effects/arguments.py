@@ -93,7 +93,7 @@ def through_max(row):  # may: change
 
 
 def through_a_sum(row):  # may: change
-    ([row] + [])[0].clear()
+    (list(row.values()) + list(row))[2].clear()
 
 
 def through_items(row):  # may: change

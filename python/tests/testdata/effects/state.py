@@ -190,6 +190,6 @@ class GivesWhatItOpened:  # may: share
         return self.tags
 
 
-class KeepsKeyedState:  # may: state
+class KeepsKeyedState:  # may: state share change
     def process(self, key, context, rows):
         context.global_state()

@@ -1,0 +1,89 @@
+package machine_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	. "github.com/transom/transom/bridge/internal/machine"
+)
+
+const order = `{"id": "o123456", "user": "u1234", "price": 123.45, "quantity": 3, "status": "paid", "tags": ["gift"], "ms": 1700000061234}`
+
+// jobs runs the functions of testdata/jobs.py.
+type jobs struct {
+	*Machine
+	program *Program
+	heap    *Heap
+}
+
+func loadJobs(t testing.TB) jobs {
+	program, err := Load(runPython(t, "jobs.py"))
+	require.NoError(t, err)
+	return jobs{New(program), program, NewHeap()}
+}
+
+func (j jobs) call(name string, args ...Value) (Value, bool) {
+	entry, _ := j.program.Entry(name)
+	return j.Call(j.heap, entry, args...)
+}
+
+const benchSlots = 1024
+
+// adder returns a function that adds the row to a slot's accumulator, and the store of them.
+func (j jobs) adder(name string, row, empty Value) (func(slot int) bool, *Store) {
+	entry, _ := j.program.Entry(name)
+	m, heap, store := j.Machine, NewHeap(), &Store{}
+	for slot := range benchSlots {
+		store.Put(slot, empty)
+	}
+	mark := heap.Mark()
+	return func(slot int) bool {
+		heap.Rewind(mark)
+		accumulator, _ := store.Get(heap, slot)
+		result, ok := m.Call(heap, entry, row, accumulator)
+		return ok && store.Put(slot, result)
+	}, store
+}
+
+func (j jobs) averager() (func(int) bool, *Store) {
+	return j.adder("average", Float(21.5), j.heap.Tuple(Int(0), Int(0)))
+}
+
+func (j jobs) summarizer() (func(int) bool, *Store) {
+	row, _ := j.call("parse", Str(order))
+	return j.adder("summary", row, j.heap.Dict([]string{"orders", "spent", "dearest"}, Int(0), Float(0), Float(0)))
+}
+
+func (j jobs) parser() func(int) bool {
+	entry, _ := j.program.Entry("parse")
+	heap := NewHeap()
+	return func(row int) bool {
+		if row == 0 {
+			heap.Reset()
+		}
+		_, ok := j.Call(heap, entry, Str(order))
+		return ok
+	}
+}
+
+func measure(b *testing.B, step func(int) bool) {
+	b.ReportAllocs()
+	for i := 0; b.Loop(); i++ {
+		if !step(i % benchSlots) {
+			b.Fatal("it left")
+		}
+	}
+}
+
+func BenchmarkAverage(b *testing.B) {
+	add, _ := loadJobs(b).averager()
+	measure(b, add)
+}
+
+func BenchmarkSummary(b *testing.B) {
+	add, _ := loadJobs(b).summarizer()
+	measure(b, add)
+}
+
+func BenchmarkParse(b *testing.B) { measure(b, loadJobs(b).parser()) }

@@ -24,11 +24,6 @@ func (b *builder) operator(symbol string) operator {
 	return operate
 }
 
-func (b *builder) binary(n *node) func() Value {
-	m, operate, x, y := b.m, b.operator(n.S), b.expression(&n.Args[0]), b.expression(&n.Args[1])
-	return func() Value { return operate(m, x.get(), y.get()) }
-}
-
 func (b *builder) unary(n *node) func() Value {
 	operate, x := unaryOperators[n.S], b.expression(&n.Args[0])
 	if operate == nil {
@@ -92,6 +87,16 @@ func computed(x float64) Value {
 		return leave()
 	}
 	return Float(x)
+}
+
+// quickSum returns the bits of the usual sum, of two ints or two floats. It is small enough to be inlined.
+func quickSum(a, b Value) (sum uint64, ok bool) {
+	if a.kind == KindFloat {
+		x := math.Float64frombits(a.bits) + math.Float64frombits(b.bits)
+		return math.Float64bits(x), b.kind == KindFloat && x <= math.MaxFloat64
+	}
+	sum = a.bits + b.bits
+	return sum, a.kind == KindInt && b.kind == KindInt && int64((sum^a.bits)&(sum^b.bits)) >= 0
 }
 
 func add(m *Machine, a, b Value) Value {

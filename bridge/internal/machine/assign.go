@@ -13,6 +13,9 @@ func (b *builder) assign(n *node) statement {
 			return onIf(!v.left())
 		}
 	}
+	if len(n.Args) == 2 && n.Args[1].Op == "index" && b.wellFormed(&n.Args[1]) {
+		return b.assignItem(&n.Args[1], value)
+	}
 	targets := b.targets(n.Args[1:])
 	return func() flow {
 		v := value.get()
@@ -22,6 +25,25 @@ func (b *builder) assign(n *node) statement {
 			}
 		}
 		return flowOn
+	}
+}
+
+func (b *builder) assignItem(place *node, value expression) statement {
+	m, container, key, at := b.m, b.expression(&place.Args[0]), b.expression(&place.Args[1]), new(finder)
+	return func() flow {
+		v := value.get()
+		if v.left() {
+			return flowLeave
+		}
+		c, k := container.get(), key.get()
+		if c.kind == KindDict && k.kind == KindStr && m.mayChange(c) {
+			item := at.recall(c.object(), k.Str())
+			if item != nil {
+				*item = v
+				return flowOn
+			}
+		}
+		return onIf(m.setItem(c, k, v, at))
 	}
 }
 
@@ -76,62 +98,4 @@ func (b *builder) unpack(n *node) target {
 		}
 		return true
 	}
-}
-
-// update builds an augmented assignment. The operators that change a container in place leave.
-func (b *builder) update(n *node) statement {
-	m, place, operate, value := b.m, &n.Args[0], b.operator(n.S), b.expression(&n.Args[1])
-	if !b.wellFormed(place) {
-		return jump(flowLeave)
-	}
-	switch place.Op {
-	case "local":
-		local := b.local(place)
-		return func() flow {
-			v := operate(m, *local, value.get())
-			*local = v
-			return onIf(!v.left())
-		}
-	case "index":
-		return b.updateItem(place, operate, value)
-	case "attr":
-		return b.updateAttribute(place, operate, value)
-	}
-	b.fail("unknown target %q of an update", place.Op)
-	return jump(flowLeave)
-}
-
-func (b *builder) updateItem(place *node, operate operator, value expression) statement {
-	m, container, key, at := b.m, b.expression(&place.Args[0]), b.expression(&place.Args[1]), new(finder)
-	return func() flow {
-		c, k := container.get(), key.get()
-		position := m.position(c, k, at)
-		if position < 0 || !m.mayChange(c) {
-			return flowLeave
-		}
-		return m.updateAt(c.object(), position, operate, value)
-	}
-}
-
-func (b *builder) updateAttribute(place *node, operate operator, value expression) statement {
-	m, instance, name, at := b.m, b.expression(&place.Args[0]), place.S, new(finder)
-	return func() flow {
-		v := instance.get()
-		position := m.attributePosition(v, name, at)
-		if position < 0 || !m.mayChange(v) {
-			return flowLeave
-		}
-		return m.updateAt(v.object(), position, operate, value)
-	}
-}
-
-// updateAt relies on an item's position never changing, though the value's helpers may add other items.
-func (m *Machine) updateAt(o *object, position int, operate operator, value expression) flow {
-	old := o.items[position]
-	v := operate(m, old, value.get())
-	if v.left() {
-		return flowLeave
-	}
-	o.items[position] = v
-	return flowOn
 }

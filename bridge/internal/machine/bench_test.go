@@ -13,18 +13,22 @@ const order = `{"id": "o123456", "user": "u1234", "price": 123.45, "quantity": 3
 // jobs runs the functions of testdata/jobs.py.
 type jobs struct {
 	*Machine
-	program *Program
-	heap    *Heap
+	heap *Heap
 }
 
+var jobsProgram *Program
+
 func loadJobs(t testing.TB) jobs {
-	program, err := Load(runPython(t, "jobs.py"))
-	require.NoError(t, err)
-	return jobs{New(program), program, NewHeap()}
+	if jobsProgram == nil {
+		program, err := Load(runPython(t, "jobs.py"))
+		require.NoError(t, err)
+		jobsProgram = program
+	}
+	return jobs{New(jobsProgram), NewHeap()}
 }
 
 func (j jobs) call(name string, args ...Value) (Value, bool) {
-	entry, _ := j.program.Entry(name)
+	entry, _ := jobsProgram.Entry(name)
 	return j.Call(j.heap, entry, args...)
 }
 
@@ -32,7 +36,7 @@ const benchSlots = 1024
 
 // adder returns a function that adds the row to a slot's accumulator, and the store of them.
 func (j jobs) adder(name string, row, empty Value) (func(slot int) bool, *Store) {
-	entry, _ := j.program.Entry(name)
+	entry, _ := jobsProgram.Entry(name)
 	m, heap, store := j.Machine, NewHeap(), &Store{}
 	for slot := range benchSlots {
 		store.Put(slot, empty)
@@ -56,7 +60,7 @@ func (j jobs) summarizer() (func(int) bool, *Store) {
 }
 
 func (j jobs) parser() func(int) bool {
-	entry, _ := j.program.Entry("parse")
+	entry, _ := jobsProgram.Entry("parse")
 	heap := NewHeap()
 	return func(row int) bool {
 		if row == 0 {

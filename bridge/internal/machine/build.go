@@ -26,6 +26,11 @@ func (p *Program) prepare() error {
 		if class == nil {
 			return errors.New("a class is null")
 		}
+		class.Fields = p.names.internAll(class.Fields)
+	}
+	p.internNames(p.source.Constants)
+	for _, f := range p.source.Functions {
+		p.internNames(f.Body)
 	}
 	p.constants = make([]Value, len(p.source.Constants))
 	b := newBuilder(p)
@@ -43,6 +48,16 @@ func (p *Program) prepare() error {
 		b.within("function", number, len(p.source.Functions))
 	}
 	return b.err
+}
+
+func (p *Program) internNames(nodes []node) {
+	for i := range nodes {
+		n := &nodes[i]
+		if n.Op == "str" || n.Op == "attr" {
+			n.S = p.names.intern(n.S)
+		}
+		p.internNames(n.Args)
+	}
 }
 
 func (b *builder) buildFunctions() {

@@ -117,7 +117,16 @@ func (b *builder) isInstance(n *node) func() Value {
 
 func (b *builder) extremeOfTwo(n *node, better relation) func() Value {
 	m, first, second := b.m, b.expression(&n.Args[0]), b.expression(&n.Args[1])
-	return func() Value { return m.prefer(first.get(), second.get(), better) }
+	return func() Value {
+		x, y := first.get(), second.get()
+		switch {
+		case x.kind != KindFloat || y.kind != KindFloat:
+			return m.prefer(x, y, better)
+		case (better == less && y.Float() < x.Float()) || (better == greater && y.Float() > x.Float()):
+			return y
+		}
+		return x
+	}
 }
 
 func (m *Machine) extreme(items []Value, better relation) Value {

@@ -74,8 +74,10 @@ func (b *builder) literal(n *node) (Value, bool) {
 
 func (b *builder) operation(n *node) func() Value {
 	switch n.Op {
-	case "tuple", "list":
-		return b.display(n)
+	case "tuple":
+		return b.tuple(n)
+	case "list":
+		return b.record(KindList, nil, nil, n.Args)
 	case "dict":
 		return b.dict(n)
 	case "new", "blank":
@@ -155,15 +157,16 @@ func (b *builder) call(n *node) func() Value {
 	})
 }
 
-func (b *builder) display(n *node) func() Value {
-	m, args, isList := b.m, b.expressions(n.Args), n.Op == "list"
+func (b *builder) tuple(n *node) func() Value {
+	m, args := b.m, b.expressions(n.Args)
 	return func() Value {
 		items := m.heap.values.take(len(args))
-		switch {
-		case !evaluate(items, args):
-			return leave()
-		case isList:
-			return m.heap.newObject(KindList, nil, nil, items)
+		for i := range items {
+			v := args[i].get()
+			if v.left() {
+				return leave()
+			}
+			items[i] = v
 		}
 		return tupleOf(items)
 	}

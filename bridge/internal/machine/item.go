@@ -18,6 +18,14 @@ type finder struct {
 	name     string // the field that was found there, for an index by name
 }
 
+// recall returns the item at the remembered position, if it has that very name, or else nil.
+func (at *finder) recall(o *object, name string) *Value {
+	if uint(at.position) < uint(len(o.keys)) && identical(o.keys[at.position], name) {
+		return &o.items[at.position]
+	}
+	return nil
+}
+
 // find returns the position of a key of a dict, or of an attribute in a `__dict__`.
 func (m *Machine) find(o *object, key string, at *finder) int {
 	if at.position < len(o.keys) && o.keys[at.position] == key {
@@ -148,9 +156,9 @@ func (b *builder) index(n *node) func() Value {
 		return func() Value {
 			c := container.get()
 			if c.kind == KindDict {
-				o := c.object()
-				if at.position < len(o.keys) && o.keys[at.position] == name {
-					return o.items[at.position]
+				item := at.recall(c.object(), name)
+				if item != nil {
+					return *item
 				}
 			}
 			return m.item(c, Str(name), at)
@@ -221,6 +229,12 @@ func (b *builder) attribute(n *node) func() Value {
 	m, instance, name, at := b.m, b.expression(&n.Args[0]), n.S, new(finder)
 	return func() Value {
 		v := instance.get()
+		if v.kind == KindInstance && v.object().class.hasDict() {
+			item := at.recall(v.object(), name)
+			if item != nil {
+				return *item
+			}
+		}
 		position := m.attributePosition(v, name, at)
 		if position < 0 {
 			return leave()

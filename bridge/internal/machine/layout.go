@@ -17,6 +17,7 @@ type layout struct {
 type layouts struct {
 	empty layout
 	count int
+	names names
 }
 
 const (
@@ -45,7 +46,7 @@ func (t *layouts) extend(l *layout, key, spelling string) *layout {
 	if len(spelling) > maxKeySpelling || slices.Contains(l.keys, key) {
 		return nil
 	}
-	next := &layout{keys: slices.Concat(l.keys, []string{strings.Clone(key)}), spelling: strings.Clone(spelling)}
+	next := &layout{keys: slices.Concat(l.keys, []string{t.names.intern(key)}), spelling: strings.Clone(spelling)}
 	l.next = append(l.next, next)
 	t.count++
 	return next

@@ -9,6 +9,7 @@ import (
 type Program struct {
 	source    source
 	constants []Value
+	names     names
 }
 
 type source struct {

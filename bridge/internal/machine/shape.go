@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
-	"strings"
 )
 
 const (
@@ -22,16 +21,17 @@ type part struct {
 
 // shape is all of a tree but the values of its scalars.
 type shape struct {
+	root    part   // the first of parts
 	parts   []part // each container comes before its items
 	kinds   []Kind // of the scalars
 	texts   []int  // which scalars are str
 	numeric bool   // the tree is one container, of numbers, bools and Nones
 }
 
-func newShape(parts []part) *shape {
+func newShape(parts []part, names *names) *shape {
 	s := &shape{parts: slices.Clone(parts)}
 	for i, p := range parts {
-		s.parts[i].keys = cloneKeys(p.keys)
+		s.parts[i].keys = names.internAll(p.keys)
 		if p.kind == KindStr {
 			s.texts = append(s.texts, len(s.kinds))
 		}
@@ -39,20 +39,9 @@ func newShape(parts []part) *shape {
 			s.kinds = append(s.kinds, p.kind)
 		}
 	}
+	s.root = s.parts[0]
 	s.numeric = len(s.texts) == 0 && len(s.kinds) == len(parts)-1
 	return s
-}
-
-func cloneKeys(keys []string) []string {
-	cloned := slices.Clone(keys)
-	for i, key := range cloned {
-		cloned[i] = strings.Clone(key)
-	}
-	return cloned
-}
-
-func sameKeys(a, b []string) bool {
-	return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0] || slices.Equal(a, b))
 }
 
 func (s *shape) is(parts []part) bool {
@@ -68,19 +57,7 @@ func (s *shape) is(parts []part) bool {
 	return true
 }
 
-// fitsNumeric reports whether a value has this shape, which is numeric, and may be stored.
-func (s *shape) fitsNumeric(v Value) bool {
-	root := &s.parts[0]
-	if v.kind != root.kind {
-		return false
-	}
-	if v.kind != KindTuple {
-		o := v.object()
-		if o.class != root.class || o.owner == constantStamp || !sameKeys(o.keys, root.keys) {
-			return false
-		}
-	}
-	items := v.Items()
+func (s *shape) hasKindsOf(items []Value) bool {
 	if len(items) != len(s.kinds) {
 		return false
 	}
@@ -90,6 +67,11 @@ func (s *shape) fitsNumeric(v Value) bool {
 		}
 	}
 	return true
+}
+
+// fits reports whether an object of the part's kind has its class and keys, and may be stored.
+func (p *part) fits(o *object) bool {
+	return o.class == p.class && o.owner != constantStamp && sameKeys(o.keys, p.keys)
 }
 
 type shapeID uint16
@@ -102,6 +84,7 @@ type shapes struct {
 	byName    map[string]shapeID
 	classes   []*Class
 	name      []byte
+	names     names
 	last      shapeID
 	totalSize int
 }
@@ -120,7 +103,7 @@ func (s *shapes) intern(parts []part) shapeID {
 	size := 2*len(s.name) + partSize*len(parts)
 	if s.last == noShape && len(s.all) <= math.MaxUint16 && s.totalSize+size <= maxShapeBytes {
 		s.last = shapeID(len(s.all))
-		s.all = append(s.all, newShape(parts))
+		s.all = append(s.all, newShape(parts, &s.names))
 		s.byName[string(s.name)] = s.last
 		s.totalSize += size
 	}

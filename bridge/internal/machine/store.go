@@ -2,15 +2,12 @@ package machine
 
 import "strings"
 
-const (
-	pageBits  = 10
-	pageSlots = 1 << pageBits
-)
+const pageSlots = 1024
 
 // Store keeps a tree of values for each slot, flat: a number for its shape and a word for each scalar. The zero Store
 // is empty. Slots are small numbers from 0 up. One goroutine at a time may use it.
 type Store struct {
-	pages  []*page
+	pages  []page
 	width  int // the words that a page has for each slot, which is what the first tree needed
 	shapes shapes
 	texts  pool[string]   // the word of a str is its place here
@@ -19,51 +16,69 @@ type Store struct {
 }
 
 type page struct {
+	shapes *[pageSlots]shapeID
 	words  []uint64
-	shapes [pageSlots]shapeID
 }
 
 // Has reports whether the slot holds a value.
-func (s *Store) Has(slot int) bool {
-	number := slot >> pageBits
-	return number < len(s.pages) && s.pages[number] != nil && s.pages[number].shapes[slot%pageSlots] != noShape
+func (s *Store) Has(slot int) bool { return s.shapeAt(slot) != noShape }
+
+func (s *Store) shapeAt(slot int) shapeID {
+	number := uint(slot) / pageSlots
+	if number >= uint(len(s.pages)) {
+		return noShape
+	}
+	return s.pages[number].shapes[uint(slot)%pageSlots]
 }
 
 // Get builds the slot's value in the heap, unless the slot is empty. Changing the value does not change the slot, and
 // its strings stay valid whatever becomes of the slot.
 func (s *Store) Get(heap *Heap, slot int) (Value, bool) {
-	if !s.Has(slot) {
-		return Value{}, false
+	id := s.shapeAt(slot)
+	if id == noShape {
+		return leave(), false
 	}
-	shape, words := s.record(slot)
+	shape := s.shapes.all[id]
+	words := s.words(slot, shape)
 	if !shape.numeric {
-		u := unpacker{heap: heap, texts: s.texts.items, parts: shape.parts, words: words}
-		return u.next(), true
+		return s.unpack(heap, shape, words), true
 	}
-	root := &shape.parts[0]
 	items := heap.values.take(len(words))
-	kinds := shape.kinds[:len(words)]
-	for i, word := range words {
-		items[i] = Value{kind: kinds[i], bits: word}
+	kinds := shape.kinds[:len(items)]
+	for i := range items {
+		items[i] = Value{kind: kinds[i], bits: words[i]}
 	}
+	root := &shape.root
 	if root.kind == KindTuple {
 		return tupleOf(items), true
 	}
 	return heap.newObject(root.kind, root.class, root.keys, items), true
 }
 
+func (s *Store) unpack(heap *Heap, shape *shape, words []uint64) Value {
+	u := unpacker{heap: heap, texts: s.texts.items, parts: shape.parts, words: words}
+	return u.next()
+}
+
 // Put copies a value into the slot. It refuses, and leaves the slot as it was, if a copy would not behave as the value
 // does (it has the same mutable container twice, or a mutable constant of a program), or if the value is too large.
 func (s *Store) Put(slot int, v Value) bool {
-	if s.Has(slot) {
-		shape, words := s.record(slot)
-		if shape.numeric && shape.fitsNumeric(v) {
-			for i, item := range v.Items() {
-				words[i] = item.bits
-			}
-			return true
-		}
+	id := s.shapeAt(slot)
+	if id == noShape {
+		return s.putAnyShape(slot, v)
 	}
+	shape, items := s.shapes.all[id], v.Items()
+	if !shape.numeric || v.kind != shape.root.kind || !shape.hasKindsOf(items) || (v.kind != KindTuple && !shape.root.fits(v.object())) {
+		return s.putAnyShape(slot, v)
+	}
+	words := s.words(slot, shape)[:len(items)]
+	for i := range items {
+		words[i] = items[i].bits
+	}
+	return true
+}
+
+func (s *Store) putAnyShape(slot int, v Value) bool {
 	id := s.flatten(slot, v)
 	if id == noShape {
 		return false
@@ -80,51 +95,50 @@ func (s *Store) Clear(slot int) {
 	if !s.Has(slot) {
 		return
 	}
-	shape, words := s.record(slot)
+	shape := s.shapes.all[s.shapeAt(slot)]
+	words := s.words(slot, shape)
 	for _, i := range shape.texts {
 		s.texts.remove(words[i])
 	}
 	if len(words) > s.width {
 		s.wide.remove(s.inline(slot)[0])
 	}
-	s.pages[slot>>pageBits].shapes[slot%pageSlots] = noShape
+	s.setShape(slot, noShape)
 }
 
+// inline returns the page's words from those of the slot on.
 func (s *Store) inline(slot int) []uint64 {
-	start := slot % pageSlots * s.width
-	return s.pages[slot>>pageBits].words[start : start+s.width]
+	return s.pages[uint(slot)/pageSlots].words[uint(slot)%pageSlots*uint(s.width):]
 }
 
-// record returns the shape and the words of a slot that is not empty.
-func (s *Store) record(slot int) (*shape, []uint64) {
-	p, place := s.pages[uint(slot)>>pageBits], uint(slot)%pageSlots
-	shape, words := s.shapes.all[p.shapes[place]], p.words[place*uint(s.width):]
+func (s *Store) words(slot int, shape *shape) []uint64 {
+	words := s.inline(slot)
 	if len(shape.kinds) > s.width {
-		return shape, s.wide.items[words[0]]
+		return s.wide.items[words[0]]
 	}
-	return shape, words[:len(shape.kinds)]
+	return words[:len(shape.kinds)]
 }
+
+func (s *Store) setShape(slot int, id shapeID) { s.pages[slot/pageSlots].shapes[slot%pageSlots] = id }
 
 // flatten takes the value apart into s.flat and returns its shape, which is likely to be that of the slot.
 func (s *Store) flatten(slot int, v Value) shapeID {
 	if !s.flat.flatten(v) {
 		return noShape
 	}
-	if s.Has(slot) {
-		id := s.pages[slot>>pageBits].shapes[slot%pageSlots]
-		if s.shapes.all[id].is(s.flat.parts) {
-			return id
-		}
+	id := s.shapeAt(slot)
+	if id != noShape && s.shapes.all[id].is(s.flat.parts) {
+		return id
 	}
 	return s.shapes.intern(s.flat.parts)
 }
 
 func (s *Store) write(slot int, id shapeID, leaves []Value) {
-	if !s.Has(slot) || s.pages[slot>>pageBits].shapes[slot%pageSlots] != id {
+	if s.shapeAt(slot) != id {
 		s.Clear(slot)
 		s.occupy(slot, id)
 	}
-	_, words := s.record(slot)
+	words := s.words(slot, s.shapes.all[id])
 	for i, leaf := range leaves {
 		if leaf.kind != KindStr {
 			words[i] = leaf.bits
@@ -144,18 +158,14 @@ func (s *Store) occupy(slot int, id shapeID) {
 	if s.width == 0 {
 		s.width = min(max(len(shape.kinds), 1), widest)
 	}
-	number := slot >> pageBits
-	for len(s.pages) <= number {
-		s.pages = append(s.pages, nil)
+	for len(s.pages) <= slot/pageSlots {
+		s.pages = append(s.pages, page{new([pageSlots]shapeID), make([]uint64, pageSlots*s.width)})
 	}
-	if s.pages[number] == nil {
-		s.pages[number] = &page{words: make([]uint64, pageSlots*s.width)}
-	}
-	s.pages[number].shapes[slot%pageSlots] = id
+	s.setShape(slot, id)
 	if len(shape.kinds) > s.width {
 		s.inline(slot)[0] = s.wide.add(make([]uint64, len(shape.kinds)))
 	}
-	_, words := s.record(slot)
+	words := s.words(slot, shape)
 	for _, i := range shape.texts {
 		words[i] = s.texts.add("")
 	}

@@ -23,8 +23,8 @@ FLOATS += [math.inf, -math.inf, math.nan, -math.nan, 0.49999999999999994, *map(f
 SPACES = [chr(code) for code in range(0x3100) if chr(code).isspace()]
 LETTERS = [*'aabAZz09_,, "\\/\0\x7f\b', *"éßİıK²٣\u180e\u200b\ufeff\ufffd\uffff😀\U0010ffff"]
 NUMERALS = [*"0011599..eE+-_ \t\x1c\xa0xXp٣", "inf", "Infinity", "nan", "NAN", "0x", "9" * 18, "0" * 30, "400", "\0"]
-ESCAPES = r"\n \" \\ \/ \b \f \r \t \u00e9 \u0000 \uFFFD \ud83d\ude00 \uD83D\uDE00 \u0061".split()
-BAD_ESCAPES = r"\ud83d \ude00 \ud83d\u0041 \u12 \u+123 \u1_23 \u0x12 \x41 \a \U0041".split()
+ESCAPES = [r"\n", r'\"', r"\\", r"\/", r"\b", r"\f", r"\r", r"\t", r"\u00e9", r"\u0000", r"\uFFFD", r"\ud83d\ude00", r"\uD83D\uDE00", r"\u0061"]
+BAD_ESCAPES = [r"\ud83d", r"\ude00", r"\ud83d\u0041", r"\u12", r"\u+123", r"\u1_23", r"\u0x12", r"\x41", r"\a", r"\U0041"]
 TOKENS = [*'{}[],:"\\-+.eE019 \t\n\r\f\0\x1f\x7f\ufeff\xa0', "null", "tru", "NaN", "-NaN", "-Infinity", *BAD_ESCAPES]
 
 
@@ -45,7 +45,9 @@ def small() -> int:
 
 
 def number() -> Any:
-    return one_of(small, lambda: rng.randint(-9999, 9999), lambda: rng.randint(-(10**6), 10**6) / 1000, lambda: small() / 2)
+    return one_of(
+        small, lambda: rng.randint(-9999, 9999), lambda: rng.randint(-(10**6), 10**6) / 1000, lambda: small() / 2
+    )
 
 
 def word() -> str:
@@ -118,7 +120,9 @@ def document(depth: int = 3) -> str:
 
     def members() -> str:
         wide = depth == 1 and rng.random() < 0.1
-        names = some(lambda: f'"k{rng.randrange(50)}"', 80) if wide else some(lambda: one_of(lambda: f'"{key()}"', string))
+        names = (
+            some(lambda: f'"k{rng.randrange(50)}"', 80) if wide else some(lambda: one_of(lambda: f'"{key()}"', string))
+        )
         return "{" + spaced(",".join(f"{spaced(name)}:{document(depth - 1)}" for name in names)) + "}"
 
     scalars = [json_numeral, string, lambda: rng.choice(["null", "true", "false", "NaN", "Infinity", "-Infinity"])]

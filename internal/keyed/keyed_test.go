@@ -244,7 +244,7 @@ func TestASlotIsReusedOnlyOnceItsStepIsAcknowledged(t *testing.T) {
 }
 
 func TestAKeyWithNoSlotLastsOnlyWhileItIsRemembered(t *testing.T) {
-	store := keyed.New(keyed.Config{}, keyed.Rules[int, struct{}]{Fresh: -1, Remembers: func(state *int) bool { return *state > 0 }})
+	store := keyed.New(keyed.Config{}, keyed.Rules[int, struct{}]{Fresh: -1, Remembers: func(_ keyed.ID, state *int) bool { return *state > 0 }})
 	keyColumns, _ := recordsOf(t, row{Key: "kept"}, row{Key: "lost"})
 	states := func() []*int {
 		ids := store.Lookup(keyColumns, 2)

@@ -43,7 +43,8 @@ type Rules[K, S any] struct {
 	// Fresh is the state of a new key.
 	Fresh K
 	// Remembers reports whether a key with no slot must still be kept. If it is nil, none is.
-	Remembers func(*K) bool
+	// A key that is not kept is forgotten at once.
+	Remembers func(ID, *K) bool
 	// Window describes a slot's window in a function's failure. It is nil if slots are not windows.
 	Window func(*S) string
 }
@@ -59,9 +60,12 @@ type Store[K, S any] struct {
 	config Config
 	rules  Rules[K, S]
 	table  *keys.Table
-	keys   paged.Array[keyEntry[K]]  // by ID
-	slots  paged.Array[slotEntry[S]] // by slot
 	pool   slotPool
+	// These are by ID and by slot. A number in the same entry as a state would be padded to eight bytes.
+	keys       paged.Array[K]
+	slots      paged.Array[S]
+	slotCounts paged.Array[int32] // how many of a key's slots are not yet recycled
+	owners     paged.Array[ID]
 	// idle holds keys that may have nothing left. They are forgotten between batches, since the
 	// rest of a batch still refers to them.
 	idle []ID
@@ -71,18 +75,7 @@ type Store[K, S any] struct {
 	fired []ID
 	size  stepSize
 	// fetched only keeps the loads of Fetch from being optimised away.
-	fetched int32
-}
-
-type keyEntry[K any] struct {
-	// slots counts the key's slots that are not yet recycled. It is first, so that Fetch brings the start of state.
-	slots int32
-	state K
-}
-
-type slotEntry[S any] struct {
-	state S
-	key   ID
+	fetched K
 }
 
 // New returns a store with no keys.
@@ -116,17 +109,18 @@ func (s *Store[K, S]) Lookup(record arrow.Record, rows int) []ID {
 func (s *Store[K, S]) admit() {
 	for _, id := range s.table.TakeAdded() {
 		s.keys.Cover(id)
-		s.keys.At(id).state = s.rules.Fresh
+		s.slotCounts.Cover(id)
+		*s.keys.At(id) = s.rules.Fresh
 		s.idle = append(s.idle, id)
 	}
 }
 
 func (s *Store[K, S]) forgetIfUnused(id ID) {
 	key := s.keys.At(id)
-	if key.slots > 0 || s.rules.Remembers != nil && s.rules.Remembers(&key.state) {
+	if *s.slotCounts.At(id) > 0 || s.rules.Remembers != nil && s.rules.Remembers(id, key) {
 		return
 	}
-	key.state = s.rules.Fresh
+	*key = s.rules.Fresh
 	s.table.Remove(id)
 }
 
@@ -134,12 +128,12 @@ func (s *Store[K, S]) forgetIfUnused(id ID) {
 func (s *Store[K, S]) Review(id ID) { s.idle = append(s.idle, id) }
 
 // Key returns a key's state. The pointer holds until the next Lookup.
-func (s *Store[K, S]) Key(id ID) *K { return &s.keys.At(id).state }
+func (s *Store[K, S]) Key(id ID) *K { return s.keys.At(id) }
 
 // Fetch brings the states of some keys into the processor's cache together, so that their misses overlap.
 func (s *Store[K, S]) Fetch(ids []ID) {
 	for _, id := range ids {
-		s.fetched += s.keys.At(id).slots
+		s.fetched = *s.keys.At(id)
 	}
 }
 
@@ -159,16 +153,18 @@ func (s *Store[K, S]) DescribeKey(id ID) string { return s.table.Describe(id) }
 func (s *Store[K, S]) Take(id ID, state S) aggregate.Slot {
 	slot := s.pool.take(s.table.Identity(id))
 	s.slots.Cover(slot)
-	*s.slots.At(slot) = slotEntry[S]{state, id}
-	s.keys.At(id).slots++
+	s.owners.Cover(slot)
+	*s.slots.At(slot) = state
+	*s.owners.At(slot) = id
+	*s.slotCounts.At(id)++
 	return slot
 }
 
 // Slot returns a slot's state. The pointer holds until the next Take.
-func (s *Store[K, S]) Slot(slot aggregate.Slot) *S { return &s.slots.At(slot).state }
+func (s *Store[K, S]) Slot(slot aggregate.Slot) *S { return s.slots.At(slot) }
 
 // Owner returns a slot's key.
-func (s *Store[K, S]) Owner(slot aggregate.Slot) ID { return s.slots.At(slot).key }
+func (s *Store[K, S]) Owner(slot aggregate.Slot) ID { return *s.owners.At(slot) }
 
 // Free gives up a slot, which the step being built must leave empty. The slot keeps its state and its
 // key until that step is acknowledged.
@@ -181,9 +177,10 @@ func (s *Store[K, S]) Free(slot aggregate.Slot) {
 // an operator between the steps of a batch that may take and free any number.
 func (s *Store[K, S]) Recycle() {
 	s.pool.recycle(func(slot aggregate.Slot) {
-		id := s.slots.At(slot).key
-		s.keys.At(id).slots--
-		if s.keys.At(id).slots == 0 {
+		id := *s.owners.At(slot)
+		count := s.slotCounts.At(id)
+		*count--
+		if *count == 0 {
 			s.idle = append(s.idle, id)
 		}
 	})

@@ -22,7 +22,7 @@ func AppendRoundedJSON(dst, text []byte) []byte {
 }
 
 func canonicalJSON(text []byte) []byte {
-	if text[0] == '"' && bytes.IndexByte(text, '\\') < 0 {
+	if text[0] == '"' && bytes.IndexByte(text, '\\') < 0 || isShortNatural(text) {
 		return text
 	}
 	long := hasLongFraction(text)
@@ -84,4 +84,15 @@ func appendCanonicalNumber(dst []byte, number string) []byte {
 	value := jsontext.Value(number)
 	_ = value.Canonicalize(jsontext.CanonicalizeRawInts(false)) // it is a valid number
 	return append(dst, value...)
+}
+
+// isShortNatural reports whether JSON is a few digits, which have one spelling.
+func isShortNatural(text []byte) bool {
+	const mostDigits = 15
+	for _, c := range text {
+		if c < '0' || c > '9' {
+			return false
+		}
+	}
+	return len(text) <= mostDigits
 }

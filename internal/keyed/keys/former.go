@@ -64,9 +64,10 @@ func (t *Table) findFormer(from map[string][]byte) {
 		f.unclaimed[identity] = true
 		f.unsaved[identity] = []byte(heirMark)
 	}
-	for id, exact := range t.exact {
+	for id := range ID(t.exact.Len()) {
+		exact := t.Cells(id)
 		// The cell of text or an integer is its identity, and still is. That of a truth value now has a number's.
-		if identity := *t.identities.At(id); exact != identity || strings.HasSuffix(exact, "true") || strings.HasSuffix(exact, "false") {
+		if identity := t.Identity(id); exact != identity || strings.HasSuffix(exact, "true") || strings.HasSuffix(exact, "false") {
 			add(identity)
 		}
 	}

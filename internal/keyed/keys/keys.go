@@ -29,7 +29,7 @@ type Table struct {
 	index      index
 	identities paged.Array[string]
 	// exact holds each key as it first came, if its identity cannot give that back.
-	exact map[ID]string
+	exact *paged.Array[string]
 	free  []ID
 	// added holds the keys that are new since TakeAdded.
 	added  []ID
@@ -47,7 +47,7 @@ func NewTable(schema *arrow.Schema) *Table {
 	}
 	t := &Table{schema: schema, index: make(index, 64)}
 	if cells.Lossy(schema.Fields()) {
-		t.exact = map[ID]string{}
+		t.exact = &paged.Array[string]{}
 	}
 	return t
 }
@@ -96,7 +96,7 @@ func (t *Table) Lookup(ids []ID, record arrow.Record, rows int) []ID {
 				*place = group[i]
 				place.taken = t.add(string(identity)) + 1
 				if t.exact != nil {
-					t.exact[place.taken-1] = string(spell(nil, first+i))
+					t.keepExact(place.taken-1, string(spell(nil, first+i)))
 				}
 			}
 			if t.changes != nil {
@@ -152,6 +152,15 @@ func (t *Table) add(identity string) ID {
 	return id
 }
 
+// keepExact shares the identity's memory, if that is the same.
+func (t *Table) keepExact(id ID, exact string) {
+	if identity := t.Identity(id); exact == identity {
+		exact = identity
+	}
+	t.exact.Cover(id)
+	*t.exact.At(id) = exact
+}
+
 // TakeAdded returns the keys that are new since its last call, in a slice that the next new key overwrites.
 func (t *Table) TakeAdded() []ID {
 	added := t.added
@@ -168,7 +177,9 @@ func (t *Table) Remove(id ID) {
 	if at := t.index.find(&e, identity, &t.identities); t.index[at].taken == id+1 {
 		t.index.remove(at)
 		t.noteRemoval(id)
-		delete(t.exact, id)
+		if t.exact != nil {
+			*t.exact.At(id) = ""
+		}
 		*t.identities.At(id) = ""
 		t.free = append(t.free, id)
 	}
@@ -180,7 +191,7 @@ func (t *Table) Identity(id ID) string { return *t.identities.At(id) }
 // Cells returns the key as a row for a cells.Builder.
 func (t *Table) Cells(id ID) string {
 	if t.exact != nil {
-		return t.exact[id]
+		return *t.exact.At(id)
 	}
 	return *t.identities.At(id)
 }

@@ -158,7 +158,7 @@ func (t *Table) restore(identity, exact string) ID {
 	t.index[t.index.find(&e, t.buffer[:len(identity)], &t.identities)] = e
 	t.makeRoom()
 	if t.exact != nil {
-		t.exact[id] = exact
+		t.keepExact(id, exact)
 	}
 	t.changes.flags = Grow(t.changes.flags, int(id)+1)
 	t.changes.flags[id].saved = true

@@ -125,7 +125,7 @@ func (s saver[State]) save(ctx context.Context, touched []ID) error {
 		state, own, has := s.describe(id)
 		if has {
 			ids = append(ids, id)
-			records = append(records, record[State]{t.exact[id], state, make([]savedSlot, len(own))})
+			records = append(records, record[State]{t.storedCells(id), state, make([]savedSlot, len(own))})
 			slots = append(slots, own...)
 		} else if t.changes.flags[id].saved {
 			s.to.Put(RecordPrefix+t.Identity(id), nil)
@@ -164,4 +164,12 @@ func slotOf(snapshot aggregate.Snapshot, names []string, at int) savedSlot {
 		slot.window = snapshot.Windows[at]
 	}
 	return slot
+}
+
+// storedCells is empty if the identity gives the key back.
+func (t *Table) storedCells(id ID) string {
+	if t.exact == nil {
+		return ""
+	}
+	return t.Cells(id)
 }

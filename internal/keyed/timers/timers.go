@@ -20,13 +20,15 @@ type Queue struct {
 }
 
 type timer struct {
-	// The heap is sorted by rank and then order. rank is never after due, and catches up with it only on
+	// The heap is sorted by rank and then order. The timer is due delay after rank, which catches up only on
 	// reaching the top, so that putting a timer off, as each row of a session does, moves nothing.
 	rank  int64
 	order uint64
-	due   int64
+	delay uint32
 	owner uint32
 }
+
+func (t *timer) due() int64 { return t.rank + int64(t.delay) }
 
 func (t *timer) before(other *timer) bool {
 	return t.rank < other.rank || t.rank == other.rank && t.order < other.order
@@ -49,20 +51,22 @@ func (q *Queue) Due(owner uint32) (time int64, set bool) {
 	if at < 0 {
 		return 0, false
 	}
-	return q.heap[at].due, true
+	return q.heap[at].due(), true
 }
 
 // Set gives an owner a timer, in place of any that it has. Of timers for one time, that of the least order is first.
 func (q *Queue) Set(owner uint32, time int64, order uint64) {
 	at := q.find(owner)
 	if at >= 0 && q.heap[at].order == order && q.heap[at].rank <= time {
-		q.heap[at].due = time
-		return
+		if delay := uint64(time - q.heap[at].rank); delay <= math.MaxUint32 {
+			q.heap[at].delay = uint32(delay)
+			return
+		}
 	}
 	if at < 0 {
 		at = q.extend(owner)
 	}
-	q.settle(at, timer{rank: time, order: order, due: time, owner: owner})
+	q.settle(at, timer{rank: time, order: order, owner: owner})
 }
 
 // extend makes room for an owner's timer, and returns its index.
@@ -88,11 +92,12 @@ func (q *Queue) Delete(owner uint32) {
 func (q *Queue) Next(now int64) (owner uint32, time int64, found bool) {
 	for len(q.heap) > 0 && q.heap[0].rank <= now {
 		first := q.heap[0]
-		if first.rank == first.due {
+		if first.delay == 0 {
 			q.remove(0)
-			return first.owner, first.due, true
+			return first.owner, first.rank, true
 		}
-		first.rank = first.due
+		first.rank = first.due()
+		first.delay = 0
 		q.settle(0, first)
 	}
 	return 0, 0, false

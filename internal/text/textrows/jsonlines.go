@@ -217,6 +217,9 @@ func (Lines) sample(head []byte, _ *Config) (*layout, error) {
 }
 
 func (Lines) parse(data []byte, to *batcher) (err error) {
+	if column := to.columns[0]; column != nil {
+		column.ReserveBytes(len(data)) // A chunk is about one batch.
+	}
 	eachLine(data, &to.line, func(line []byte) bool {
 		for again := true; again; {
 			var fault error

@@ -54,6 +54,9 @@ func (c *Column) Reset(t Type, rows int) {
 	}
 }
 
+// ReserveBytes makes room for so much text.
+func (c *Column) ReserveBytes(size int) { c.cells.ReserveBytes(size) }
+
 // Len returns the number of rows.
 func (c *Column) Len() int { return c.cells.Len() }
 

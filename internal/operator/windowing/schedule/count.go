@@ -4,18 +4,20 @@ import (
 	"context"
 
 	"github.com/transom/transom/engine/aggregate"
+	"github.com/transom/transom/internal/keyed"
 	"github.com/transom/transom/window"
 )
 
 func (s *Scheduler) placeByCount(ctx context.Context, a arrival) (bool, error) {
-	key := s.store.Key(a.key)
-	if err := s.assign(a.key, key.rows); err != nil {
+	s.keyRows.Cover(a.key)
+	rows := s.keyRows.At(a.key)
+	if err := s.assign(a.key, *rows); err != nil {
 		return false, err
 	}
-	if s.isResting(key) {
+	if s.isResting(a.key) {
 		s.resting--
 	}
-	key.rows++
+	*rows++
 	previous := none
 	bytes := s.repeatedBytes(a.row)
 	for _, w := range s.assigned {
@@ -31,17 +33,38 @@ func (s *Scheduler) placeByCount(ctx context.Context, a arrival) (bool, error) {
 			}
 		}
 	}
-	if s.isResting(key) {
+	if s.isResting(a.key) {
 		s.resting++
 	}
 	return previous != none, nil
 }
 
 // isResting reports whether a key has no window, and yet cannot be forgotten.
-func (s *Scheduler) isResting(key *keyState) bool { return key.windows == none && s.needsRows(key) }
+func (s *Scheduler) isResting(id keyed.ID) bool {
+	return s.store.Key(id).windows == none && s.needsRows(id)
+}
 
 // needsRows reports whether it matters how many rows a key with no window has had. A window
 // function can tell, since it sees the windows' numbers.
-func (s *Scheduler) needsRows(key *keyState) bool {
-	return key.rows > 0 && (s.WindowFunction || s.restarting == nil || !s.restarting.Restarts(key.rows))
+func (s *Scheduler) needsRows(id keyed.ID) bool {
+	rows := s.rowsOf(id)
+	return rows > 0 && (s.WindowFunction || s.restarting == nil || !s.restarting.Restarts(rows))
+}
+
+// keepsRows is needsRows for a key that is otherwise forgotten, and clears its count for the next that has its ID.
+func (s *Scheduler) keepsRows(id keyed.ID, _ *keyState) bool {
+	if s.needsRows(id) {
+		return true
+	}
+	if s.rowsOf(id) > 0 {
+		*s.keyRows.At(id) = 0
+	}
+	return false
+}
+
+func (s *Scheduler) rowsOf(id keyed.ID) int64 {
+	if int(id) >= s.keyRows.Len() {
+		return 0
+	}
+	return *s.keyRows.At(id)
 }

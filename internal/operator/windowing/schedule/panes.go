@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/transom/transom/engine/aggregate"
+	"github.com/transom/transom/internal/keyed"
 	"github.com/transom/transom/internal/keyed/keys"
 	"github.com/transom/transom/window"
 )
@@ -19,11 +20,25 @@ type series interface {
 // fewPanes is how many panes a window of a series merges one by one. With more, windows share that work.
 const fewPanes = 256
 
+type keyPanes struct {
+	// root is that of a tree, and earlier guesses the pane that was recent before.
+	root, earlier aggregate.Slot
+}
+
+func (s *Scheduler) panesOf(id keyed.ID) *keyPanes {
+	for next := keyed.ID(s.keyPanes.Len()); next <= id; next++ {
+		s.keyPanes.Cover(next)
+		*s.keyPanes.At(next) = keyPanes{root: none, earlier: none}
+	}
+	return s.keyPanes.At(id)
+}
+
 // placeInPane adds the row once. Its windows hold nothing until they fire.
 func (s *Scheduler) placeInPane(a arrival) (bool, error) {
 	key := s.store.Key(a.key)
+	panes := s.panesOf(a.key)
 	// Rows near the edge of a pane go back and forth between two.
-	slot := key.earlier
+	slot := panes.earlier
 	if slot == none || !s.isPaneFor(slot, a) {
 		var err error
 		slot, err = s.paneOf(a)
@@ -32,7 +47,7 @@ func (s *Scheduler) placeInPane(a arrival) (bool, error) {
 		}
 	}
 	s.dropSummaries(slot)
-	key.earlier = key.recent
+	panes.earlier = key.recent
 	key.recent = slot
 	key.open = s.store.Slot(slot).Window
 	s.store.Ops.Append(aggregate.OpAdd, slot, a.row)
@@ -47,12 +62,12 @@ func (s *Scheduler) isPaneFor(slot aggregate.Slot, a arrival) bool {
 // paneOf finds or creates the row's pane, and that pane's windows. It returns none if they have all
 // been dropped, and with an error.
 func (s *Scheduler) paneOf(a arrival) (aggregate.Slot, error) {
-	key := s.store.Key(a.key)
+	panes := s.panesOf(a.key)
 	pane, err := s.assignPane(a)
 	if err != nil {
 		return none, err
 	}
-	if slot := s.find(key.panes, pane); slot != none {
+	if slot := s.find(panes.root, pane); slot != none {
 		return slot, nil
 	}
 	var last int64
@@ -66,7 +81,7 @@ func (s *Scheduler) paneOf(a arrival) (aggregate.Slot, error) {
 	}
 	slot := s.create(a.key, pane)
 	s.makePane(slot, last)
-	key.panes = s.insert(key.panes, slot)
+	panes.root = s.insert(panes.root, slot)
 	return slot, nil
 }
 
@@ -101,7 +116,7 @@ func (s *Scheduler) openAssigned(a arrival, pane window.Window) (int64, error) {
 // openSeries is openAssigned without the windows that have fired, or that the panes on either side
 // have made, so that it takes time only for those that are new.
 func (s *Scheduler) openSeries(a arrival, pane window.Window) (int64, error) {
-	panes := s.store.Key(a.key).panes
+	panes := s.panesOf(a.key).root
 	first, last, step := s.series.Ends(a.time)
 	if last < first {
 		return 0, s.emptyWindow(s.series.Ending(last), a.time)
@@ -145,7 +160,7 @@ func (s *Scheduler) openWindow(a arrival, w window.Window) {
 // later window needs.
 func (s *Scheduler) gatherPanes(slot aggregate.Slot) {
 	w := s.store.Slot(slot).Window
-	key := s.keyOf(slot)
+	key := s.store.Owner(slot)
 	switch {
 	case s.series == nil || s.series.Overlap() <= fewPanes:
 	case s.cumulates(w):
@@ -165,8 +180,8 @@ func (s *Scheduler) gatherPanes(slot aggregate.Slot) {
 }
 
 // panesWithin returns the first panes of a span, in a slice that its next call overwrites.
-func (s *Scheduler) panesWithin(key *keyState, span window.Window, limit int) []aggregate.Slot {
-	s.gathered = s.appendWithin(s.gathered[:0], key.panes, span, limit)
+func (s *Scheduler) panesWithin(key keyed.ID, span window.Window, limit int) []aggregate.Slot {
+	s.gathered = s.appendWithin(s.gathered[:0], s.panesOf(key).root, span, limit)
 	return s.gathered
 }
 
@@ -178,7 +193,7 @@ func (s *Scheduler) cumulates(w window.Window) bool {
 
 // collapsePanes merges the panes of a cumulate window into the first, since each later window
 // needs all of them or none.
-func (s *Scheduler) collapsePanes(key *keyState, w window.Window) {
+func (s *Scheduler) collapsePanes(key keyed.ID, w window.Window) {
 	panes := s.panesWithin(key, w, all)
 	for i := 1; i < len(panes); i++ {
 		s.store.Ops.Append(aggregate.OpMerge, panes[0], panes[i])
@@ -188,7 +203,7 @@ func (s *Scheduler) collapsePanes(key *keyState, w window.Window) {
 
 func (s *Scheduler) retirePane(pane aggregate.Slot) {
 	s.dropSummaries(pane)
-	key := s.keyOf(pane)
-	key.panes = s.remove(key.panes, pane)
+	panes := s.panesOf(s.store.Owner(pane))
+	panes.root = s.remove(panes.root, pane)
 	s.retire(pane)
 }

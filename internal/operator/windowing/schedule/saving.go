@@ -53,12 +53,14 @@ func (s *Scheduler) describe(id keyed.ID) (saved savedKey, slots []aggregate.Slo
 	key := s.store.Key(id)
 	always := window.Window{Start: window.MinTime, End: window.MaxTime}
 	slots = s.appendWithin(slots, key.windows, always, all)
-	slots = s.appendWithin(slots, key.panes, always, all)
-	saved.rows = key.rows
+	if s.panes != nil {
+		slots = s.appendWithin(slots, s.panesOf(id).root, always, all)
+	}
+	saved.rows = s.rowsOf(id)
 	for _, slot := range slots {
 		saved.groups = append(saved.groups, s.describeGroup(slot))
 	}
-	return saved, slots, slots != nil || s.needsRows(key)
+	return saved, slots, slots != nil || s.needsRows(id)
 }
 
 func (s *Scheduler) describeGroup(slot aggregate.Slot) savedGroup {
@@ -101,8 +103,10 @@ func (s *Scheduler) adopt(id keyed.ID, saved savedKey) (slots []aggregate.Slot, 
 	if saved.rows < 0 {
 		return nil, fmt.Errorf("the saved state is damaged: a key has had %d rows", saved.rows)
 	}
-	key := s.store.Key(id)
-	key.rows = saved.rows
+	if saved.rows > 0 {
+		s.keyRows.Cover(id)
+		*s.keyRows.At(id) = saved.rows
+	}
 	for _, was := range saved.groups {
 		slot, err := s.adoptGroup(id, was)
 		if err != nil {
@@ -110,7 +114,7 @@ func (s *Scheduler) adopt(id keyed.ID, saved savedKey) (slots []aggregate.Slot, 
 		}
 		slots = append(slots, slot)
 	}
-	if s.isResting(key) {
+	if s.isResting(id) {
 		s.resting++
 	}
 	return slots, nil
@@ -120,7 +124,7 @@ func (s *Scheduler) adoptGroup(id keyed.ID, saved savedGroup) (aggregate.Slot, e
 	w := window.Window{Start: saved.start, End: saved.end}
 	tree := &s.store.Key(id).windows
 	if saved.isPane {
-		tree = &s.store.Key(id).panes
+		tree = &s.panesOf(id).root
 	}
 	if s.kind.Timed() && w.End < w.Start || s.find(*tree, w) != none {
 		return none, fmt.Errorf("the saved state is damaged: the window [%d, %d) is reversed or repeated", w.Start, w.End)

@@ -13,6 +13,7 @@ import (
 	"github.com/transom/transom/internal/keyed"
 	"github.com/transom/transom/internal/keyed/keys"
 	"github.com/transom/transom/internal/keyed/timers"
+	"github.com/transom/transom/internal/paged"
 	"github.com/transom/transom/window"
 )
 
@@ -48,7 +49,10 @@ type Scheduler struct {
 	triggers    []window.TriggerState // if there is a Trigger
 	counted     []int64               // the rows of a count window
 	neededUntil []int64               // the last millisecond of a pane's last window
-	created     uint64
+	// These are the like parts of a key, by ID.
+	keyRows  paged.Array[int64] // how many it has had, for count windows
+	keyPanes paged.Array[keyPanes]
+	created  uint64
 	// live counts the groups, and resting the keys that have none but must remember their rows.
 	live, resting int
 	// These are the greatest numbers that the limits have allowed so far.
@@ -89,20 +93,16 @@ type keyState struct {
 	// A row within open needs nothing but adding to the slot recent.
 	open   window.Window
 	recent aggregate.Slot
-	// earlier guesses the pane that was recent before.
-	earlier aggregate.Slot
-	// windows and panes are the roots of trees.
-	windows, panes aggregate.Slot
-	// rows counts the key's rows, for count windows.
-	rows int64
+	// windows is the root of a tree.
+	windows aggregate.Slot
 }
 
 // New returns a scheduler with no windows.
 func New(config Config) *Scheduler {
 	s := &Scheduler{Config: config, watermark: window.MinTime, droppedUpTo: window.MinTime}
 	s.store = keyed.New(config.Config, keyed.Rules[keyState, group]{
-		Fresh:     keyState{recent: none, earlier: none, windows: none, panes: none},
-		Remembers: s.needsRows,
+		Fresh:     keyState{recent: none, windows: none},
+		Remembers: s.keepsRows,
 		Window:    func(g *group) string { return s.kind.Describe(g.Window) },
 	})
 	s.summaries.slots = map[block]aggregate.Slot{}

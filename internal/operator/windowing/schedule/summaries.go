@@ -41,10 +41,9 @@ func (s *Scheduler) gatherSummaries(slot aggregate.Slot) {
 		}
 		from = largest.span().End
 	}
-	key := s.store.Key(id)
-	key.open = window.Window{} // A row that joins a pane must now drop its summaries.
+	s.store.Key(id).open = window.Window{} // A row that joins a pane must now drop its summaries.
 	for {
-		first := s.panesWithin(key, w, 1)
+		first := s.panesWithin(id, w, 1)
 		if len(first) == 0 || s.neededUntil[first[0]] > w.Last() {
 			return
 		}
@@ -58,7 +57,7 @@ func (s *Scheduler) summarise(b block) aggregate.Slot {
 	if slot, made := s.summaries.slots[b]; made {
 		return slot
 	}
-	switch panes := s.panesWithin(s.store.Key(b.key), b.span(), 2); len(panes) {
+	switch panes := s.panesWithin(b.key, b.span(), 2); len(panes) {
 	case 0:
 		return none
 	case 1:

@@ -125,7 +125,10 @@ func TestSmallCommands(t *testing.T) {
 	f.Transom("check", "average.py:Average(temp)", "average_sample.csv").OK()
 	f.Transom("new").Fails(1, "average.py")
 	profile := run(f, "average_sample.csv", "--agg=x=average.py:Average(temp)", "--profile").OK().Stderr
-	for _, task := range []string{"source", "keys", "transfer", "average.py:Average", "sink"} {
+	for _, task := range []string{"source", "keys", "transfer", "average.py:Average (compiled)", "sink", "0.00%  average.py:Average"} {
 		require.Contains(t, profile, task)
 	}
+	profile = run(f, "average_sample.csv", "--agg=x=average.py:Average(temp)", "--profile", "--no-compile").OK().Stderr
+	require.Contains(t, profile, "average.py:Average")
+	require.NotContains(t, profile, "compiled")
 }

@@ -29,6 +29,7 @@ func crashJobs() map[string][]string {
 		"triggers": window("--window=sliding:2s/1s", "--trigger=every:700ms", "--window-fn=job.py:History"),
 		"flat map": window("--window=count:7/3", "--flat-map=job.py:twice"),
 		"panes":    {"run", "in", "--key=k", "--time=ts", "--window=sliding:3s/500ms", "--agg=s=sum(v)", "--agg=n=count()", "--late=late.csv"},
+		"leaving":  {"run", "in", "--key=k", "--time=ts", "--window=session:200ms", "--lateness=50ms", "--agg=x=job.py:Wide(v)", "--late=late.csv"},
 		"changes":  query("SELECT MOD(n, 5) AS m, total(s) AS s, MAX(s) AS top, SUM(d) AS d FROM (SELECT k, COUNT(*) AS n, total(v) AS s, COUNT(DISTINCT MOD(v, 50)) AS d FROM t GROUP BY k) GROUP BY MOD(n, 5)"),
 		"frames":   query("SELECT k, total(v) OVER (PARTITION BY k ORDER BY ts RANGE INTERVAL '1' SECOND PRECEDING) AS s FROM t"),
 	}
@@ -61,9 +62,10 @@ func TestKillsChangeNoByte(t *testing.T) {
 				random := rand.New(rand.NewPCG(seed, uint64(len(name))))
 				input := []string{"in/a.csv", crashInput(random, 15_000), "in/b.csv", crashInput(random, 9000)}
 				clean, shaken := newFolder(t, input...), newFolder(t, input...)
-				clean.Transom(job...).OK()
+				clean.Transom(slices.Concat(job, []string{"--no-compile"})...).OK()
 				for finished := false; !finished; {
 					settings := []string{"--checkpoint=state", "--checkpoint-every=5ms", fmt.Sprint("--parallelism=", 1+random.IntN(3)), fmt.Sprint("--batch-size=", 20+random.IntN(200))}
+					settings = append(settings, fmt.Sprint("--no-compile=", random.IntN(2) == 0))
 					if kills*len(crashJobs()) >= wanted {
 						shaken.Transom(append(job, "--checkpoint=state")...).OK()
 						break

@@ -61,7 +61,7 @@ func TestHalfAMillionKeysFireAtOnce(t *testing.T) {
 	}
 	next := int64(0)
 	out := engine.From(engine.Slice(input)).EventTime("At").KeyBy("K").Window(window.Tumbling(time.Hour)).
-		Aggregate(bridge.New(bridge.ManagedEnv()).Aggregate("job.py:Total").On("K"), aggregate.Count())
+		Aggregate(bridge.New(bridge.ManagedEnv(), bridge.NoCompile()).Aggregate("job.py:Total").On("K"), aggregate.Count())
 	require.NoError(t, out.To(engine.Each(func(r struct{ K, Total int64 }) error {
 		if r.K == next && r.Total == next {
 			next++

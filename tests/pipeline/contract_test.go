@@ -7,12 +7,16 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/transom/transom/bridge"
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/engine/aggregate/aggregatetest"
 )
 
 func TestEveryRuntimeKeepsTheContract(t *testing.T) {
 	added := func(values []int64) float64 { return float64(sum(values)) }
+	inWorker := func(class string) aggregate.Spec {
+		return bridge.New(bridge.ManagedEnv(), bridge.NoCompile()).Aggregate(functions + class).As(class + " in the worker")
+	}
 	for _, c := range []struct {
 		spec  aggregate.Spec
 		model func([]int64) float64
@@ -24,6 +28,7 @@ func TestEveryRuntimeKeepsTheContract(t *testing.T) {
 		{aggregate.Avg("Value"), func(v []int64) float64 { return added(v) / float64(len(v)) }},
 		{aggregate.Of(total{}), added},
 		{python("Total"), added}, {python("TableTotal"), added}, {python("NumpyTotal"), added}, {python("SlotTotal"), added},
+		{inWorker("Total"), added}, {inWorker("TableTotal"), added},
 	} {
 		t.Run(c.spec.Name(), func(t *testing.T) { aggregatetest.Contract(t, c.spec, c.model) })
 	}

@@ -25,7 +25,7 @@ import (
 
 // A side is one worker, which runs the functions of testdata/simple.py in one mode.
 type side struct {
-	t        *testing.T
+	t        testing.TB
 	python   *bridge.Python
 	host     *aggregate.Host
 	counters stats.Counters
@@ -34,7 +34,7 @@ type side struct {
 	log   bytes.Buffer
 }
 
-func newSide(t *testing.T, options ...bridge.Option) *side {
+func newSide(t testing.TB, options ...bridge.Option) *side {
 	s := &side{t: t, python: bridge.New(append(options, bridge.ManagedEnv(), bridge.FS(os.DirFS("testdata")))...), host: aggregate.NewHost()}
 	timeless := func(_ []string, attribute slog.Attr) slog.Attr {
 		if attribute.Key == slog.TimeKey {

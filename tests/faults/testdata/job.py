@@ -47,6 +47,23 @@ class Total(table.AggregateFunction):
         return acc[0]
 
 
+class Wide(AggregateFunction):
+    """It compiles, but a large value takes its window to the worker."""
+
+    def create_accumulator(self):
+        return 7, 0.0
+
+    def add(self, value, acc):
+        factor = value**7 if value > 980 else value
+        return (acc[0] * 31 + factor) % 1_000_003, acc[1] + value / 7
+
+    def get_result(self, acc):
+        return acc
+
+    def merge(self, a, b):
+        return self.add(b[0] % 1000, a)
+
+
 class History(ProcessWindowFunction):
     def process(self, key, context, inputs):
         recent = context.global_state().get_list_state(ListStateDescriptor("recent", Types.LONG()))

@@ -127,6 +127,29 @@ class Latest(Mean):
         return acc
 
 
+class Average:
+    def create_accumulator(self):
+        return 0.0, 0
+
+    def add(self, value, acc):
+        return acc[0] + value, acc[1] + 1
+
+    def get_result(self, acc) -> float:
+        return acc[0] / acc[1]
+
+
+class TableAverage:
+    def create_accumulator(self):
+        return [0.0, 0]
+
+    def accumulate(self, acc, value):
+        acc[0] += value
+        acc[1] += 1
+
+    def get_value(self, acc) -> float:
+        return acc[0] / acc[1]
+
+
 def total(a, b):
     return a + (b or 0)
 

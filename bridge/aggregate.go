@@ -15,6 +15,7 @@ import (
 	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/internal/column/dynamic"
 	"github.com/transom/transom/internal/column/wire"
+	"github.com/transom/transom/internal/examination"
 	"github.com/transom/transom/internal/keyed/instances"
 	"github.com/transom/transom/proto/workerpb"
 )
@@ -70,6 +71,9 @@ func (r aggregateRuntime) Open(ctx context.Context, plan aggregate.Plan) (aggreg
 		shards:    plan.Shards,
 		windowed:  plan.WindowFunction != nil,
 		times:     newTimeFields(ctx, opened.timeFields, plan.Args),
+	}
+	if exam := examination.Of(plan.Host); exam != nil {
+		exam.Add(examinedAggregate{exam, plan, opened.reply, instance.schema}.finding)
 	}
 	return instance.compile(plan, opened.reply.Compiled), nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/transom/transom/engine/transform"
 	"github.com/transom/transom/internal/column/dynamic"
 	"github.com/transom/transom/internal/column/wire"
+	"github.com/transom/transom/internal/examination"
 	"github.com/transom/transom/internal/fusion"
 	"github.com/transom/transom/internal/keyed/instances"
 	"github.com/transom/transom/proto/workerpb"
@@ -65,7 +66,11 @@ func (r transformRuntime) open(ctx context.Context, plan transform.Plan, count, 
 	}
 	function := newRowFunction(ctx, plan, shards[0].opened)
 	function.Describe = describe
-	return fused.New(plan.Host, workers, function, plan.Shard, sessions, mostShards), nil
+	chain := fused.New(plan.Host, workers, function, plan.Shard, sessions, mostShards)
+	if exam := examination.Of(plan.Host); exam != nil {
+		exam.Add(func() examination.Finding { return chain.Examine(exam, !r.python.noCompile) })
+	}
+	return chain, nil
 }
 
 type openedShard struct{ opened }

@@ -22,6 +22,7 @@ import (
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/column/dynamic"
 	"github.com/transom/transom/internal/column/wire"
+	"github.com/transom/transom/internal/examination"
 	"github.com/transom/transom/proto/workerpb"
 )
 
@@ -99,6 +100,7 @@ func (w *worker) Close() error {
 // code lists what the worker must load for the whole run.
 func (w *worker) code(shards int) *workerpb.Code {
 	code := &workerpb.Code{Mode: string(w.python.mode), Shard: uint32(w.shard), Shards: uint32(max(shards, 1))}
+	code.Examining = examination.Of(w.host) != nil
 	if w.python.files != nil {
 		code.ImportPath = append(code.ImportPath, w.files.Dir())
 	}

@@ -27,7 +27,8 @@
 // # Running it
 //
 // [Job.Run] takes each [RunOption], such as [Checkpoint], [StopOn], [RejectTo], [Parallelism] and [Watch].
-// [Job.Explain] prints the plan, a [Monitor] follows a run, and [Inspect] describes a checkpoint.
+// [Job.Explain] prints the plan, [Job.Examine] adds what is compiled,
+// a [Monitor] follows a run, and [Inspect] describes a checkpoint.
 //
 // # For authors of connectors
 //

@@ -56,28 +56,50 @@ func (j Job) Explain() (string, error) {
 	return job.Explain()
 }
 
+// Examine is Explain, and also says which Python functions are fused and compiled, which line prevents that for the rest, and
+// whether the job may take more workers. It starts one worker, which loads and constructs the functions but never calls their
+// open or close. Go functions are opened as in a run, and get no row. It looks at the columns of files, and opens no other
+// source, no sink and no checkpoint. What keeps an operator from opening, such as a file that does not load, is a note in
+// the plan and not an error. The wording may change.
+func (j Job) Examine(ctx context.Context, options ...RunOption) (string, error) {
+	job, err := j.prepare(options)
+	if err != nil {
+		return "", err
+	}
+	return job.Examine(ctx)
+}
+
 // Run works until the sources end, and then fires the windows that are left. If ctx ends first,
 // it fires nothing more and returns the cause. No goroutine or worker of the run outlives it.
 //
 // A failure in a user's function is an *aggregate.Error.
 func (j Job) Run(ctx context.Context, options ...RunOption) error {
-	settings := run.Settings{Logger: slog.Default(), Now: time.Now, Counters: &stats.Counters{}, Host: &aggregate.Host{}}
-	for _, option := range options {
-		option.apply(&settings)
-	}
-	if err := checkSettings(settings); err != nil {
-		return errors.Join(err, settings.Host.Close())
-	}
-	job, err := j.build(settings)
+	job, err := j.prepare(options)
 	if err != nil {
-		return errors.Join(err, settings.Host.Close())
+		return err
 	}
-	shared := shareAmongOutputs(&job)
+	shared := shareAmongOutputs(job)
 	err = job.Start(outputs.With(ctx, shared))
 	if unfinished := shared.Err(); unfinished != nil {
 		return errors.Join(err, unfinished)
 	}
 	return err
+}
+
+// prepare closes the host if it fails.
+func (j Job) prepare(options []RunOption) (*run.Job, error) {
+	settings := run.Settings{Logger: slog.Default(), Now: time.Now, Counters: &stats.Counters{}, Host: &aggregate.Host{}}
+	for _, option := range options {
+		option.apply(&settings)
+	}
+	if err := checkSettings(settings); err != nil {
+		return nil, errors.Join(err, settings.Host.Close())
+	}
+	job, err := j.build(settings)
+	if err != nil {
+		return nil, errors.Join(err, settings.Host.Close())
+	}
+	return &job, nil
 }
 
 func checkSettings(settings run.Settings) error {

@@ -18,7 +18,7 @@ type RunOption struct{ apply func(*run.Settings) }
 // order do not change. Go aggregates and window functions are then called from n goroutines at once,
 // for different keys. The default is one shard for Go functions. Python starts with one for every two
 // CPUs, up to four, and grows to about one for each, up to eight, if its functions hold the job up and
-// have no effect by which that could be seen.
+// have no effect by which that could be seen. [Job.Examine] says whether a job may.
 func Parallelism(n int) RunOption {
 	return RunOption{func(s *run.Settings) { s.Parallelism = n }}
 }

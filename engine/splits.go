@@ -47,6 +47,14 @@ func (m merged) Covers(path string) bool {
 	return slices.ContainsFunc(m, func(source Source) bool { return covers(source, path) })
 }
 
+// IsAtRest implements ability.Resting.
+func (m merged) IsAtRest() bool {
+	return !slices.ContainsFunc(m, func(source Source) bool {
+		resting, knows := source.(ability.Resting)
+		return !knows || !resting.IsAtRest()
+	})
+}
+
 // Origin names the sources in a plan.
 func (m merged) Origin() string {
 	var origins []string

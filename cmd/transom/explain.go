@@ -12,8 +12,12 @@ import (
 	"github.com/transom/transom/internal/terminal"
 )
 
-func explain(job engine.Job) error {
-	plan, err := job.Explain()
+func (j *job) explain(ctx context.Context, job engine.Job) error {
+	options := []engine.RunOption{engine.Logger(j.host.Logger), engine.OnHost(j.host)}
+	if j.Parallelism != nil {
+		options = append(options, engine.Parallelism(*j.Parallelism))
+	}
+	plan, err := job.Examine(ctx, options...)
 	if err != nil {
 		return err
 	}

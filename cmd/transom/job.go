@@ -39,7 +39,7 @@ type jobFlags struct {
 	loadFlags
 	Parallelism *int   `group:"Speed" placeholder:"N" help:"Spread keys over N shards and workers (default: by the machine and the load)."`
 	BatchSize   *int   `group:"Speed" placeholder:"N" help:"Most rows that travel together."`
-	Explain     bool   `group:"Speed" help:"Print the plan, and run nothing."`
+	Explain     bool   `group:"Speed" help:"Print the plan, with what is fused and compiled and why the rest is not, and run nothing."`
 	Profile     bool   `group:"Speed" help:"Say where the time went."`
 	Metrics     string `group:"Speed" placeholder:"ADDR" help:"Serve Prometheus metrics at PORT on the loopback, or at HOST:PORT."`
 }
@@ -176,7 +176,7 @@ func (j *job) run(ctx context.Context, results engine.Stream, keys int, others .
 	}
 	whole := results.Named(j.Name).To(sink).And(others...)
 	if j.Explain {
-		return explain(whole)
+		return j.explain(ctx, whole)
 	}
 	var monitor engine.Monitor
 	options, err := j.runOptions(ctx)

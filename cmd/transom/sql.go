@@ -41,17 +41,10 @@ func (c *sqlCommand) Run(ctx context.Context, console *console, given givenFlags
 		return err
 	}
 	defer func() { err = errors.Join(err, j.host.Close()) }()
-	catalog := sql.NewCatalog().StateTTL(c.StateTTL)
-	if err := c.setZone(catalog); err != nil {
+	table, err := c.query(ctx, j)
+	if err != nil {
 		return err
 	}
-	if err := c.addTables(catalog, j); err != nil {
-		return err
-	}
-	if err := c.addFunctions(ctx, catalog, j); err != nil {
-		return err
-	}
-	table := catalog.Query(c.Query)
 	plan, mistake := table.Explain()
 	if mistake == nil {
 		c.warnOfUnused(j, plan)
@@ -112,33 +105,77 @@ func (c *sqlCommand) addTables(catalog *sql.Catalog, j *job) error {
 	return nil
 }
 
-// addFunctions asks Python which of the functions are aggregates.
-func (c *sqlCommand) addFunctions(ctx context.Context, catalog *sql.Catalog, j *job) error {
-	var functions []call
+func (c *sqlCommand) functions() (functions []call, err error) {
 	for _, udf := range c.UDF {
 		function, err := parsePythonCall("--udf", udf)
 		if err == nil && (function.name == "" || len(function.columns) > 0) {
 			err = usage("--udf: write %q as NAME=file.py:Class or NAME=file.py:Class(size=5); the query gives its columns", udf)
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
 		functions = append(functions, function)
+	}
+	return functions, nil
+}
+
+// query asks Python which of the functions are aggregates. For --explain, those that do not load are what the query needs.
+func (c *sqlCommand) query(ctx context.Context, j *job) (sql.Table, error) {
+	catalog, err := c.catalog(j)
+	if err != nil {
+		return sql.Table{}, err
+	}
+	functions, err := c.functions()
+	if err != nil {
+		return sql.Table{}, err
 	}
 	py := c.python()
 	for _, f := range functions {
 		j.host.Functions = append(j.host.Functions, py.Func(f.function, f.options()...).Function())
 	}
-	for _, f := range functions {
-		isAggregate, err := py.IsAggregate(ctx, j.host, f.function)
-		if err != nil {
-			return err
+	areAggregates := make([]bool, len(functions))
+	var unloaded []int
+	for i, f := range functions {
+		areAggregates[i], err = py.IsAggregate(ctx, j.host, f.function)
+		if err != nil && (!j.Explain || len(unloaded) == mostGuesses) {
+			return sql.Table{}, err
 		}
-		if isAggregate {
+		if err != nil {
+			unloaded = append(unloaded, i)
+		}
+	}
+	for guess := 0; ; guess++ {
+		for bit, i := range unloaded {
+			areAggregates[i] = guess>>bit&1 == 1
+		}
+		register(catalog, py, functions, areAggregates)
+		table := catalog.Query(c.Query)
+		if guess+1 == 1<<len(unloaded) || table.Err() == nil {
+			return table, nil
+		}
+		if catalog, err = c.catalog(j); err != nil {
+			return sql.Table{}, err
+		}
+	}
+}
+
+// mostGuesses bounds the functions whose kinds are tried in every combination.
+const mostGuesses = 10
+
+func (c *sqlCommand) catalog(j *job) (*sql.Catalog, error) {
+	catalog := sql.NewCatalog().StateTTL(c.StateTTL)
+	if err := c.setZone(catalog); err != nil {
+		return nil, err
+	}
+	return catalog, c.addTables(catalog, j)
+}
+
+func register(catalog *sql.Catalog, py *bridge.Python, functions []call, areAggregates []bool) {
+	for i, f := range functions {
+		if areAggregates[i] {
 			catalog.Aggregate(f.name, py.Aggregate(f.function, f.options()...))
 		} else {
 			catalog.Function(f.name, py.Func(f.function, f.options(bridge.Value("arguments"))...))
 		}
 	}
-	return nil
 }

@@ -40,6 +40,19 @@ type source struct {
 	options []Option
 }
 
+// IsAtRest implements ability.Resting. A pipe gives its bytes only once, and a file that is followed may have none yet.
+func (s source) IsAtRest() bool {
+	settings, err := apply(s.options)
+	if err != nil || settings.follow || s.stream != nil || s.path == "-" {
+		return false
+	}
+	matches, _ := filepath.Glob(s.path) // Opening it reports a bad pattern.
+	return !slices.ContainsFunc(append(matches, s.path), func(path string) bool {
+		info, err := os.Stat(path)
+		return err == nil && !info.Mode().IsRegular() && !info.IsDir()
+	})
+}
+
 // A meter counts the bytes read from a source's files.
 type meter struct {
 	read   atomic.Int64

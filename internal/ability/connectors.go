@@ -16,6 +16,9 @@ type (
 	Recogniser interface{ Recognises(state []byte) bool }
 )
 
+// A Resting source may be one that can be opened and read with no effect. It counts only on the source itself.
+type Resting interface{ IsAtRest() bool }
+
 // These count only on the sink itself, since they say what may be given to it, and a wrapper gets that first.
 type (
 	// A TextWriter may be able to write a value of any type in any column.

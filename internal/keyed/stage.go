@@ -8,6 +8,7 @@ import (
 
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/examination"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/keyed/instances"
 	"github.com/transom/transom/internal/operator"
@@ -54,7 +55,23 @@ func (k *Stage) OpenFunctions(ctx context.Context, work instances.Work, in *arro
 	}
 	var err error
 	k.Instance, k.Args, err = instances.OpenToSpread(ctx, work, in, plan, mostShards)
+	if exam := examination.Of(plan.Host); exam != nil && err == nil {
+		exam.Add(func() examination.Finding { return examination.Finding{Obstacle: k.obstacle(plan)} })
+	}
 	return Config{Keys: plan.Keys, Shards: instances.Shards(k.Instance), Durable: plan.Durable}, err
+}
+
+// obstacle says why the operator takes no more workers, where its runtimes have given no reason.
+func (k *Stage) obstacle(plan aggregate.Plan) string {
+	switch {
+	case plan.Keys.NumFields() == 0:
+		return "it has no key"
+	case k.Env.Shared != nil:
+		return "a Kafka group grows by its processes"
+	case !instances.Spreads(k.Instance):
+		return "it has a function written in Go, or a call with DISTINCT or FILTER"
+	}
+	return ""
 }
 
 // Bind says what Run drives.

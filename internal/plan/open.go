@@ -29,6 +29,8 @@ type Opening struct {
 	Env func(*Node) operator.Env
 	// Succession is nil unless the job resumes.
 	Succession *Succession
+	// SkipsSinks is set if no row will flow.
+	SkipsSinks bool
 }
 
 // Open checks names and types, by opening each operator on the shapes of its inputs. After an error, which it
@@ -56,6 +58,8 @@ func (o *Opened) open(ctx context.Context, node *Node, opening Opening) error {
 	}
 	in := env.Inputs[0]
 	switch {
+	case opening.SkipsSinks && node.Output != nil:
+		return nil
 	case o.Flows(node):
 		ctx = o.withTimesOf(ctx, node.Root())
 	case node.Err != nil || !node.IsEnd():

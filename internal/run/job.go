@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"maps"
 	"sync"
 	"time"
 
@@ -76,16 +77,21 @@ func (j Job) Start(ctx context.Context) error {
 		j.Checkpoints.Bucket = checkpoint.Guard(j.Checkpoints.Bucket)
 	}
 	j.equipHost()
-	if sources := j.Plan.Sources(); len(sources) == 1 && j.Plan.Spelling(sources[0]) != nil {
-		// A part of the plan may lack the step that reads the times.
-		ctx = eventtime.WithSpelling(ctx, *j.Plan.Spelling(sources[0]))
-	}
+	ctx = j.withSpelling(ctx)
 	if driver, found := j.driver(); found {
 		err := panics.Guard(func() error { return driver.Drive(ctx, j) })
 		return cmp.Or(err, j.Host.Close())
 	}
 	j.ownsHost = true
 	return j.Run(ctx)
+}
+
+// withSpelling says how times are read, since a part of the plan may lack the step that reads them.
+func (j Job) withSpelling(ctx context.Context) context.Context {
+	if sources := j.Plan.Sources(); len(sources) == 1 && j.Plan.Spelling(sources[0]) != nil {
+		return eventtime.WithSpelling(ctx, *j.Plan.Spelling(sources[0]))
+	}
+	return ctx
 }
 
 func (j Job) equipHost() {
@@ -114,17 +120,25 @@ func (j Job) driver() (Driver, bool) {
 
 // Explain describes the plan, with nothing opened.
 func (j Job) Explain() (string, error) {
-	if err := j.Plan.Check(); err != nil {
-		return "", err
-	}
-	driver, _ := j.driver()
-	annotator, annotates := driver.(Annotator)
-	if !annotates {
-		return j.Plan.Explain(nil), nil
-	}
-	notes, err := annotator.Annotate(j.Plan)
+	notes, err := j.annotate()
 	if err != nil {
 		return "", err
 	}
 	return j.Plan.Explain(notes), nil
+}
+
+// annotate checks the plan, and returns what its driver has to say of it.
+func (j Job) annotate() (plan.Notes, error) {
+	if err := j.Plan.Check(); err != nil {
+		return nil, err
+	}
+	notes := plan.Notes{}
+	driver, _ := j.driver()
+	annotator, annotates := driver.(Annotator)
+	if !annotates {
+		return notes, nil
+	}
+	added, err := annotator.Annotate(j.Plan)
+	maps.Copy(notes, added)
+	return notes, err
 }

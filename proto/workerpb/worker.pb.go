@@ -627,7 +627,9 @@ type Reply struct {
 	// The answer to OpenAggregate: its slots may move to more workers while it runs.
 	Spreads bool `protobuf:"varint,50,opt,name=spreads,proto3" json:"spreads,omitempty"`
 	// The answer to an Open: a function changes self or a global, so the run must take no more workers.
-	Pins          bool `protobuf:"varint,51,opt,name=pins,proto3" json:"pins,omitempty"`
+	Pins bool `protobuf:"varint,51,opt,name=pins,proto3" json:"pins,omitempty"`
+	// The answer to an Open: why the functions may take no more workers, if they may not.
+	Obstacle      string `protobuf:"bytes,52,opt,name=obstacle,proto3" json:"obstacle,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -821,6 +823,13 @@ func (x *Reply) GetPins() bool {
 		return x.Pins
 	}
 	return false
+}
+
+func (x *Reply) GetObstacle() string {
+	if x != nil {
+		return x.Obstacle
+	}
+	return ""
 }
 
 // Compiled is what the host needs to run a function itself.
@@ -1220,8 +1229,10 @@ type Code struct {
 	Mode       string   `protobuf:"bytes,2,opt,name=mode,proto3" json:"mode,omitempty"`
 	ImportPath []string `protobuf:"bytes,3,rep,name=import_path,json=importPath,proto3" json:"import_path,omitempty"`
 	// The worker's number, and how many there are.
-	Shard         uint32 `protobuf:"varint,4,opt,name=shard,proto3" json:"shard,omitempty"`
-	Shards        uint32 `protobuf:"varint,5,opt,name=shards,proto3" json:"shards,omitempty"`
+	Shard  uint32 `protobuf:"varint,4,opt,name=shard,proto3" json:"shard,omitempty"`
+	Shards uint32 `protobuf:"varint,5,opt,name=shards,proto3" json:"shards,omitempty"`
+	// The functions are only to be described. No row will come, and neither open nor close is called.
+	Examining     bool `protobuf:"varint,50,opt,name=examining,proto3" json:"examining,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1289,6 +1300,13 @@ func (x *Code) GetShards() uint32 {
 		return x.Shards
 	}
 	return 0
+}
+
+func (x *Code) GetExamining() bool {
+	if x != nil {
+		return x.Examining
+	}
+	return false
 }
 
 type Function struct {
@@ -3454,7 +3472,7 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\x05fetch\x18\x1e \x01(\v2\x15.transom.worker.FetchH\x00R\x05fetch\x12\x14\n" +
 	"\x05trace\x18\n" +
 	" \x01(\bR\x05traceB\x06\n" +
-	"\x04kind\"\xe5\b\n" +
+	"\x04kind\"\x81\t\n" +
 	"\x05Reply\x120\n" +
 	"\anotices\x18\x01 \x03(\v2\x16.transom.worker.NoticeR\anotices\x121\n" +
 	"\afailure\x18\x02 \x01(\v2\x17.transom.worker.FailureR\afailure\x120\n" +
@@ -3484,7 +3502,8 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\x06packed\x18! \x03(\fR\x06packed\x12\x14\n" +
 	"\x05fresh\x18\" \x01(\bR\x05fresh\x12\x18\n" +
 	"\aspreads\x182 \x01(\bR\aspreads\x12\x12\n" +
-	"\x04pins\x183 \x01(\bR\x04pins\x1aM\n" +
+	"\x04pins\x183 \x01(\bR\x04pins\x12\x1a\n" +
+	"\bobstacle\x184 \x01(\tR\bobstacle\x1aM\n" +
 	"\tSideEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12*\n" +
 	"\x05value\x18\x02 \x01(\v2\x14.transom.worker.RowsR\x05value:\x028\x01\x1a8\n" +
@@ -3558,14 +3577,15 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\x05Count\x12\x1a\n" +
 	"\bfunction\x18\x01 \x01(\tR\bfunction\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
-	"\x05added\x18\x03 \x01(\x12R\x05added\"\x83\x01\n" +
+	"\x05added\x18\x03 \x01(\x12R\x05added\"\xa1\x01\n" +
 	"\x04Code\x12\x18\n" +
 	"\atargets\x18\x01 \x03(\tR\atargets\x12\x12\n" +
 	"\x04mode\x18\x02 \x01(\tR\x04mode\x12\x1f\n" +
 	"\vimport_path\x18\x03 \x03(\tR\n" +
 	"importPath\x12\x14\n" +
 	"\x05shard\x18\x04 \x01(\rR\x05shard\x12\x16\n" +
-	"\x06shards\x18\x05 \x01(\rR\x06shards\"\x8d\x01\n" +
+	"\x06shards\x18\x05 \x01(\rR\x06shards\x12\x1c\n" +
+	"\texamining\x182 \x01(\bR\texamining\"\x8d\x01\n" +
 	"\bFunction\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12\x16\n" +
 	"\x06target\x18\x02 \x01(\tR\x06target\x12\x1c\n" +

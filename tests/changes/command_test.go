@@ -65,12 +65,13 @@ func TestExplainPrintsThePlanAndTouchesNothing(t *testing.T) {
 	require.Equal(t, `1  source in.csv  [id source]
 2  event time from ts
 3  map function parse, in Python
+     cannot be examined: there is no file absent.py (looked for FOLDER/absent.py)
 4  key by user
 5  window tumbling:5s, in Go  [id counts]
      n = count()
 6  sink out.csv
 7  sink late.csv, from 5 (late)
-`, explained.Stdout)
+`, strings.ReplaceAll(explained.Stdout, f.Path, "FOLDER"))
 	require.Equal(t, "in.csv\n", f.Shell("ls").OK().Stdout)
 
 	require.Equal(t, "k\na\n", f.Shell(`printf 'k\na\n' | (transom run - --key=k --map=absent.py:parse --window=global --agg='n=count()' --explain >/dev/null; cat)`).OK().Stdout)

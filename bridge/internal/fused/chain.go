@@ -55,6 +55,9 @@ type Chain struct {
 	functions []*Function
 	// lent is set if the objects that come out are lent, and isRead if any function reads them then.
 	lent, isRead bool
+	readers      []any
+	// leader is the chain that has absorbed this one, or nil.
+	leader *Chain
 	// readerShards is how many shards read them, as of the latest step. mostReaders is 0 until there has been one.
 	readerShards, mostReaders atomic.Int64
 	// heldBytes is the size of the input whose objects the workers hold.
@@ -116,6 +119,7 @@ func (c *Chain) Absorb(ctx context.Context, next fusion.Chain) (bool, error) {
 			return false, err
 		}
 	}
+	other.leader = c
 	for _, lane := range other.lanes {
 		lane.session.Abandon()
 	}
@@ -148,6 +152,7 @@ func (c *Chain) opening(shard int) (*workerpb.OpenTransform, error) {
 func (c *Chain) Lend(readers []any) bool {
 	c.lent = c.givesObjects() && !slices.ContainsFunc(readers, func(reader any) bool { return !c.workers.Runs(reader) })
 	c.isRead = len(readers) > 0
+	c.readers = readers
 	return c.lent
 }
 

@@ -79,6 +79,7 @@ var (
 	SkipRow                = define("--skip-row", " '%s:%d'", "engine.SkipRow", "(%q, %d)")
 	MaxLiveState           = plain("--max-live-state", "engine.MaxLiveState")
 	MaxWindowsPerRow       = plain("--max-windows-per-row", "engine.MaxWindowsPerRow")
+	NoCompile              = plain("--no-compile", "bridge.NoCompile")
 	Parallelism            = plain("--parallelism", "engine.Parallelism")
 )
 

@@ -86,7 +86,7 @@ func OpenToSpread(ctx context.Context, work Work, input *arrow.Schema, plan aggr
 		return nil, nil, err
 	}
 	most := mostShards / len(shards) * len(shards)
-	if most <= len(shards) || !spreads(shards[0]) {
+	if most <= len(shards) || !Spreads(shards[0]) {
 		return joinShards(shards), args, nil
 	}
 	return newSpreading(work, plan, shards, most), args, nil

@@ -23,8 +23,8 @@ const (
 	allowanceGrows = 8
 )
 
-// spreads reports whether more copies of an instance could share its slots, with no change that a user could see.
-func spreads(instance aggregate.Instance) bool {
+// Spreads reports whether more copies of one shard could share its slots, with no change that a user could see.
+func Spreads(instance aggregate.Instance) bool {
 	return !slices.ContainsFunc(leaves(instance), func(leaf aggregate.Instance) bool {
 		spreader, knows := leaf.(interface{ Spreads() bool })
 		return !knows || !spreader.Spreads()

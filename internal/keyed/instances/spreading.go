@@ -122,7 +122,7 @@ func (s *spreading) consider(ctx context.Context, step *aggregate.Step) error {
 		if !s.pace.isBottleneck() || !s.wouldShare(step) {
 			return nil
 		}
-		if spreads(s.Instance) { // A function that was opened later may have ruled it out.
+		if Spreads(s.Instance) { // A function that was opened later may have ruled it out.
 			s.start(ctx)
 		} else {
 			s.pace = nil

@@ -63,7 +63,7 @@ class Aggregation:
         reply.order_free = all(call.state.order_free for call in self._calls)
         aggregates = [call.state for call in self._calls if call.name]
         spreading = Spreading(aggregates, None if self._window is None else self._window.function)
-        reply.spreads, reply.pins = not spreading.obstacle, spreading.pins
+        reply.spreads, reply.pins, reply.obstacle = not spreading.obstacle, spreading.pins, spreading.obstacle
         if request.compile and request.calls:
             self._describe(reply)
 

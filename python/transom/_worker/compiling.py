@@ -39,17 +39,15 @@ def describe(
     entries: Mapping[str, Entry],
     read: RowReader | None,
     column: ResultColumn | None,
-    *,
-    opened: bool = True,
 ) -> pb.Compiled:
-    """`read` is None for a function with an argument for each column. Unless `opened`, the program must not be run."""
+    """`read` is None for a function with an argument for each column."""
     shape = None if read in (None, single, positional) else function.intake.shape
     records = [shape] if isinstance(shape, type) and is_record_class(shape) else []
     translation = translate(
         {name: method for name, (method, _) in entries.items()},
         owner=function.object,
         records=records,
-        opened=opened,
+        opened=not function.is_examined,
         arguments={name: count for name, (_, count) in entries.items()},
     )
     described = pb.Compiled(argument=_argument(function, read), result=None if column is None else _result(column))
@@ -68,9 +66,7 @@ def describe(
     return described
 
 
-def describe_aggregate(
-    state: Accumulators, columns: int, column: ResultColumn | None, *, opened: bool = True
-) -> pb.Compiled:
+def describe_aggregate(state: Accumulators, columns: int, column: ResultColumn | None) -> pb.Compiled:
     """`column` is None if the results go to a window function. With no `create` or no `add`, there is no program."""
     function = state.function
     if type(state) is Reductions:
@@ -89,7 +85,7 @@ def describe_aggregate(
     for name, (method, count) in methods.items():
         if function.has(method):
             entries[name] = getattr(function.object, method), count
-    described = describe(function, entries, None if style == pb.Compiled.TABLE else state.read, column, opened=opened)
+    described = describe(function, entries, None if style == pb.Compiled.TABLE else state.read, column)
     described.style, described.resets = style, "reset" in entries
     if any(refusal.entry in ("create", "add") for refusal in described.refusals):
         described.program = b""

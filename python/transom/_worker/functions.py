@@ -65,6 +65,10 @@ class UserFunction:
     def is_pandas(self) -> bool:
         return self.declaration is not None and self.declaration.func_type == "pandas"
 
+    @property
+    def is_examined(self) -> bool:
+        return self._code.examining
+
     def has(self, method: str) -> bool:
         return overrides(self.object, method)
 
@@ -133,7 +137,7 @@ class UserFunction:
         return AnnotatedColumn(hint, self.label, chained=chained, lenient=lenient)
 
     def open(self, store: KeyedStore | None = None) -> None:
-        if self.has("open"):
+        if self.has("open") and not self.is_examined:
             context = LocalRuntimeContext(self.label, store, subtask=self._code.shard, parallelism=self._code.shards)
             self._metrics = context.get_metrics_group()
             with calling(self.label, "open"):
@@ -152,7 +156,7 @@ class UserFunction:
                 self._counted[name] = count
 
     def close(self) -> None:
-        if self.has("close"):
+        if self.has("close") and not self.is_examined:
             with calling(self.label, "close"):
                 self.object.close()
 

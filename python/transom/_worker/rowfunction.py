@@ -22,6 +22,7 @@ from transom._worker.functions import UserFunction
 from transom._worker.pickling import duplicate
 from transom._worker.results import AnnotatedColumn, AnnotatedKeys, ResultColumn, build_array, write_columns
 from transom._worker.shapes import RowReader, positional
+from transom._worker.spreading import obstacle_of
 
 METHODS = {
     "map": ["map", "eval", "extract"],
@@ -78,6 +79,8 @@ class RowFunction:
         if request.compile and not self.function.is_pandas:
             reply.compiled.append(self._translate())
         reply.pins = self.effects.changes_globals
+        if not self.effects.spreads or self.function.is_pandas:
+            reply.obstacle = obstacle_of(self.function, self.effects.reason or "it takes whole batches")
         reply.conduct.acts = self.effects.acts
         reply.conduct.takes_time = self.takes_time
         reply.conduct.fuses = not self.function.is_pandas

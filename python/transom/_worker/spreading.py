@@ -27,9 +27,14 @@ class Spreading:
             self._note(window, window.effects(None, ["clear"]))
 
     def _note(self, function: UserFunction, effects: Effects) -> None:
-        self.pins |= effects.changes_globals
+        if effects.changes_globals and not self.pins:  # It is the graver obstacle.
+            self.obstacle, self.pins = "", True
         if not effects.spreads:
             self._object(function, effects.reason)
 
     def _object(self, function: UserFunction, reason: str) -> None:
-        self.obstacle = self.obstacle or f"{function.label} ({reason})"
+        self.obstacle = self.obstacle or obstacle_of(function, reason)
+
+
+def obstacle_of(function: UserFunction, reason: str) -> str:
+    return f"{function.label.rpartition(':')[2]}, {reason}".encode(errors="backslashreplace").decode()

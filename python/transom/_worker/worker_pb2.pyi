@@ -41,7 +41,7 @@ class Request(_message.Message):
     def __init__(self, open_aggregate: _Optional[_Union[OpenAggregate, _Mapping]] = ..., open_transform: _Optional[_Union[OpenTransform, _Mapping]] = ..., step: _Optional[_Union[Step, _Mapping]] = ..., batch: _Optional[_Union[Batch, _Mapping]] = ..., take_snapshot: _Optional[_Union[TakeSnapshot, _Mapping]] = ..., restore: _Optional[_Union[Restore, _Mapping]] = ..., close: _Optional[_Union[Close, _Mapping]] = ..., exit: _Optional[_Union[Exit, _Mapping]] = ..., classify: _Optional[_Union[Classify, _Mapping]] = ..., fetch: _Optional[_Union[Fetch, _Mapping]] = ..., trace: bool = ...) -> None: ...
 
 class Reply(_message.Message):
-    __slots__ = ("notices", "failure", "types", "main", "side", "snapshot", "order_free", "spent", "is_aggregate", "counts", "peak_bytes", "stateful_keys", "time_fields", "compiled", "recalled", "difference", "conduct", "applied", "digest", "packed", "fresh", "spreads", "pins")
+    __slots__ = ("notices", "failure", "types", "main", "side", "snapshot", "order_free", "spent", "is_aggregate", "counts", "peak_bytes", "stateful_keys", "time_fields", "compiled", "recalled", "difference", "conduct", "applied", "digest", "packed", "fresh", "spreads", "pins", "obstacle")
     class SideEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -79,6 +79,7 @@ class Reply(_message.Message):
     FRESH_FIELD_NUMBER: _ClassVar[int]
     SPREADS_FIELD_NUMBER: _ClassVar[int]
     PINS_FIELD_NUMBER: _ClassVar[int]
+    OBSTACLE_FIELD_NUMBER: _ClassVar[int]
     notices: _containers.RepeatedCompositeFieldContainer[Notice]
     failure: Failure
     types: _containers.RepeatedCompositeFieldContainer[ResultType]
@@ -102,7 +103,8 @@ class Reply(_message.Message):
     fresh: bool
     spreads: bool
     pins: bool
-    def __init__(self, notices: _Optional[_Iterable[_Union[Notice, _Mapping]]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., types: _Optional[_Iterable[_Union[ResultType, _Mapping]]] = ..., main: _Optional[_Union[Rows, _Mapping]] = ..., side: _Optional[_Mapping[str, Rows]] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., order_free: bool = ..., spent: _Optional[_Mapping[str, int]] = ..., is_aggregate: bool = ..., counts: _Optional[_Iterable[_Union[Count, _Mapping]]] = ..., peak_bytes: _Optional[int] = ..., stateful_keys: _Optional[int] = ..., time_fields: _Optional[_Iterable[_Union[TimeField, _Mapping]]] = ..., compiled: _Optional[_Iterable[_Union[Compiled, _Mapping]]] = ..., recalled: _Optional[_Iterable[_Union[SlotState, _Mapping]]] = ..., difference: _Optional[_Union[Failure, _Mapping]] = ..., conduct: _Optional[_Union[Conduct, _Mapping]] = ..., applied: _Optional[_Iterable[_Union[Applied, _Mapping]]] = ..., digest: _Optional[int] = ..., packed: _Optional[_Iterable[bytes]] = ..., fresh: bool = ..., spreads: bool = ..., pins: bool = ...) -> None: ...
+    obstacle: str
+    def __init__(self, notices: _Optional[_Iterable[_Union[Notice, _Mapping]]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., types: _Optional[_Iterable[_Union[ResultType, _Mapping]]] = ..., main: _Optional[_Union[Rows, _Mapping]] = ..., side: _Optional[_Mapping[str, Rows]] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., order_free: bool = ..., spent: _Optional[_Mapping[str, int]] = ..., is_aggregate: bool = ..., counts: _Optional[_Iterable[_Union[Count, _Mapping]]] = ..., peak_bytes: _Optional[int] = ..., stateful_keys: _Optional[int] = ..., time_fields: _Optional[_Iterable[_Union[TimeField, _Mapping]]] = ..., compiled: _Optional[_Iterable[_Union[Compiled, _Mapping]]] = ..., recalled: _Optional[_Iterable[_Union[SlotState, _Mapping]]] = ..., difference: _Optional[_Union[Failure, _Mapping]] = ..., conduct: _Optional[_Union[Conduct, _Mapping]] = ..., applied: _Optional[_Iterable[_Union[Applied, _Mapping]]] = ..., digest: _Optional[int] = ..., packed: _Optional[_Iterable[bytes]] = ..., fresh: bool = ..., spreads: bool = ..., pins: bool = ..., obstacle: _Optional[str] = ...) -> None: ...
 
 class Compiled(_message.Message):
     __slots__ = ("program", "refusals", "style", "argument", "result", "resets")
@@ -244,18 +246,20 @@ class Count(_message.Message):
     def __init__(self, function: _Optional[str] = ..., name: _Optional[str] = ..., added: _Optional[int] = ...) -> None: ...
 
 class Code(_message.Message):
-    __slots__ = ("targets", "mode", "import_path", "shard", "shards")
+    __slots__ = ("targets", "mode", "import_path", "shard", "shards", "examining")
     TARGETS_FIELD_NUMBER: _ClassVar[int]
     MODE_FIELD_NUMBER: _ClassVar[int]
     IMPORT_PATH_FIELD_NUMBER: _ClassVar[int]
     SHARD_FIELD_NUMBER: _ClassVar[int]
     SHARDS_FIELD_NUMBER: _ClassVar[int]
+    EXAMINING_FIELD_NUMBER: _ClassVar[int]
     targets: _containers.RepeatedScalarFieldContainer[str]
     mode: str
     import_path: _containers.RepeatedScalarFieldContainer[str]
     shard: int
     shards: int
-    def __init__(self, targets: _Optional[_Iterable[str]] = ..., mode: _Optional[str] = ..., import_path: _Optional[_Iterable[str]] = ..., shard: _Optional[int] = ..., shards: _Optional[int] = ...) -> None: ...
+    examining: bool
+    def __init__(self, targets: _Optional[_Iterable[str]] = ..., mode: _Optional[str] = ..., import_path: _Optional[_Iterable[str]] = ..., shard: _Optional[int] = ..., shards: _Optional[int] = ..., examining: bool = ...) -> None: ...
 
 class Function(_message.Message):
     __slots__ = ("label", "target", "arguments", "output_type", "value")

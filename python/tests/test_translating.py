@@ -37,6 +37,7 @@ def scaled(x, /, by=2, *rest, plus=0):
         "return root(v) + math.pi - sys.maxsize + sys.float_info.max",
         "return Pair(b=v, a=1), Point(v), Child(), Person(v, 2), Row(v), Row(a=v), Row('a')(v)",
         "return Row.of_kind(RowKind.INSERT, a=v), dict(a=v), {'a': [v]}",
+        "return 2**63 - 1, -(2**63)",
         "return scaled(v, plus=1) + scaled(v, 1, 2)",
         "return v in {'a', 'b'} and f'{v}!' or str.lower(v)[1:]",
         "for i in range(3): yield from (v, i)",

@@ -11,7 +11,7 @@ from types import FunctionType, ModuleType
 from transom import _loading
 from transom._compiling.program import Refused, words
 from transom._compiling.survey import ANY, CELL, IMPORTED, OTHER, SELF, VARIABLE, Site, Use
-from transom._compiling.usercode import UserCode
+from transom._compiling.usercode import UserCode, user_code
 
 # The worker calls these itself, and a thread its run.
 _CALLED_BY_OTHERS = words(
@@ -30,7 +30,7 @@ class Changes:
 
     @cached_property
     def code(self) -> UserCode:
-        return UserCode(self._files)
+        return user_code(self._files)
 
     def require_global(self, name: str) -> None:
         self._require(name, "rebind", self._global_stores(name), None)
@@ -66,8 +66,8 @@ class Changes:
 
     def _uses(self, table: str, name: str, *, exactly: bool = False) -> Iterator[Use]:
         for survey in self.code.surveys.values():
-            aliases = [alias for alias, origin in survey.imported.items() if origin == name != alias]
-            for spelling in (name, *(aliases if table == "loads" else ()), *(() if exactly else (ANY,))):
+            aliases = survey.aliases.get(name, ()) if table == "loads" else ()
+            for spelling in (name, *aliases, *(() if exactly else (ANY,))):
                 yield from getattr(survey, table).get(spelling, ())
 
     def _global_stores(self, name: str) -> Iterator[Use]:

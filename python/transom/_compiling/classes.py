@@ -93,8 +93,10 @@ def _object_fields(cls: type) -> list[str]:
         init = vars(base).get("__init__")
         if not isinstance(init, FunctionType):
             continue
-        tree, class_name = definition_of(init.__code__)
-        stores = [each for each in ast.walk(tree) if isinstance(each, ast.Attribute) and type(each.ctx) is ast.Store]
+        tree, class_name, source = definition_of(init.__code__)
+        stores = [
+            each for each in source.inside(tree) if isinstance(each, ast.Attribute) and type(each.ctx) is ast.Store
+        ]
         for store in sorted(stores, key=lambda each: (each.lineno, each.col_offset)):
             if isinstance(store.value, ast.Name) and (store.value.id,) == init.__code__.co_varnames[:1]:
                 fields[mangled(store.attr, class_name)] = None

@@ -5,8 +5,6 @@ from __future__ import annotations
 import abc
 import ast
 import operator
-from collections.abc import Iterator
-from contextlib import contextmanager
 from types import FunctionType, MethodType
 from typing import Any
 
@@ -20,7 +18,7 @@ _BINARY = {**_ARITHMETIC, ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^", ast.
 _UNARY = {ast.USub: "-", ast.UAdd: "+", ast.Not: "not", ast.Invert: "~"}
 _ORDERINGS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _COMPARISONS = {**_ORDERINGS, ast.In: "in", ast.NotIn: "not in", ast.Is: "is", ast.IsNot: "is not"}
-_FOLDED = {"+": operator.add, "-": operator.sub, "*": operator.mul, "**": operator.pow}
+_FOLDED = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Pow: operator.pow}
 _CONSTRUCTS = {
     **dict.fromkeys(("ListComp", "SetComp", "DictComp"), "a comprehension"),
     **dict.fromkeys(("Lambda", "FunctionDef", "AsyncFunctionDef"), "a nested function"),
@@ -38,7 +36,7 @@ _CONSTRUCTS = {
 UNSET = node("none")
 
 _SINGLETONS = ("none", "true", "false")
-_LARGEST_CONSTANT = 100_000
+_LARGEST_CONSTANT, _LARGEST_EXPONENT = 100_000, 1000
 
 
 class Context:
@@ -65,22 +63,20 @@ class Expressions(abc.ABC):
     @abc.abstractmethod
     def apply(self, callee: Known, args: list[Node], keywords: dict[str, Node]) -> Node: ...
 
-    @contextmanager
-    def at(self, tree: ast.expr | ast.stmt) -> Iterator[None]:
-        try:
-            yield
-        except Refused as refused:
-            if self.function is not None:
-                refused.locate(self.function.__code__.co_filename, tree.lineno)
-            raise
+    def locate(self, refused: Refused, tree: ast.expr | ast.stmt) -> None:
+        if self.function is not None:
+            refused.locate(self.function.__code__.co_filename, tree.lineno)
 
     def expression(self, tree: ast.expr) -> Node:
-        with self.at(tree):
+        try:
             return self.value(self.resolve(tree))
+        except Refused as refused:
+            self.locate(refused, tree)
+            raise
 
     def resolve(self, tree: ast.expr) -> Known | Node:
         """What a name or an attribute is known to be, or else the code that works the expression out."""
-        with self.at(tree):
+        try:
             if isinstance(tree, ast.Name):
                 return self._name(tree)
             if isinstance(tree, ast.Attribute):
@@ -88,14 +84,16 @@ class Expressions(abc.ABC):
             if isinstance(tree, ast.Constant):
                 return Known(tree.value, "a literal")
             return self.call(tree) if isinstance(tree, ast.Call) else self._computed(tree)
+        except Refused as refused:
+            self.locate(refused, tree)
+            raise
 
     def value(self, found: Known | Node) -> Node:
         if not isinstance(found, Known):
             return found
         if found.value is UNOPENED:
             return UNSET
-        made = self._literal(found.value, found.name)
-        return made if scalar(found.value) else self.program.constant(made)
+        return scalar(found.value) or self.program.constant(self._literal(found.value, found.name))
 
     def slot(self, name: str) -> int:
         return self.slots.setdefault(name, len(self.slots))
@@ -164,7 +162,7 @@ class Expressions(abc.ABC):
             return node("new", *fields, n=record_of(kind, self.program).number)
         raise Refused(f"{name} holds a {kind.__name__}, which is not compiled as a value")
 
-    def _computed(self, tree: ast.expr) -> Node:
+    def _computed(self, tree: ast.expr) -> Known | Node:
         if isinstance(tree, (ast.Tuple, ast.List)):
             return self.sequence(type(tree).__name__.lower(), [self.expression(each) for each in tree.elts])
         if isinstance(tree, ast.Dict):
@@ -208,17 +206,20 @@ class Expressions(abc.ABC):
         bounds = (node("none") if bound is None else self.expression(bound) for bound in (key.lower, key.upper))
         return node("slice", holder, *bounds)
 
-    def _binary(self, tree: ast.BinOp) -> Node:
-        left, right = self.expression(tree.left), self.expression(tree.right)
-        symbol = self.operator_of(tree.op, left, right)
-        if left["op"] == right["op"] == "int" and symbol in _FOLDED and (symbol != "**" or int(right["s"]) < 64):
-            return self._literal(_FOLDED[symbol](int(left["s"]), int(right["s"])), "")
-        return node("binary", left, right, s=symbol)
+    def _binary(self, tree: ast.BinOp) -> Known | Node:
+        found = [self.resolve(tree.left), self.resolve(tree.right)]
+        ints = [each.value for each in found if isinstance(each, Known) and type(each.value) is int]
+        fold = _FOLDED.get(type(tree.op))
+        # So 2**63 - 1 is compiled, though a part of it is too large.
+        if len(ints) == 2 and fold is not None and (fold is not operator.pow or 0 <= ints[1] <= _LARGEST_EXPONENT):
+            return Known(fold(*ints), "a literal")
+        left, right = map(self.value, found)
+        return node("binary", left, right, s=self.operator_of(tree.op, left, right))
 
-    def _unary(self, tree: ast.UnaryOp) -> Node:
+    def _unary(self, tree: ast.UnaryOp) -> Known | Node:
         found = self.resolve(tree.operand)
         if isinstance(tree.op, ast.USub) and isinstance(found, Known) and type(found.value) in (int, float):
-            return self._literal(-found.value, "")
+            return Known(-found.value, "a literal")
         return node("unary", self.value(found), s=_UNARY[type(tree.op)])
 
     def _comparison(self, tree: ast.Compare) -> Node:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 Node = dict[str, Any]
@@ -55,10 +55,11 @@ def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-def walk(root: Node) -> Iterator[Node]:
-    yield root
-    for child in root.get("args", ()):
-        yield from walk(child)
+def walk(root: Node) -> list[Node]:
+    found = [root]
+    for each in found:
+        found += each.get("args", ())
+    return found
 
 
 class Program:
@@ -100,7 +101,7 @@ class Program:
         for each in walk(root):
             if each["op"] == "call" and self.functions[each["n"]]["stores"]:
                 return True
-            if any(map(_is_in_container, _targets(each))):
+            if each["op"] in ("assign", "update", "for") and any(map(_is_in_container, _targets(each))):
                 return True
         return False
 
@@ -115,10 +116,8 @@ def _number(table: list[Node], entry: Node) -> int:
 
 
 def _targets(statement: Node) -> list[Node]:
-    args: list[Node] = statement.get("args", [])
-    if statement["op"] == "assign":
-        return args[1:]
-    return args[:1] if statement["op"] in ("update", "for") else []
+    args: list[Node] = statement["args"]
+    return args[1:] if statement["op"] == "assign" else args[:1]
 
 
 def _is_in_container(target: Node) -> bool:

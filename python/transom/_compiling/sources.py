@@ -18,6 +18,11 @@ from transom._compiling.program import Refused
 Function = Union[ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda]
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 
+_BRANCHING = frozenset(
+    kind
+    for kind in vars(ast).values()
+    if isinstance(kind, type) and issubclass(kind, ast.AST) and (kind._fields or issubclass(kind, (ast.stmt, ast.expr)))
+)
 _MEANINGFUL_FLAGS = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS | inspect.CO_GENERATOR | inspect.CO_COROUTINE
 
 
@@ -25,6 +30,7 @@ class Definition(NamedTuple):
     tree: Function
     # The innermost class around it, which its private names are mangled with.
     class_name: str
+    source: Source
 
 
 class Source:
@@ -36,6 +42,8 @@ class Source:
             warnings.simplefilter("ignore")
             self.tree = ast.parse(file.read(), path)
         self._by_line: dict[int, list[Definition]] = {}
+        # The nodes directly inside each node, but for operators and the like. Names and literals are not keys.
+        self.children: dict[ast.AST, list[ast.AST]] = {}
         self._imports: list[ast.stmt] = []
         self._index(self.tree, "", at_top=True)
 
@@ -50,15 +58,24 @@ class Source:
                     return candidate
         return None
 
+    def inside(self, tree: ast.AST) -> list[ast.AST]:
+        """The nodes at any depth."""
+        found = list(self.children[tree])
+        for each in found:
+            found += self.children.get(each, ())
+        return found
+
     def _index(self, parent: ast.AST, class_name: str, *, at_top: bool) -> None:
-        for child in ast.iter_child_nodes(parent):
+        children = self.children[parent] = _children(parent)
+        for child in children:
             if isinstance(child, FUNCTIONS):
                 first = min(each.lineno for each in [child, *getattr(child, "decorator_list", ())])
-                self._by_line.setdefault(first, []).append(Definition(child, class_name))
+                self._by_line.setdefault(first, []).append(Definition(child, class_name, self))
                 self._index(child, class_name, at_top=False)
             elif isinstance(child, ast.ClassDef):
                 self._index(child, child.name, at_top=False)
             elif isinstance(child, (ast.Import, ast.ImportFrom)):
+                self.children[child] = list(child.names)
                 if at_top and getattr(child, "module", "") != "__future__":
                     self._imports.append(child)
             elif not isinstance(child, (ast.Name, ast.Constant)):
@@ -92,6 +109,17 @@ def mangled(name: str, class_name: str) -> str:
 @lru_cache(512)
 def _parsed(path: str, modified: float, _size: int) -> Source:
     return Source(path, modified)
+
+
+def _children(parent: ast.AST) -> list[ast.AST]:
+    """Much quicker than ast.iter_child_nodes."""
+    children: list[Any] = []
+    for value in vars(parent).values():
+        if type(value) is list:
+            children += [each for each in value if type(each) in _BRANCHING]
+        elif type(value) in _BRANCHING:
+            children.append(value)
+    return children
 
 
 def _recompiled(candidate: Definition, like: CodeType, imports: list[ast.stmt]) -> Iterator[CodeType]:

@@ -13,7 +13,7 @@ from transom._compiling.calls import UNBOUND, Calls, parameters_of
 from transom._compiling.expressions import UNSET, Context, not_compiled
 from transom._compiling.known import Known
 from transom._compiling.program import Node, Refused, node
-from transom._compiling.sources import Function, definition_of, mangled
+from transom._compiling.sources import Definition, definition_of, mangled
 
 _LONGEST_RANGE = 1000
 
@@ -27,13 +27,14 @@ class Body(Calls):
             self.program.helpers[key] = translated(self.context, function, receiver, None)
         return self.program.helpers[key]
 
-    def whole(self, tree: Function, receiver: object, given: int | None) -> int:
+    def whole(self, definition: Definition, receiver: object, given: int | None) -> int:
         """An entry is `given` that many positional arguments, and a helper one for each parameter."""
         assert self.function is not None
         flags, parameters = self.function.__code__.co_flags, parameters_of(self.function)
+        tree, inner = definition.tree, definition.source.inside(definition.tree)
         if isinstance(tree, ast.AsyncFunctionDef):
             raise Refused("it is async")
-        self._stored = [each.id for each in ast.walk(tree) if isinstance(each, ast.Name) and _is_store(each)]
+        self._stored = [each.id for each in inner if isinstance(each, ast.Name) and _is_store(each)]
         self._top: Sequence[ast.AST] = () if isinstance(tree, ast.Lambda) else tree.body
         if receiver is not UNBOUND:
             if not self.function.__code__.co_argcount or parameters[0].name in self._stored:
@@ -74,8 +75,11 @@ class Body(Calls):
     def _statements(self, trees: Sequence[ast.stmt]) -> list[Node]:
         made = []
         for tree in trees:
-            with self.at(tree):
+            try:
                 made += self._statement(tree)
+            except Refused as refused:
+                self.locate(refused, tree)
+                raise
         return made
 
     def _block(self, trees: Sequence[ast.stmt]) -> Node:
@@ -210,8 +214,8 @@ def translated(context: Context, function: FunctionType, receiver: object, given
     code = function.__code__
     context.in_progress.append(function)
     try:
-        tree, class_name = definition_of(code)
-        return Body(context, function, class_name).whole(tree, receiver, given)
+        found = definition_of(code)
+        return Body(context, function, found.class_name).whole(found, receiver, given)
     except Refused as refused:
         refused.locate(code.co_filename, code.co_firstlineno)
         raise

@@ -58,21 +58,23 @@ class Survey:
         self.imports: set[tuple[int, str]] = set()
         # The names that imports bind, each with the name that it has where it comes from.
         self.imported: dict[str, str] = {}
+        # The other names that each is imported as.
+        self.aliases: dict[str, list[str]] = defaultdict(list)
         # The names and dotted names whose values are handed on whole.
         self.passed: set[str] = set()
         self.finds_modules = False
-        self._file = source.path
+        self._source = source
         self._functions: set[str] = set()
         self._parents: dict[ast.AST, ast.AST] = {}
-        for parent in ast.walk(source.tree):
-            for child in ast.iter_child_nodes(parent):
+        for parent, children in source.children.items():
+            for child in children:
                 self._parents[child] = parent
             if isinstance(parent, (ast.Import, ast.ImportFrom)):
                 self._note_import(parent)
             elif isinstance(parent, ast.FunctionDef):
                 self._functions.add(parent.name)
         for statement in source.tree.body:
-            self._visit(statement, _Scope(Site(self._file)))
+            self._visit(statement, _Scope(Site(source.path)))
         self._parents.clear()
 
     def _note_import(self, statement: ast.Import | ast.ImportFrom) -> None:
@@ -80,6 +82,8 @@ class Survey:
         for alias in statement.names:
             self.imports.add((getattr(statement, "level", 0), f"{origin}.{alias.name}" if origin else alias.name))
             self.imported[alias.asname or alias.name.partition(".")[0]] = alias.name
+            if alias.asname:
+                self.aliases[alias.name].append(alias.asname)
 
     def _visit(self, tree: ast.AST, scope: _Scope) -> None:
         if isinstance(tree, ast.Name):
@@ -96,13 +100,15 @@ class Survey:
                     self._store(name, tree, scope, VARIABLE if isinstance(tree, ast.Global) else CELL)
         elif isinstance(tree, ast.ClassDef):
             scope = scope.inside_class(tree.name)
-        for child in ast.iter_child_nodes(tree):
+        for child in self._source.children.get(tree, ()):
             self._visit(child, scope)
 
     def _function(self, tree: Function, around: _Scope) -> None:
         for outside in [tree.args, *getattr(tree, "decorator_list", ())]:
             self._visit(outside, around)
-        scope = around.inside_function(tree, is_method=isinstance(self._parents[tree], ast.ClassDef))
+        scope = around.inside_function(
+            tree, self._source.inside(tree), is_method=isinstance(self._parents[tree], ast.ClassDef)
+        )
         for name in scope.unsettled:
             self._store(name, tree, scope, CELL)
         for statement in [tree.body] if isinstance(tree, ast.Lambda) else tree.body:
@@ -218,13 +224,14 @@ class _Scope(NamedTuple):
     def inside_class(self, name: str) -> _Scope:
         return self._replace(class_name=name, self_name="")
 
-    def inside_function(self, tree: Function, *, is_method: bool) -> _Scope:
-        inner = list(ast.walk(tree))[1:]
+    def inside_function(self, tree: Function, inner: list[ast.AST], *, is_method: bool) -> _Scope:
         kinds = set(map(type, inner))
         stored = {each.id for each in inner if isinstance(each, ast.Name) and not isinstance(each.ctx, ast.Load)}
-        params = {each.arg for each in ast.walk(tree.args) if isinstance(each, ast.arg)}
-        named = {getattr(each, "asname", None) or getattr(each, "name", None) or "" for each in inner}
-        shared = {name for each in inner if isinstance(each, (ast.Global, ast.Nonlocal)) for name in each.names}
+        params = {each.arg for each in ast.iter_child_nodes(tree.args) if isinstance(each, ast.arg)}
+        named, shared = set(), set()
+        if ast.Global in kinds or ast.Nonlocal in kinds:
+            named = {getattr(each, "asname", None) or getattr(each, "name", None) or "" for each in inner}
+            shared = {name for each in inner if isinstance(each, (ast.Global, ast.Nonlocal)) for name in each.names}
         nests = not kinds.isdisjoint((*FUNCTIONS, ast.ClassDef))
         resumes = isinstance(tree, ast.AsyncFunctionDef) or not kinds.isdisjoint((ast.Yield, ast.YieldFrom))
         decorators = set(map(_dotted, getattr(tree, "decorator_list", ())))

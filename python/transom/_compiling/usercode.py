@@ -63,6 +63,16 @@ class UserCode:
                 files.extend(_files_of_import(file, level, name))
 
 
+def user_code(files: Iterable[str]) -> UserCode:
+    """The same for each of a job's functions, until another module is loaded."""
+    return _user_code(frozenset(files), tuple(map(id, list(sys.modules.values()))), tuple(_loading.announced()))
+
+
+@lru_cache(8)
+def _user_code(files: frozenset[str], _modules: tuple[int, ...], _targets: tuple[str, ...]) -> UserCode:
+    return UserCode(files)
+
+
 @lru_cache(512)
 def _is_stale(module: ModuleType, source: Source) -> bool:
     """Whether a function or a method of the module is no longer in its file."""

@@ -102,8 +102,7 @@ func quickSum(a, b Value) (sum uint64, ok bool) {
 func add(m *Machine, a, b Value) Value {
 	switch {
 	case a.isInt() && b.isInt():
-		sum := a.Int() + b.Int()
-		return intIf(sum, (sum^a.Int())&(sum^b.Int()) >= 0)
+		return intIf(sum(a.Int(), b.Int()))
 	case a.isNumber() && b.isNumber():
 		return computed(float64(a.asFloat() + b.asFloat()))
 	case a.kind == KindStr && b.kind == KindStr:
@@ -115,8 +114,7 @@ func add(m *Machine, a, b Value) Value {
 func subtract(_ *Machine, a, b Value) Value {
 	switch {
 	case a.isInt() && b.isInt():
-		difference := a.Int() - b.Int()
-		return intIf(difference, (a.Int()^b.Int())&(a.Int()^difference) >= 0)
+		return intIf(difference(a.Int(), b.Int()))
 	case a.isNumber() && b.isNumber():
 		return computed(float64(a.asFloat() - b.asFloat()))
 	}
@@ -136,6 +134,11 @@ func multiply(m *Machine, a, b Value) Value {
 	}
 	return leave()
 }
+
+// sum, difference and product are not ok if they overflow.
+func sum(a, b int64) (int64, bool) { return a + b, ((a+b)^a)&((a+b)^b) >= 0 }
+
+func difference(a, b int64) (int64, bool) { return a - b, (a^b)&((a-b)^a) >= 0 }
 
 func product(a, b int64) (int64, bool) {
 	high, low := bits.Mul64(uint64(a), uint64(b))

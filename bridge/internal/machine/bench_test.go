@@ -13,7 +13,8 @@ const order = `{"id": "o123456", "user": "u1234", "price": 123.45, "quantity": 3
 // jobs runs the functions of testdata/jobs.py.
 type jobs struct {
 	*Machine
-	heap *Heap
+	heap     *Heap
+	shortcut bool // whether adders try an Updater
 }
 
 var jobsProgram *Program
@@ -24,7 +25,7 @@ func loadJobs(t testing.TB) jobs {
 		require.NoError(t, err)
 		jobsProgram = program
 	}
-	return jobs{New(jobsProgram), NewHeap()}
+	return jobs{Machine: New(jobsProgram), heap: NewHeap()}
 }
 
 func (j jobs) call(name string, args ...Value) (Value, bool) {
@@ -41,8 +42,11 @@ func (j jobs) adder(name string, row, empty Value) (func(slot int) bool, *Store)
 	for slot := range benchSlots {
 		store.Put(slot, empty)
 	}
-	mark := heap.Mark()
+	mark, updater, args := heap.Mark(), NewUpdater(jobsProgram, entry, store, Signature{}), []Value{row}
 	return func(slot int) bool {
+		if j.shortcut && updater.Update(slot, args) {
+			return true
+		}
 		heap.Rewind(mark)
 		accumulator, _ := store.Get(heap, slot)
 		result, ok := m.Call(heap, entry, row, accumulator)
@@ -80,14 +84,17 @@ func measure(b *testing.B, step func(int) bool) {
 	}
 }
 
-func BenchmarkAverage(b *testing.B) {
-	add, _ := loadJobs(b).averager()
-	measure(b, add)
+func measureAdder(b *testing.B, adder func(jobs) (func(int) bool, *Store)) {
+	j := loadJobs(b)
+	for _, name := range []string{"call", "updater"} {
+		j.shortcut = name == "updater"
+		add, _ := adder(j)
+		b.Run(name, func(b *testing.B) { measure(b, add) })
+	}
 }
 
-func BenchmarkSummary(b *testing.B) {
-	add, _ := loadJobs(b).summarizer()
-	measure(b, add)
-}
+func BenchmarkAverage(b *testing.B) { measureAdder(b, jobs.averager) }
+
+func BenchmarkSummary(b *testing.B) { measureAdder(b, jobs.summarizer) }
 
 func BenchmarkParse(b *testing.B) { measure(b, loadJobs(b).parser()) }

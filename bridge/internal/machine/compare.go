@@ -234,18 +234,24 @@ func orderNumbers(a, b Value) relation {
 	}
 	x, y := a.asFloat(), b.asFloat()
 	switch {
-	case x < y:
-		return less
-	case x > y:
-		return greater
-	case x != y:
-		return unordered
-	case a.kind == b.kind:
-		return equal
+	case x != y || a.kind == b.kind:
+		return orderFloats(x, y)
 	case a.kind == KindFloat:
 		return bySign(-compareToRounded(b.Int(), x))
 	}
 	return bySign(compareToRounded(a.Int(), y))
+}
+
+func orderFloats(x, y float64) relation {
+	switch {
+	case x < y:
+		return less
+	case x > y:
+		return greater
+	case x == y:
+		return equal
+	}
+	return unordered
 }
 
 // compareToRounded compares an int with the float to which it rounds.

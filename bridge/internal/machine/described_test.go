@@ -10,7 +10,7 @@ import (
 	. "github.com/transom/transom/bridge/internal/machine"
 )
 
-// described is every bit and type of a value, as testdata/oracle.py writes it.
+// described is every bit and type of a value, as testdata/describing.py writes it.
 type described struct {
 	Type  string      `json:"type"`
 	Text  string      `json:"text,omitempty"`
@@ -45,6 +45,8 @@ func describe(v Value) described {
 
 // classTable makes one Class for each name and list of fields.
 type classTable map[string]*Class
+
+func (c classTable) add(class *Class) { c[class.Name+" "+strings.Join(class.Fields, " ")] = class }
 
 func (c classTable) of(d described) *Class {
 	name := d.Text + " " + strings.Join(d.Keys, " ")

@@ -31,6 +31,8 @@ func identical(a, b string) bool {
 	return unsafe.StringData(a) == unsafe.StringData(b) && len(a) == len(b)
 }
 
+func sameName(a, b string) bool { return identical(a, b) || a == b }
+
 func sameKeys(a, b []string) bool {
 	if len(a) != len(b) {
 		return false
@@ -39,7 +41,7 @@ func sameKeys(a, b []string) bool {
 		return true
 	}
 	for i := range a {
-		if !identical(a[i], b[i]) && a[i] != b[i] {
+		if !sameName(a[i], b[i]) {
 			return false
 		}
 	}

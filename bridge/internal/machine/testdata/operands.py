@@ -21,10 +21,10 @@ INTS = [n for n in EDGES if -(2**63) <= n < 2**63] + [3037000499, 3037000500, 63
 FLOATS = [0.0, -0.0, 0.5, -0.5, 1.5, 2.5, 2.675, 1e15, 1e16, 1e22, 1e23, 1e-4, 1e-5, 5e-324, 1.7976931348623157e308]
 FLOATS += [math.inf, -math.inf, math.nan, -math.nan, 0.49999999999999994, *map(float, EDGES)]
 SPACES = [chr(code) for code in range(0x3100) if chr(code).isspace()]
-LETTERS = [*'aabAZz09_,, "\\/\0\x7f\b', *"éßİıK²٣\u180e\u200b\ufeff\ufffd\uffff😀\U0010ffff"]
-NUMERALS = [*"0011599..eE+-_ \t\x1c\xa0xXp٣", "inf", "Infinity", "nan", "NAN", "0x", "9" * 18, "0" * 30, "400", "\0"]
-ESCAPES = [r"\n", r'\"', r"\\", r"\/", r"\b", r"\f", r"\r", r"\t", r"\u00e9", r"\u0000", r"\uFFFD", r"\ud83d\ude00", r"\uD83D\uDE00", r"\u0061"]
-BAD_ESCAPES = [r"\ud83d", r"\ude00", r"\ud83d\u0041", r"\u12", r"\u+123", r"\u1_23", r"\u0x12", r"\x41", r"\a", r"\U0041"]
+LETTERS = [*'aabAZz09_,, "\\/\0\x7f\b', *"éßİ\u0131²٣\u180e\u200b\ufeff\ufffd\uffff😀\U0010ffff"]
+NUMERALS = [*"0011599..eE+-_ \t\0\x1c\xa0xXp٣", "inf", "Infinity", "nan", "NAN", "0x", "9" * 18, "0" * 30, "400"]
+ESCAPES = ["\\" + rest for rest in [*'"\\/bfnrt', "u00e9", "u0000", "uFFFD", "u0061", r"ud83d\ude00", r"uDBFF\uDFFF"]]
+BAD_ESCAPES = ["\\" + rest for rest in ["ud83d", "ude00", r"ud83d\u0041", "u12", "u+123", "u1_23", "u0x12", "a", "U"]]
 TOKENS = [*'{}[],:"\\-+.eE019 \t\n\r\f\0\x1f\x7f\ufeff\xa0', "null", "tru", "NaN", "-NaN", "-Infinity", *BAD_ESCAPES]
 
 

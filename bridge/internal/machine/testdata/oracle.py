@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import dataclasses
 import importlib
 import json
-import struct
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import functions
+from describing import described
 from operands import operands, rng
 
 from transom._compiling import translate
 from transom._worker.jsontext import to_json
-from transom.row import Row
 
 COMPARISONS = ["==", "!=", "<", "<=", ">", ">="]
 MATH = ["sqrt", "floor", "ceil", "trunc", "fabs", "isnan", "isinf", "isfinite"]
@@ -77,27 +75,6 @@ def entries(folder: Path) -> dict[str, tuple[Callable[..., Any], str]]:
     found = {f"{text} of {letters}": (module[f"f{i}"], letters) for i, (letters, text) in enumerate(listed)}
     named = {name: each for name, each in vars(functions).items() if "_" in name.strip("_")}
     return {**found, **{name: (each, name.rpartition("_")[2]) for name, each in named.items()}}
-
-
-def described(value: Any) -> dict[str, Any]:
-    """Every bit and type of a value."""
-    kind = type(value)
-    if kind is float:
-        return {"type": "float", "text": str(struct.unpack("<Q", struct.pack("<d", value))[0])}
-    if value is None or kind in (bool, int, str):
-        return {"type": kind.__name__, "text": str(value)}
-    if kind in (tuple, list):
-        return {"type": kind.__name__, "items": [described(item) for item in value]}
-    if kind is dict:
-        keys = [key if type(key) is str else f"no str: {key}" for key in value]
-        return {"type": "dict", "keys": keys, "items": [described(item) for item in value.values()]}
-    if isinstance(value, (Row, tuple)):
-        keys, items = getattr(value, "_fields", ()), list(value)
-        name = {"Row": "row", "Columns": "columns", "Pair": "namedtuple"}[kind.__name__]
-    else:
-        keys, items = list(vars(value)), list(vars(value).values())
-        name = "dataclass" if dataclasses.is_dataclass(value) else "object"
-    return {"type": name, "text": kind.__name__, "keys": keys, "items": [described(item) for item in items]}
 
 
 def call(name: str, function: Callable[..., Any], letters: str, ordinary: bool) -> dict[str, Any]:

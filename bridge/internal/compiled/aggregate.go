@@ -196,6 +196,8 @@ func (a *instance) runAtHome(op aggregate.Op, slot aggregate.Slot, operand uint3
 	switch {
 	case !a.canTry(op, slot, operand):
 		return false
+	case a.home.takeShortcut(op, slot, operand):
+		return true
 	case empties(op):
 		a.home.clear(slot)
 		return true

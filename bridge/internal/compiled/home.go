@@ -16,6 +16,8 @@ type home struct {
 	pickles pickle.Writer
 	// spare is the rest of a block of memory that small pickles share.
 	spare []byte
+
+	adding, retracting shortcut
 }
 
 func newHome(functions []*methods) *home {
@@ -23,6 +25,8 @@ func newHome(functions []*methods) *home {
 	for _, function := range functions {
 		h.calls = append(h.calls, &call{methods: function, heap: h.heap})
 	}
+	h.adding = newShortcut(h.calls, func(c *call) method { return c.add })
+	h.retracting = newShortcut(h.calls, func(c *call) method { return c.retract })
 	return h
 }
 

@@ -173,6 +173,9 @@ func (h *home) copyFrom(other *home, from, to aggregate.Slot) bool {
 
 // outcome applies an operation, and describes what it has made.
 func (h *home) outcome(op aggregate.Op, slot aggregate.Slot, operand uint32) (*workerpb.Outcome, bool) {
+	if h.takeShortcut(op, slot, operand) {
+		return &workerpb.Outcome{Accumulators: h.export(slot).Accumulators}, true
+	}
 	outcome := &workerpb.Outcome{}
 	if empties(op) {
 		h.clear(slot)

@@ -2,7 +2,7 @@
 // answer is not certain, a call leaves: it gives no result, and the caller takes the row to the worker.
 //
 // A program becomes a tree of closures. An operation that leaves gives the unset Value, and so does every operation
-// that is given it.
+// that is given it. A Store keeps accumulators flat, and an Updater changes those of numbers where they lie.
 package machine
 
 // The budget bounds the time and memory of one call. A byte that is made or scanned costs 1.
@@ -59,7 +59,7 @@ func (m *Machine) Call(heap *Heap, entry Entry, args ...Value) (result Value, ok
 
 func (f *function) enter(args []Value) {
 	locals := f.locals
-	for i := range args {
+	for i := range args { //nolint:staticcheck // For so few, copy is slower.
 		locals[i] = args[i]
 	}
 	for i := len(args); i < len(locals); i++ {

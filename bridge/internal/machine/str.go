@@ -79,8 +79,9 @@ func (m *Machine) concatenate(values []Value) Value {
 	if len(values) == 1 && values[0].kind == KindStr {
 		return values[0]
 	}
-	text, ok := m.text[:0], true
+	text := m.text[:0]
 	for _, v := range values {
+		var ok bool
 		text, ok = AppendStr(text, v)
 		if !ok || len(text) > m.fuel {
 			return leave()

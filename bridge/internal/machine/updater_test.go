@@ -53,7 +53,6 @@ func TestAnUpdaterGivesCPythonsAccumulatorOrDoesNothing(t *testing.T) {
 	}
 	require.NotEmpty(t, trials)
 	for name, trial := range trials {
-		t.Log(name, trial.updated, trial.calls)
 		require.Greater(t, trial.updated, trial.calls/4, name)
 	}
 }

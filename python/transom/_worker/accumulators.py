@@ -31,6 +31,8 @@ class Accumulators:
     # Whether a result of None, as a window's only one, gives no row.
     omits_none = False
     can_retract = can_merge = True
+    # Cleared by the warning of a lost accumulator, and by a failure, which loses one too.
+    warns = True
     # Whether it takes its arguments only as Arrow's columns.
     needs_columns = False
 
@@ -149,7 +151,7 @@ class StreamAccumulators(Accumulators):
         self.read = function.reader(args)
         self.get_result = function.object.get_result
         # Flags the slots whose add was given an accumulator.
-        self._given, self._warned = bytearray(), False
+        self._given = bytearray()
 
     def reserve(self, slot_count: int) -> None:
         super().reserve(slot_count)
@@ -220,8 +222,8 @@ class StreamAccumulators(Accumulators):
         return accumulator
 
     def _warn_of_loss(self) -> None:
-        if not self._warned:
-            self._warned = True
+        if self.warns:
+            self.warns = False
             _log.warning(
                 "%s: add was given an accumulator and returned None, which empties the window; is a return missing?",
                 self.label,

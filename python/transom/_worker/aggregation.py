@@ -158,6 +158,7 @@ class Aggregation:
             except BaseException as error:
                 # Working out the position only now keeps a counter out of the loops.
                 left = sum(1 for _ in slots)
+                state.warns = False
                 method = method_of(ops[-left - 1] if ops else ADD, state)
                 raise blame(error, state.label, method, first - left - 1) from None
 

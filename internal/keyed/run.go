@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/panics"
 	"github.com/transom/transom/internal/fusion"
 )
 
@@ -32,14 +35,10 @@ type dispatched struct {
 // Run applies the steps that produce dispatches, with several in flight. It fills in the key, window and
 // row of a function's failure.
 func Run(ctx context.Context, instance aggregate.Instance, store Ledger, produce func(context.Context, Dispatch) error) error {
+	// An instance that works in the host does so within Apply, and the operator meanwhile builds the next step.
+	built := make(chan dispatched, 1)
 	start := func(ctx context.Context, handOn func(dispatched) error) error {
-		return produce(ctx, func(step *aggregate.Step, origin flow.Origin, deliver Deliver) error {
-			wait := aggregate.Done(aggregate.Results{}, nil)
-			if step != nil && step.Len() > 0 {
-				wait = instance.Apply(ctx, step)
-			}
-			return handOn(dispatched{step, origin, wait, deliver})
-		})
+		return applyEach(ctx, instance, built, handOn)
 	}
 	var failed dispatched
 	collect := func(ctx context.Context, work dispatched) error {
@@ -53,13 +52,41 @@ func Run(ctx context.Context, instance aggregate.Instance, store Ledger, produce
 		}
 		return work.deliver(ctx, results)
 	}
-	err := flow.Overlap(ctx, start, collect)
-	// Both goroutines have ended, so the store can be read.
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(panics.Guarded(func() error {
+		defer close(built)
+		return produce(ctx, func(step *aggregate.Step, origin flow.Origin, deliver Deliver) error {
+			return flow.Send(ctx, built, dispatched{step: step, origin: origin, deliver: deliver})
+		})
+	}))
+	group.Go(func() error { return flow.Overlap(ctx, start, collect) })
+	err := group.Wait()
+	// The goroutines have ended, so the store can be read.
 	failure, ok := errors.AsType[*aggregate.Error](err)
 	if ok && failure.Position >= 0 && failed.step != nil {
 		failed.locate(ctx, failure, store)
 	}
 	return err
+}
+
+func applyEach(ctx context.Context, instance aggregate.Instance, built <-chan dispatched, handOn func(dispatched) error) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case work, isOpen := <-built:
+			if !isOpen {
+				return nil
+			}
+			work.wait = aggregate.Done(aggregate.Results{}, nil)
+			if work.step != nil && work.step.Len() > 0 {
+				work.wait = instance.Apply(ctx, work.step)
+			}
+			if err := handOn(work); err != nil {
+				return err
+			}
+		}
+	}
 }
 
 func (d dispatched) locate(ctx context.Context, failure *aggregate.Error, store Ledger) {

@@ -10,7 +10,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from transom._effects import catalog
-from transom._effects.heap import CACHE, TooLarge, library_name
+from transom._effects.heap import CACHE, library_name
 from transom._effects.library import Library
 from transom._effects.objects import ABSENT, class_attribute
 from transom._effects.sources import Definition, Sources, definitions
@@ -30,13 +30,10 @@ from transom._effects.values import (
     union,
 )
 
-_MOST_CALLS = 20_000
-
 
 class Calls(Library):
     def __init__(self, sources: Sources) -> None:
         super().__init__(sources)
-        self._calls = 0
         self._under_way: set[Hashable] = set()
 
     def run(self, function: Inner | types.FunctionType, node: Definition, arguments: Arguments) -> Value:
@@ -45,9 +42,7 @@ class Calls(Library):
     def call(self, callee: Value, arguments: Arguments) -> Value:
         results = []
         for thing in callee:
-            self._calls += 1
-            if self._calls > _MOST_CALLS:
-                raise TooLarge
+            self.spend(2)
             key = (thing, self.site, arguments.all())
             if key not in self._under_way:  # A library may be given a function that leads back to it.
                 self._under_way.add(key)

@@ -39,7 +39,7 @@ def find(table: dict[str, _T], name: str) -> _T | None:
 ACTIONS = _table(
     {
         Level.NONE: "os.fspath posix.fspath io.StringIO io.BytesIO urllib.parse sys.intern uuid.UUID uuid.uuid3 "
-        "uuid.uuid5 logging.getLogger posixpath.join posixpath.basename posixpath.dirname posixpath.splitext",
+        "uuid.uuid5 posixpath.join posixpath.basename posixpath.dirname posixpath.splitext",
         Level.LOOKS: "time posixpath genericpath os.path os.getenv os.environ os._Environ os.listdir posix.listdir "
         "pathlib glob platform",
         Level.SHOWS: "print input breakpoint id exit quit sitebuiltins logging loguru structlog warnings traceback "
@@ -58,8 +58,8 @@ ACTIONS_BY_WORD = _table(
     {
         Level.LOOKS: "now utcnow today current_processing_time read_text read_bytes read_csv read_json read_parquet "
         "read_table loadtxt genfromtxt fromfile load exists is_file is_dir iterdir",
-        Level.SHOWS: "write_text write_bytes touch mkdir unlink rmdir symlink_to chmod to_csv to_parquet to_pickle "
-        "to_sql tofile save savez savetxt savefig write_table sample shuffle rvs get_index_of_this_subtask "
+        Level.SHOWS: "write_text write_bytes touch mkdir unlink rename rmdir symlink_to chmod to_csv to_parquet "
+        "to_pickle to_sql tofile save savez savetxt savefig write_table sample shuffle rvs get_index_of_this_subtask "
         "get_number_of_parallel_subtasks get_max_number_of_parallel_subtasks get_task_name_with_subtasks",
     }
 )
@@ -85,14 +85,14 @@ FUNCTIONS = _table(
         "calendar zoneinfo decimal fractions uuid ipaddress re json.dumps pickle.dumps struct.pack struct.calcsize "
         "bisect.bisect bisect.bisect_left bisect.bisect_right gzip.compress gzip.decompress posixpath os.path "
         "os.getenv os.getpid posix.getpid urllib.parse logging.info logging.debug logging.warning logging.error "
-        "numpy.mean numpy.std numpy.var numpy.isnan numpy.float64 numpy.int64 dateutil.parser",
+        "logging.Logger numpy.mean numpy.std numpy.var numpy.isnan numpy.float64 numpy.int64 dateutil.parser",
         Gives.FLAT: "re.findall re.split bytearray hashlib hmac struct.unpack textwrap.wrap array.array",
         Gives.FRESH: "json.loads json.load orjson ujson pickle.loads ast.literal_eval copy.deepcopy csv.reader "
         "csv.DictReader urllib.parse.parse_qs urllib.parse.parse_qsl dataclasses.asdict dataclasses.astuple "
         "dataclasses.fields numpy.array numpy.zeros numpy.ones io.StringIO io.BytesIO io.open open",
-        Gives.COPY: "list tuple set frozenset sorted reversed iter filter copy.copy collections.deque heapq.nlargest "
+        Gives.COPY: "list tuple set frozenset sorted reversed iter filter collections.deque heapq.nlargest "
         "heapq.nsmallest itertools.islice",
-        Gives.REGROUPED: "dict zip enumerate map itertools collections.Counter collections.OrderedDict "
+        Gives.REGROUPED: "copy.copy dict zip enumerate map itertools collections.Counter collections.OrderedDict "
         "collections.defaultdict",
         Gives.WRAPPER: "transom.row transom.window transom.time transom.types transom.functions.OutputTag "
         "types.SimpleNamespace dataclasses.replace functools.partial itertools.repeat operator.itemgetter "

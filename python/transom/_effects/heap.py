@@ -20,7 +20,8 @@ CACHE = type(functools.lru_cache(len))
 ROUTINES = (types.FunctionType, types.BuiltinFunctionType, types.MethodType, types.MethodDescriptorType, CACHE)
 _SINGLE = (*ROUTINES, type, types.ModuleType, functools.partial)
 _CONTAINERS = (dict, list, set, frozenset, tuple, collections.deque, types.MappingProxyType)
-_MOST_THINGS = 5000
+# A survey gives up after this many steps, which take about a tenth of a second.
+_MOST_STEPS = 30_000
 
 
 class TooLarge(Exception):
@@ -46,11 +47,16 @@ class Heap:
         # Whether something mutable was put where it outlives the call, and is followed no further.
         self.leaks = False
         self._things: dict[Hashable, Any] = {}
+        self._steps = 0
+
+    def spend(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps > _MOST_STEPS:
+            raise TooLarge
 
     def intern(self, key: Hashable, make: Callable[[], _T]) -> _T:
         if key not in self._things:
-            if len(self._things) > _MOST_THINGS:
-                raise TooLarge
+            self.spend(1)
             self._things[key] = make()
         thing: _T = self._things[key]
         return thing
@@ -87,6 +93,7 @@ class Heap:
 
     def parts(self, thing: Thing) -> Value:
         """The members and attributes of a thing."""
+        self.spend(1)
         if isinstance(thing, Live):
             if thing.parts is None:
                 thing.parts = self._live_parts(thing)
@@ -103,7 +110,9 @@ class Heap:
             return one(self.hidden) if any(each.dtype.hasobject for each in thing.objects) else IMMUTABLE
         if not (issubclass(kind, _CONTAINERS) or self.sources.has_class(kind) or kind.__module__ == "transom.row"):
             return one(self.hidden)
-        inside = [each for each in gc.get_referents(*thing.objects) if each is not kind]
+        inside = gc.get_referents(*thing.objects)
+        if self.sources.has_class(kind):
+            inside = [each for each in inside if each is not kind]
         # Another function may fill a container that is empty now.
         is_unfilled = kind in (dict, list) and not all(thing.objects) and not thing.own
         return self.live(inside, own=thing.own) | (one(self.hidden) if is_unfilled else IMMUTABLE)

@@ -29,6 +29,8 @@ class Library(Objects):
             return self._use_keyed_state()
         if holder in _BUILT_IN_TYPES and word != "fromkeys":
             return self._call_unbound(word, arguments)
+        if name == "logging.getLogger":
+            return self.named("logging.Logger")
         if name == "type":
             return self.type_of(arguments.first())
         if name == "vars" and arguments.positional:

@@ -101,6 +101,8 @@ class Objects(Heap):
     def _attribute(self, thing: Thing, name: str) -> Value:
         if isinstance(thing, Named):
             return self.named(f"{thing.name}.{name}")
+        if isinstance(thing, Method):  # It stands beside the field of that name, which is what is being used.
+            return IMMUTABLE
         if isinstance(thing, Code):
             return one(self.hidden)
         if isinstance(thing, Live):
@@ -179,7 +181,7 @@ class Objects(Heap):
             return self.live([found])
         if self.sources.has_class(type(found)) or self.is_users(found):
             return self.doubt(f"it uses the descriptor {type(found).__name__}")
-        return self.parts(receiver)
+        return IMMUTABLE if callable(found) else self.parts(receiver)
 
     def _bound(self, function: Any, receiver: Thing) -> Value:
         (thing,) = self.live([function])

@@ -21,6 +21,10 @@ def say(text):
     print(text)
 
 
+class Name(str):
+    """A row may be one, and its inherited methods are no code of the user's."""
+
+
 class Loud:
     @property
     def volume(self):
@@ -37,6 +41,10 @@ def prints_in_a_property(row):  # may: show
 
 def logs(row):  # may: show
     LOG.info("%s", row)
+
+
+def logs_to_a_new_logger(row):  # may: show
+    logging.getLogger("rows").info("%s", row)
 
 
 def writes_to_a_stream(row):  # may: state
@@ -87,6 +95,10 @@ def reads_the_date(row):  # may: look
 
 def parses_a_date(row):  # may: nothing
     return datetime.datetime.fromisoformat(row).timestamp()
+
+
+def uses_fields_named_like_methods(row):  # may: nothing
+    return row.title.lower(), row.date.year + row.count
 
 
 def sleeps(row):  # may: look

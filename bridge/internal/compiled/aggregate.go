@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/proto/workerpb"
@@ -81,7 +80,7 @@ func NewAggregate(worker Worker, plan aggregate.Plan, described []*workerpb.Comp
 	if !a.windowed {
 		a.results = newColumns(described, worker.Schema())
 	}
-	return a, nil
+	return &overlapped{instance: a}, nil
 }
 
 func newColumns(described []*workerpb.Compiled, schema *arrow.Schema) (columns []*Results) {
@@ -147,95 +146,6 @@ func countRows(step *aggregate.Step) (rows int) {
 		}
 	}
 	return rows
-}
-
-func (a *instance) run(ctx context.Context, step *aggregate.Step) error {
-	// A compiled call is bounded, but a step may have many.
-	const betweenLooks = 1024
-	for run := range step.Runs() {
-		if run.Op > aggregate.OpMergeCopy {
-			return fmt.Errorf("a compiled aggregate does not know operation %d", run.Op)
-		}
-		if a.sampler.isDue(run.Op, len(run.Slots)) {
-			err := a.sample(ctx, step, run)
-			if err != nil {
-				return err
-			}
-		}
-		if readsRow(run.Op) {
-			a.ledger.step.rows += len(run.Slots)
-		}
-		for i, slot := range run.Slots {
-			if (run.First+i)%betweenLooks == 0 && ctx.Err() != nil {
-				return context.Cause(ctx)
-			}
-			a.slotCount = max(a.slotCount, slot+1)
-			if !a.runAtHome(run.Op, slot, run.Operands[i]) {
-				a.forward(run.First+i, run.Op, slot, run.Operands[i])
-			}
-		}
-	}
-	return nil
-}
-
-// canTry reports whether an operation is the host's, unless it leaves.
-func (a *instance) canTry(op aggregate.Op, slot aggregate.Slot, operand uint32) bool {
-	switch {
-	case a.retiring, a.away.has(slot):
-		return false
-	case isMerge(op):
-		return !a.away.has(operand) && slot != operand
-	case op == aggregate.OpEmit:
-		return a.results != nil
-	}
-	return op != aggregate.OpFree || !a.windowed
-}
-
-// runAtHome has no effect unless it is ok.
-func (a *instance) runAtHome(op aggregate.Op, slot aggregate.Slot, operand uint32) (ok bool) {
-	switch {
-	case !a.canTry(op, slot, operand):
-		return false
-	case a.home.takeShortcut(op, slot, operand):
-		return true
-	case empties(op):
-		a.home.clear(slot)
-		return true
-	case !a.home.evaluate(op, slot, operand):
-		return false
-	case op == aggregate.OpEmit && !(a.omitsNone && isNone(a.home.calls[0].emitted)):
-		return a.addRow(slot, operand)
-	}
-	return a.home.commit(op, slot, operand)
-}
-
-// addRow completes an emit that the calls have worked out.
-func (a *instance) addRow(slot aggregate.Slot, firing uint32) bool {
-	ok := true
-	for i, c := range a.home.calls {
-		ok = ok && a.results[i].Append(c.emitted)
-	}
-	if ok && a.home.commit(aggregate.OpEmit, slot, firing) {
-		a.firings = append(a.firings, firing)
-		return true
-	}
-	for _, column := range a.results {
-		column.Truncate(len(a.firings))
-	}
-	return false
-}
-
-func (a *instance) takeRows() aggregate.Rows {
-	if len(a.firings) == 0 {
-		return aggregate.Rows{}
-	}
-	columns := make([]arrow.Array, len(a.results))
-	for i, column := range a.results {
-		columns[i] = column.Take()
-	}
-	firings := a.firings
-	a.firings = make([]uint32, 0, len(firings)+len(firings)/8)
-	return aggregate.Rows{Record: array.NewRecord(a.Schema(), columns, int64(len(firings))), Firings: firings}
 }
 
 func (a *instance) Close(ctx context.Context) error {

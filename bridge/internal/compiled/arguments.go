@@ -90,24 +90,25 @@ func (a *Arguments) Bind(args arrow.Record) {
 // Append appends a row's arguments, which it builds in the heap. They may point into the record.
 // It is not ok if the row leaves.
 func (a *Arguments) Append(to []machine.Value, heap *machine.Heap, row int) ([]machine.Value, bool) {
-	if a.shape == workerpb.Argument_SINGLE {
-		value, ok := a.readers[0](heap, row)
+	if a.Count() == 1 {
+		value, ok := a.only(heap, row)
 		return append(to, value), ok
 	}
-	if !readRow(heap, a.readers, row, a.values) {
-		return to, false
-	}
-	var value machine.Value
-	var ok bool
+	ok := readRow(heap, a.readers, row, a.values)
+	return append(to, a.values...), ok
+}
+
+// only returns the argument of a function that has one.
+func (a *Arguments) only(heap *machine.Heap, row int) (machine.Value, bool) {
 	switch {
+	case a.plain == nil && !a.reshapes:
+		return a.readers[0](heap, row)
+	case !readRow(heap, a.readers, row, a.values):
+		return machine.Value{}, false
 	case a.reshapes:
-		value, ok = a.reshape(heap, a.values[0])
-	case a.plain != nil:
-		value, ok = a.plain(heap, a.values, a.absentIn(row))
-	default:
-		return append(to, a.values...), true
+		return a.reshape(heap, a.values[0])
 	}
-	return append(to, value), ok
+	return a.plain(heap, a.values, a.absentIn(row))
 }
 
 // absentIn returns a flag for each column, or nil if the row lacks none.

@@ -68,8 +68,7 @@ func (c *call) invoke(m *method, args ...machine.Value) (machine.Value, bool) {
 	if !m.exists {
 		return machine.Value{}, false
 	}
-	c.args = append(c.args[:0], args...)
-	return c.Machine.Call(c.heap, m.Entry, c.args...)
+	return c.Machine.Call(c.heap, m.Entry, args...)
 }
 
 // orNew returns the accumulator, or a new one in place of None.
@@ -97,6 +96,18 @@ func (c *call) evaluate(op aggregate.Op, slot aggregate.Slot, operand uint32) (o
 	return ok
 }
 
+// addAlone evaluates and commits an add, which no other call has a part in.
+func (c *call) addAlone(slot aggregate.Slot, row int) bool {
+	c.heap.Rewind(machine.Mark{})
+	c.gives = false
+	next, ok := c.update(&c.add, slot, row)
+	if ok && !c.gives && !isNone(next) {
+		return c.store.Put(int(slot), next)
+	}
+	c.next = next
+	return ok && c.commit(slot)
+}
+
 // update adds or retracts a row.
 func (c *call) update(m *method, slot aggregate.Slot, row int) (machine.Value, bool) {
 	accumulator, ok := c.store.Get(c.heap, int(slot))
@@ -106,23 +117,31 @@ func (c *call) update(m *method, slot aggregate.Slot, row int) (machine.Value, b
 	if !ok || !m.exists {
 		return machine.Value{}, false
 	}
-	if c.style == workerpb.Compiled_STREAM {
-		c.args, ok = c.Arguments.Append(c.args[:0], c.heap, row)
-		c.args = append(c.args, accumulator)
-	} else {
-		c.args, ok = c.Arguments.Append(append(c.args[:0], accumulator), c.heap, row)
+	if c.style == workerpb.Compiled_TABLE && c.Arguments.Count() != 1 {
+		return accumulator, c.spread(m, accumulator, row)
 	}
-	if !ok {
-		return machine.Value{}, false
-	}
-	if c.style == workerpb.Compiled_REDUCE && isNone(accumulator) {
-		return c.args[1], true
-	}
-	returned, ok := c.Machine.Call(c.heap, m.Entry, c.args...)
-	if c.style == workerpb.Compiled_TABLE {
+	value, ok := c.Arguments.only(c.heap, row)
+	switch {
+	case !ok:
+		return value, false
+	case c.style == workerpb.Compiled_STREAM:
+		return c.Machine.Call(c.heap, m.Entry, value, accumulator)
+	case c.style == workerpb.Compiled_TABLE:
+		_, ok = c.Machine.Call(c.heap, m.Entry, accumulator, value)
 		return accumulator, ok
+	case isNone(accumulator):
+		return value, true
 	}
-	return returned, ok
+	return c.Machine.Call(c.heap, m.Entry, accumulator, value)
+}
+
+// spread calls a method with an argument for each column.
+func (c *call) spread(m *method, accumulator machine.Value, row int) (ok bool) {
+	c.args, ok = c.Arguments.Append(append(c.args[:0], accumulator), c.heap, row)
+	if ok {
+		_, ok = c.Machine.Call(c.heap, m.Entry, c.args...)
+	}
+	return ok
 }
 
 // first gives a method the accumulator of an empty slot. If an add has lost one, it is for the worker to warn.

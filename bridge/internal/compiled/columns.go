@@ -88,7 +88,8 @@ func (c *cellReader) presentValues(column arrow.Array) columnReader {
 	case *array.LargeString:
 		return texts(column.Value)
 	case *array.Dictionary:
-		entries := c.column(column.Dictionary())
+		// Its method Dictionary writes to the column, which others may be reading.
+		entries := c.column(array.MakeFromData(column.Data().Dictionary()))
 		return func(heap *machine.Heap, row int) (machine.Value, bool) {
 			return entries(heap, column.GetValueIndex(row))
 		}

@@ -224,8 +224,10 @@ VALUES = [
     *[None, True, False, 0, -1, 127, 128, 255, 256, 2**31, 2**53, 2**53 + 1, -(2**63), 2**64],
     *[0.0, -0.0, 1.0, 0.1, 1e300, 2.0**53, 2.0**63, float("inf"), float("nan")],
     *["", "text", 'é"\n\x7f😀', "NaN", "\ud800", b"bytes"],
-    *[(), (1, "a"), [1, 2], (1.5, None), (True, 2.0), ((1, 2), "é\x7f😀"), ["NaN"], [float("inf")], [[1], [None]], [1, "a"]],
-    *[{}, {"name": "n", "max_temp": 2}, {"MaxTemp": 3, "Name": None, "more": 1}, {"x": 1, "y": [2]}, {"a": 1, "b": 2}, {1: 2}],
+    *[(), (1, "a"), [1, 2], (1.5, None), (True, 2.0), ((1, 2), "é\x7f😀")],
+    *[["NaN"], [float("inf")], [[1], [None]], [1, "a"]],
+    *[{}, {"name": "n", "max_temp": 2}, {"MaxTemp": 3, "Name": None, "more": 1}],
+    *[{"x": 1, "y": [2]}, {"a": 1, "b": 2}, {1: 2}],
     *[{"Sensor ID": "s"}, {"sensor_id": "s", "temp": None, "é": 1}],
     *[Row(1, "a"), Row(Name="n", MaxTemp=4), Row(p=5, q="q"), Point(6, "y"), Reading("s"), Plain()],
 ]

@@ -41,8 +41,11 @@ def with_attribute(value):
     return value
 
 
-EDGES = [sign * 2**bits + step for bits in (0, 7, 8, 16, 31, 32, 39, 40, 56, 62) for sign in (1, -1) for step in (-1, 0)]
-SCALARS = [None, True, False, 2**63 - 1, -(2**63), *EDGES, 0.0, -0.0, 1e308, float("nan"), float("-inf"), "", "a", "é😀\0"]
+EDGES = [
+    sign * 2**bits + step for bits in (0, 7, 8, 16, 31, 32, 39, 40, 56, 62) for sign in (1, -1) for step in (-1, 0)
+]
+SCALARS = [None, True, False, 2**63 - 1, -(2**63), *EDGES, "", "a", "é😀\0"]
+SCALARS += [0.0, -0.0, 1e308, float("nan"), float("-inf")]
 CONTAINERS = [
     *[kind(range(length)) for kind in (tuple, list) for length in range(6)],
     "long" * 100,

@@ -63,7 +63,8 @@ func (m *Monitor) Stats() Stats {
 		now.Splits[name] = SplitStats(split)
 	}
 	for name, count := range tallies.Counted {
-		switch function := name[0]; name[1] {
+		function := name[0]
+		switch name[1] {
 		case stats.CompiledRows:
 			fellBack := tallies.Counted[[2]string{function, stats.FallbackRows}]
 			now.Fallback[function] = float64(fellBack) / float64(max(count+fellBack, 1))

@@ -57,7 +57,7 @@ func (r *Results) append(v machine.Value) (ok bool) {
 		return isCertain && column.fit(machine.Bool(truth))
 	case r.capture == workerpb.Result_FIT:
 		// Beside a misfit, the worker gives such a float a pickle.
-		return !(r.annotated && isNonFinite(v)) && column.fit(v)
+		return (!r.annotated || !isNonFinite(v)) && column.fit(v)
 	case v.Kind() == machine.KindNone:
 		column.appendNull()
 		return true

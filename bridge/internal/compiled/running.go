@@ -89,7 +89,7 @@ func (a *instance) runAtHome(op aggregate.Op, slot aggregate.Slot, operand uint3
 		return true
 	case !a.home.evaluate(op, slot, operand):
 		return false
-	case op == aggregate.OpEmit && !(a.omitsNone && isNone(a.home.calls[0].emitted)):
+	case op == aggregate.OpEmit && (!a.omitsNone || !isNone(a.home.calls[0].emitted)):
 		return a.addRow(slot, operand)
 	}
 	return a.home.commit(op, slot, operand)

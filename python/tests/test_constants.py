@@ -56,6 +56,7 @@ def test_a_global(job, rest, line):
         ("    def other(self): return len(vars(self))", 0),
         ("    def other(self): self.n += 1", 5),
         ("    def other(self): del self.n", 5),
+        ("    class Other:\n        def bump(self): self.n += 1\n    bump = Other.bump", 6),
         ("    def other(self): type(self).n = 2", 5),
         ("    def other(self): setattr(self, 'n', 2)", 5),
         ("    def other(self): self.__init__()", 6),
@@ -110,6 +111,21 @@ def test_what_open_would_set_is_taken_for_a_constant(job):
             self.count.inc()  # inc is not compiled
     """
     job.check(source, opened=False)
+
+
+@pytest.mark.parametrize(("other", "is_changed"), [("self.table.get(v)", False), ("self.table.pop(v)", True)])
+def test_a_container_that_open_fills(job, other, is_changed):
+    source = f"""
+    class F:
+        def open(self, context):
+            self.table = dict()
+            self.table["a"] = 1
+        def map(self, v):
+            return self.table[v]{"  # table is not a constant: job.py:9 may change or share it" * is_changed}
+        def other(self, v):
+            return {other}
+    """
+    job.check(source)
 
 
 def test_a_container_that_is_changed_under_another_name(job):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from types import FunctionType, ModuleType
 
 from transom import _loading
@@ -154,8 +154,16 @@ class Changes:
         return sharers <= 1
 
 
-def _class_names(holder: object) -> set[str]:
-    return {each.__name__ for each in (holder if isinstance(holder, type) else type(holder)).__mro__}
+def _class_names(holder: object) -> frozenset[str]:
+    return _names_of(holder if isinstance(holder, type) else type(holder))
+
+
+@lru_cache(512)
+def _names_of(cls: type) -> frozenset[str]:
+    """The class, its bases, and the classes that they borrow methods from."""
+    methods = (each for base in cls.__mro__ for each in vars(base).values() if type(each) is FunctionType)
+    lenders = {each.__qualname__.rpartition(".")[0].rpartition(".")[2] for each in methods}
+    return frozenset(lenders.union(base.__name__ for base in cls.__mro__))
 
 
 def _may_reach(use: Use, holder: object) -> bool:

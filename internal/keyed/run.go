@@ -8,8 +8,8 @@ import (
 
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/flow"
-	"github.com/transom/transom/internal/panics"
 	"github.com/transom/transom/internal/fusion"
+	"github.com/transom/transom/internal/panics"
 )
 
 // A Deliver takes the results of a step. It runs beside the operator, and so must not use its Store.

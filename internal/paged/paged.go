@@ -2,7 +2,8 @@
 // A slice would leave copies of itself behind, and hold up to twice the room that it uses.
 package paged
 
-const pageSize = 1 << 9
+// pageSize makes a page of strings large enough to be allocated exactly.
+const pageSize = 1 << 11
 
 // An Array is empty at first.
 type Array[T any] struct {

@@ -78,9 +78,6 @@ func (r *Results) append(v machine.Value) (ok bool) {
 	return ok && len(column.data) <= maxColumnBytes
 }
 
-// AppendNull adds a null.
-func (r *Results) AppendNull() { r.column.appendNull() }
-
 // Len returns the number of values so far.
 func (r *Results) Len() int { return r.column.length }
 

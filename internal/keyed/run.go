@@ -52,14 +52,14 @@ func Run(ctx context.Context, instance aggregate.Instance, store Ledger, produce
 		}
 		return work.deliver(ctx, results)
 	}
-	group, ctx := errgroup.WithContext(ctx)
+	group, running := errgroup.WithContext(ctx)
 	group.Go(panics.Guarded(func() error {
 		defer close(built)
-		return produce(ctx, func(step *aggregate.Step, origin flow.Origin, deliver Deliver) error {
-			return flow.Send(ctx, built, dispatched{step: step, origin: origin, deliver: deliver})
+		return produce(running, func(step *aggregate.Step, origin flow.Origin, deliver Deliver) error {
+			return flow.Send(running, built, dispatched{step: step, origin: origin, deliver: deliver})
 		})
 	}))
-	group.Go(func() error { return flow.Overlap(ctx, start, collect) })
+	group.Go(func() error { return flow.Overlap(running, start, collect) })
 	err := group.Wait()
 	// The goroutines have ended, so the store can be read.
 	failure, ok := errors.AsType[*aggregate.Error](err)

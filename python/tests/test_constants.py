@@ -81,6 +81,7 @@ def test_an_attribute_of_any_name_may_replace_the_method_itself(job, change):
         ("{'a': [1]}", "N[v][0]", "def other():\n return sorted(N['a'])", ""),
         ("{'a', 'b'}", "v in N", "SAME = N", ""),
         ("(1, (2, 3))", "N", "SAME = [N]", ""),
+        ("[1]", "N[0]", "circle = [N]\ncircle.append(circle)\ndel circle", ""),
         ("[0, 0]", "N", "", "job.py:4 may change or share it"),
         ("{'a': [1]}", "N[v]", "", "job.py:4 may change or share it"),
         ("{'a': [1]}", "dict(N)", "", "job.py:4 may change or share it"),

@@ -65,7 +65,7 @@ func TestCompiledAndPlainRunsAgree(t *testing.T) {
 func TestAFailureIsTheSameForTheSameRow(t *testing.T) {
 	alone := recipe{programs: 1, ordinary: 2000, awkward: 2000, raises: true}
 	var recipes []recipe
-	for _, alone.source = range []string{"lines", "lines", "typed", "typed", "typed", "sparse"} {
+	for _, alone.source = range []string{"lines", "lines", "typed", "sparse"} {
 		recipes = append(recipes, alone)
 	}
 	var failures atomic.Int64

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import abc
 import builtins
+import gc
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from types import FunctionType, MemberDescriptorType, MethodDescriptorType, MethodType, ModuleType, SimpleNamespace
@@ -134,7 +135,9 @@ class Reader:
         for each, its_holder in names:
             self.changes.require_contents(each, its_holder, depth)
 
-        if _references(read) > len(names) or _shares_a_part(read()):
+        if _is_shared(read, len(names)):
+            gc.collect()  # What holds it may be garbage.
+        if _is_shared(read, len(names)):
             raise Refused(f"{name} is not a constant: something else holds it, and may change it")
         return _copied(read())
 
@@ -173,6 +176,10 @@ def _mutable_depth(value: Any, room: int) -> int:
         return 0
     below = max((_mutable_depth(part, room - 1) for part in _parts(value)), default=0)
     return below + 1 if below or type(value) in _MUTABLE else 0
+
+
+def _is_shared(read: Callable[[], Any], holders: int) -> bool:
+    return _references(read) > holders or _shares_a_part(read())
 
 
 def _references(read: Callable[[], Any]) -> int:

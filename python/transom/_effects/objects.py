@@ -59,6 +59,7 @@ class Objects(Heap):
         self._set_up: dict[tuple[Thing, str], set[Thing]] = {}
         # The things whose implicit methods this reading has followed.
         self.met: set[Thing] = set()
+        self._known_hooks: dict[int, list[str]] = {}
 
     def call(self, callee: Value, arguments: Arguments) -> Value:
         raise NotImplementedError
@@ -200,13 +201,14 @@ class Objects(Heap):
                     hooks += [found.fset, found.fdel]
                 elif hasattr(found, "__set__"):
                     self.bind(found, thing, kind)
-                self.call(self.live(filter(self.is_users, hooks)), Arguments([one(thing)], loose=kept))
+                if hooks:
+                    self.call(self.live(filter(self.is_users, hooks)), Arguments([one(thing)], loose=kept))
 
     def _hooks(self, kind: type) -> list[str]:
-        bases = [base for base in kind.__mro__ if self.sources.has_class(base)]
-        return [
-            name for base in bases for name, found in vars(base).items() if name[:2] == "__" and self.is_users(found)
-        ]
+        if id(kind) not in self._known_hooks:
+            members = (each for base in kind.__mro__ if self.sources.has_class(base) for each in vars(base).items())
+            self._known_hooks[id(kind)] = [name for name, found in members if name[:2] == "__" and self.is_users(found)]
+        return self._known_hooks[id(kind)]
 
     def meet(self, value: Value) -> Value:
         """Follow the methods that operators and libraries may call on these things, which then hold the results."""

@@ -12,7 +12,7 @@ from records import KINDS, MUTABLE, Record
 PRELUDE = f'''import collections, dataclasses, json, math, typing
 from math import sqrt as root
 from pyflink.common import Row, RowKind
-from pyflink.datastream import ProcessWindowFunction
+from pyflink.datastream import Function, ProcessWindowFunction
 
 @dataclasses.dataclass
 class Reading:
@@ -138,9 +138,9 @@ class Program:
         for signature, body in methods:
             members += [f"def {signature}:", *indented(body)]
         if self.rng.random() < 0.2:
-            self.lines += [f"class Base{name}:", *indented(members), f"class {name}(Base{name}):", "    pass"]
+            self.lines += [f"class Base{name}(Function):", *indented(members), f"class {name}(Base{name}):", "    pass"]
         else:
-            self.lines += [f"class {name}:", *indented(members)]
+            self.lines += [f"class {name}(Function):", *indented(members)]
 
     def _new_record(self, kinds: list[str], fields: dict[str, str]) -> Record:
         record = Record(self.rng, self.rng.choice(kinds), self._name("Record"), fields)

@@ -4,6 +4,7 @@ import copy
 import dataclasses
 import importlib.util
 import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -21,6 +22,17 @@ CASES = [
 ]
 IMPLIED = {"doubt": "state share change reuse", "state": "show", "show": "look"}
 POSITIONS = {"accumulate": 1, "add": 0, "reduce": 1, "map": 0, "process": 2, "__call__": 0}
+SETTINGS = """
+import uuid
+def draw(): return uuid.uuid4().hex
+def stamp(run=draw()): return run
+RUN = draw()
+LIMIT = 5
+class Run:
+    shared = draw()
+    limit = 5
+    def __init__(self): self.own = draw()
+"""
 
 
 @pytest.fixture
@@ -83,6 +95,44 @@ def test_the_samples_change_their_argument_exactly_where_they_say(load, path, na
     given = copy.deepcopy(row)
     getattr(load(path), name)(given)
     assert (given != row) == ("change" in marks)
+
+
+@pytest.mark.parametrize(("path", "name", "marks"), [case for case in CASES if case.values[0].stem == "iterators"])
+def test_the_samples_change_their_earlier_items_exactly_where_they_say(load, path, name, marks):
+    function = getattr(load(path), name)
+    as_given = [copy.deepcopy(item) for item in function({"tags": ["y", "x"]})]
+    assert (list(function({"tags": ["y", "x"]})) != as_given) == ("reuse" in marks)
+
+
+@pytest.mark.parametrize(
+    ("head", "use"),
+    [
+        ("from settings import RUN as R", "R"),
+        ("from settings import *", "RUN"),
+        ("import settings", "settings.RUN"),
+        ("import settings\nR = settings.draw()", "R"),
+        ("import settings\ntry:\n R = 1 / 0\nexcept Exception:\n R = settings.RUN", "R"),
+        ("from settings import Run", "Run.shared"),
+        ("from settings import Run\nR = Run()", "R.own"),
+        ("from settings import stamp", "stamp()"),
+        ("from settings import *", "LIMIT, Run.limit"),
+        ("import settings\nR = 1\nif __name__ == '__main__':\n R = settings.RUN", "R"),
+    ],
+)
+def test_a_value_that_is_drawn_on_loading_keeps_a_function_in_one_worker(job, head, use):
+    job.write(SETTINGS, "settings.py")
+    function = job.load(f"{head}\ndef F(row):\n return {use}")
+    command = [sys.executable, "-c", "import job; print(job.F(0))"]
+    is_same = subprocess.check_output(command, cwd=job.folder, text=True) == f"{function(0)}\n"
+    assert survey(function).spreads == is_same
+
+
+def test_a_file_is_not_warned_of_again(load, tmp_path, recwarn):
+    (tmp_path / "escapes.py").write_text("def digits(row):\n return '\\d'")
+    module = load(tmp_path / "escapes.py")
+    recwarn.clear()
+    assert survey(module.digits).spreads
+    assert not recwarn
 
 
 def test_the_reason_is_the_first_cause_and_its_line(load):

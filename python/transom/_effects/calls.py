@@ -60,6 +60,8 @@ class Calls(Library):
             return self.call(self.attribute(one(thing), name), arguments)
         own = self.from_classes(thing, name)
         result = self.call(own, arguments)
+        if not own and thing.kind is not None:  # An attribute may hold a function.
+            result = self.call_back(frozenset(thing.holds), arguments.all())
         is_built_in = name in catalog.METHODS or name in catalog.CHANGING_METHODS
         if own and (isinstance(thing, Made) or not is_built_in):
             return result

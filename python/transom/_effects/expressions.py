@@ -4,20 +4,16 @@ from __future__ import annotations
 
 import ast
 import builtins
-import collections
-import types
 from collections.abc import Iterable
 
-from transom._effects import catalog
 from transom._effects.calls import Calls, closure_of
-from transom._effects.findings import Level
-from transom._effects.heap import library_name
-from transom._effects.sources import Definition, Sources, makers, text_of
-from transom._effects.values import IMMUTABLE, Arguments, Frame, Inner, Live, Thing, Value, one, union
+from transom._effects.sources import Definition, Sources
+from transom._effects.values import IMMUTABLE, Arguments, Frame, Inner, Thing, Value, one, union
 
 _JOINING = (ast.Add, ast.Mult, ast.BitOr, ast.BitAnd, ast.BitXor, ast.Sub)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _DISPLAYS = (ast.Tuple, ast.List, ast.Set, ast.Dict)
+CONTAINERS = (*_DISPLAYS, *_COMPREHENSIONS)
 
 
 class Expressions(Calls):
@@ -75,6 +71,8 @@ class Expressions(Calls):
             return self.meet(self.members(operands))
         if isinstance(node, ast.BoolOp):
             return operands
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr) and self.argument in operands:
+            return self.arithmetic(operands) | self.made(one(self.argument))  # Merged dicts share their values.
         if isinstance(node, (ast.BinOp, ast.UnaryOp)):
             is_own = any(thing.kind is not None and self.sources.has_class(thing.kind) for thing in operands)
             return self.arithmetic(operands) if is_own or isinstance(node.op, _JOINING) else IMMUTABLE
@@ -91,30 +89,17 @@ class Expressions(Calls):
         if holder is not None:
             return self.meet(frozenset(holder.variable(name)))
         function = frame.function
-        self._note_origin(name, frame)
+        self.origins.note_global(function.__globals__, name)
         for names in (closure_of(function), function.__globals__, vars(builtins)):
             if name in names:
                 return self.meet(self.live([names[name]]))
         return self.doubt(f"{name} is not defined yet")
 
-    def _note_origin(self, name: str, frame: Frame) -> None:
-        """A global that is drawn when its file is loaded has another value in each worker."""
-        for call in makers(text_of(frame.function.__code__.co_filename)).get(name, []):
-            first, *rest = ast.unparse(call.func).split(".")
-            found = frame.function.__globals__.get(first)
-            origin = found.__name__ if isinstance(found, types.ModuleType) else library_name(found)
-            maker = ".".join([origin, *rest])
-            if catalog.differs_by_process(maker):
-                self.findings.note(Level.SHOWS, f"it reads {name}, which {maker} makes anew in each worker")
-
     def _subscript(self, node: ast.Subscript, frame: Frame) -> Value:
         container = self.evaluate(node.value, frame)
         self.evaluate(node.slice, frame)
         self.at(node, frame)
-        for thing in container:
-            is_filling = isinstance(thing, Live) and isinstance(thing.objects[0], collections.defaultdict)
-            if is_filling or (thing is self.argument and "defaultdict" in text_of(self.findings.file)):
-                self.change(one(thing), IMMUTABLE, "it reads a defaultdict, which adds the keys that it lacks")
+        self.look_up(container)
         inside = self.meet(self.members(container))
         if not isinstance(node.slice, ast.Slice) or not container:
             return inside

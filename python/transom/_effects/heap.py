@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from transom._effects import catalog
 from transom._effects.findings import Findings, Level
-from transom._effects.sources import Sources
+from transom._effects.sources import Sources, text_of
 from transom._effects.values import IMMUTABLE, Code, Live, Made, Thing, Vague, Value, is_atom, is_frozen, one, union
 
 _T = TypeVar("_T", bound=Thing)
@@ -44,6 +44,8 @@ class Heap:
         # What outlives the call and cannot be looked at.
         self.hidden = Vague(lasting=True)
         self.changed: set[Thing] = set()
+        # A library's iterators, which may run the user's code between their items.
+        self.iterators: set[Thing] = set()
         # Whether something mutable was put where it outlives the call, and is followed no further.
         self.leaks = False
         self._things: dict[Hashable, Any] = {}
@@ -158,6 +160,12 @@ class Heap:
                     self.change(one(thing), IMMUTABLE, "it advances an iterator that outlives the call")
                 self.note_use(thing.kind)
         return union(map(self.parts, value))
+
+    def look_up(self, container: Value) -> None:
+        for thing in container:
+            is_filling = isinstance(thing, Live) and isinstance(thing.objects[0], collections.defaultdict)
+            if is_filling or (thing is self.argument and "defaultdict" in text_of(self.findings.file)):
+                self.change(one(thing), IMMUTABLE, "it reads a defaultdict, which adds the keys that it lacks")
 
     def note_use(self, kind: type) -> None:
         """Note the use of an instance, if its class is of a library that acts."""

@@ -10,7 +10,15 @@ from transom._effects.findings import Level
 from transom._effects.objects import Objects
 from transom._effects.values import IMMUTABLE, Arguments, Code, Live, Thing, Value, one
 
-_BUILT_IN_TYPES = ("str", "bytes", "int", "float", "list", "dict", "set", "frozenset", "tuple", "collections.deque")
+_BUILT_IN_TYPES = (
+    *("str", "bytes", "bytearray", "int", "float", "list", "dict", "set", "frozenset", "tuple", "array.array"),
+    *(f"collections.{name}" for name in ("deque", "Counter", "OrderedDict", "defaultdict")),
+    "transom.row.Row",
+)
+_CONSTRUCTORS = ("fromkeys", "of_kind")
+_LAZY = ("map", "filter", "iter", "zip", "enumerate", "itertools")
+# These call a function with more than the members of their arguments.
+_UNPACKING = ("itertools.starmap", "itertools.accumulate")
 _METRICS = "transom.metrics"
 _STATE = "transom.state"
 _HANDLE = "a handle of keyed state"
@@ -27,7 +35,7 @@ class Library(Objects):
             return self._use_metric(word)
         if holder.startswith(_HANDLE):
             return self._use_keyed_state()
-        if holder in _BUILT_IN_TYPES and word != "fromkeys":
+        if holder in _BUILT_IN_TYPES and word not in _CONSTRUCTORS:
             return self._call_unbound(word, arguments)
         if name == "logging.getLogger":
             return self.named("logging.Logger")
@@ -49,11 +57,15 @@ class Library(Objects):
         if name in ("min", "max") and len(arguments.positional) > 1 and not arguments.named:
             return self.as_operands(arguments.all())
         gives = Gives.WRAPPER if _is_exception(name) else catalog.find(catalog.FUNCTIONS, name)
-        if gives is None:
-            return self.call_unknown(name, arguments)
         if gives is Gives.FRESH and word in ("load", "reader", "DictReader"):
             self.members(arguments.first())
-        return self._result(gives, arguments)
+        if gives is None or name in _UNPACKING:
+            result = self.call_unknown(name, arguments)
+        else:
+            result = self._result(gives, arguments)
+        if name.partition(".")[0] in _LAZY:
+            self.iterators |= result
+        return result
 
     def _call_unbound(self, name: str, arguments: Arguments) -> Value:
         result = self.call_library_method(None, name, arguments.rest())
@@ -71,9 +83,13 @@ class Library(Objects):
         self._note_action(f"{name}()", name, arguments, None)
         if kind is not None:
             self.note_use(kind)
-            if kind.__module__.startswith(("logging", "pathlib", "random", "numpy.random")):
+            if kind.__module__.startswith(("logging", "pathlib")):
                 return self.vague()
+            if kind.__module__.startswith(("random", "numpy.random")):
+                return self._draw(name, arguments)
         value = IMMUTABLE if receiver is None else one(receiver)
+        if name in ("__getitem__", "format_map"):
+            self.look_up(value | arguments.all() if name == "format_map" else value)
         if name in catalog.METHODS:
             return self._result(catalog.METHODS[name], arguments.after(value))
         if receiver is None:
@@ -81,6 +97,12 @@ class Library(Objects):
         if name in catalog.CHANGING_METHODS:
             return self._change_receiver(value, f"{name}()", arguments)
         return self.call_unknown(f"{name}()", arguments.after(value))
+
+    def _draw(self, name: str, arguments: Arguments) -> Value:
+        if name == "shuffle":
+            self.change(arguments.all(), IMMUTABLE, "it shuffles an object that outlives the call")
+        chosen = self.members(arguments.all())
+        return chosen | self.vague(chosen)
 
     def _use_keyed_state(self) -> Value:
         """It gives a handle, or a value that the state holds."""
@@ -104,7 +126,7 @@ class Library(Objects):
 
     def _change_receiver(self, receiver: Value, name: str, arguments: Arguments) -> Value:
         given = arguments.all()
-        self._call_back(given, self.members(receiver))
+        self.call_back(given, self.members(receiver))
         if name.startswith(("update", "extend")) or name.endswith("_update()"):
             inside = self.members(given)
             given = inside.union(self.members(inside), *arguments.named.values())
@@ -113,13 +135,13 @@ class Library(Objects):
 
     def call_unknown(self, name: str, arguments: Arguments) -> Value:
         everything = self.meet(self.reach(arguments.all()))
-        everything |= self._call_back(everything, everything)
+        everything |= self.call_back(everything, everything)
         cause = f"it gives {name} an object that outlives the call, and may be changed"
         kept = frozenset(thing for thing in self.mutable(everything) if not thing.lasting)
         self.change(self.mutable(everything), kept, cause)
         return self.vague(everything)
 
-    def _call_back(self, given: Value, passed: Value) -> Value:
+    def call_back(self, given: Value, passed: Value) -> Value:
         """Call the functions among a library's arguments."""
         functions = frozenset(thing for thing in given if _is_callable(thing))
         return self.call(functions, Arguments(loose=passed - functions)) if functions else IMMUTABLE
@@ -129,7 +151,7 @@ class Library(Objects):
         if gives is Gives.NOTHING:
             return IMMUTABLE
         inside = self.meet(self.members(given))
-        called = self._call_back(given, inside | given if gives in (Gives.WRAPPER, Gives.MEMBER) else inside)
+        called = self.call_back(given, inside | given if gives in (Gives.WRAPPER, Gives.MEMBER) else inside)
         if gives is Gives.SCALAR:
             return IMMUTABLE
         if gives is Gives.FLAT:

@@ -9,6 +9,7 @@ from typing import Any
 
 from transom._effects import catalog
 from transom._effects.heap import CACHE, Heap, library_name
+from transom._effects.origins import Origins
 from transom._effects.sources import Sources
 from transom._effects.values import (
     IMMUTABLE,
@@ -55,6 +56,7 @@ class Objects(Heap):
 
     def __init__(self, sources: Sources) -> None:
         super().__init__(sources)
+        self.origins = Origins(sources, self.findings)
         # What open gives the attributes of live objects.
         self._set_up: dict[tuple[Thing, str], set[Thing]] = {}
         # The things whose implicit methods this reading has followed.
@@ -122,6 +124,7 @@ class Objects(Heap):
 
     def _live_attribute(self, thing: Live, name: str) -> Value:
         first = thing.objects[0]
+        self.origins.note_attribute(first, name)
         if isinstance(first, types.ModuleType):
             return self._module_attribute(first, name)
         if isinstance(first, type):

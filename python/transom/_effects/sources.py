@@ -8,6 +8,7 @@ import importlib.util
 import linecache
 import os
 import sys
+import warnings
 from collections.abc import Iterator
 from types import CodeType
 from typing import Union
@@ -83,35 +84,22 @@ def _names_in(node: Definition) -> Iterator[str]:
 
 
 @functools.lru_cache(maxsize=32)
-def _parse(text: str) -> ast.Module:
-    return ast.parse(text)
+def parse(text: str) -> ast.Module:
+    with warnings.catch_warnings():  # They were shown when the file was loaded.
+        warnings.simplefilter("ignore")
+        return ast.parse(text)
 
 
 @functools.lru_cache(maxsize=32)
 def _index(text: str) -> dict[tuple[str, int], list[Definition]]:
     index: dict[tuple[str, int], list[Definition]] = {}
-    for node in ast.walk(_parse(text)):
+    for node in ast.walk(parse(text)):
         if isinstance(node, ast.Lambda):
             index.setdefault(("<lambda>", node.lineno), []).append(node)
         elif isinstance(node, ast.FunctionDef):
             first = min([node.lineno, *(each.lineno for each in node.decorator_list)])
             index.setdefault((node.name, first), []).append(node)
     return index
-
-
-@functools.lru_cache(maxsize=32)
-def makers(text: str) -> dict[str, list[ast.Call]]:
-    """For each name that a file assigns at its top level, the calls that its value comes from."""
-    found: dict[str, list[ast.Call]] = {}
-    for node in _parse(text).body:
-        if isinstance(node, (ast.Assign, ast.AnnAssign)):
-            parts = list(ast.walk(node))
-            calls = [each for each in parts if isinstance(each, ast.Call)]
-            for name in (each for each in parts if isinstance(each, ast.Name)):
-                calls += found.get(name.id, []) if isinstance(name.ctx, ast.Load) else []
-            for name in (each for each in parts if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)):
-                found[name.id] = list(dict.fromkeys(calls))
-    return found
 
 
 def in_scope(node: Definition) -> list[ast.AST]:

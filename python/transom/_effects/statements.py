@@ -8,7 +8,7 @@ import importlib.util
 import sys
 import types
 
-from transom._effects.expressions import Expressions, mangled
+from transom._effects.expressions import CONTAINERS, Expressions, mangled
 from transom._effects.sources import Definition, Outline, Sources
 from transom._effects.values import IMMUTABLE, Arguments, Frame, Inner, Vague, Value, one, union
 
@@ -47,6 +47,7 @@ class Statements(Expressions):
         if isinstance(function, Inner):
             optional = names[len(names) - len(node.args.defaults) :] + [each.arg for each in node.args.kwonlyargs]
             return dict.fromkeys(optional, frozenset(function.holds))
+        self.origins.note_defaults(function.__globals__, node.args)
         defaults = dict(zip(reversed(names), reversed(function.__defaults__ or ()))) | (function.__kwdefaults__ or {})
         return {name: self.live([each]) for name, each in defaults.items()}
 
@@ -143,7 +144,8 @@ class Statements(Expressions):
         old, operand = self.evaluate(node.target, frame), self.evaluate(node.value, frame)
         self.at(node, frame)
         result = self.arithmetic(old | operand)
-        in_place = self.mutable(old) - {self.operand}
+        numbers = IMMUTABLE if isinstance(node.value, CONTAINERS) else one(self.operand)
+        in_place = self.mutable(old) - numbers
         self.store(in_place, self.members(result), f"it changes {ast.unparse(node.target)}")
         self.assign(node.target, old | result, frame)
 

@@ -8,9 +8,10 @@ from typing import Any
 
 from transom._effects.findings import Effects, Findings, Level
 from transom._effects.heap import TooLarge
+from transom._effects.objects import class_attribute
 from transom._effects.sources import Sources
 from transom._effects.statements import Statements
-from transom._effects.values import IMMUTABLE, Arguments, Thing, Value, one
+from transom._effects.values import IMMUTABLE, Arguments, Thing, Vague, Value, one
 from transom.functions import overrides
 
 _FOLDS = ("add", "accumulate", "reduce")
@@ -116,12 +117,21 @@ class _Survey:
         keeps = self._folds and reader.argument in reader.reach(self._accumulators)
         generators = [thing for thing in result if thing in reader.generators]
         repeats = any(reader.generators[thing] for thing in generators)
-        alters = any(reader.changed & reader.reach(thing.holds) for thing in generators)
+        alters = any(reader.changed & reader.reach(thing.holds) for thing in result if self._is_lazy(thing))
         return reader.findings.effects(
             shares=reader.leaks or any(thing.lasting for thing in given),
             changes_argument=self._position is not None and (changes or keeps or reader.leaks),
             reuses=repeats or alters or (bool(generators) and reader.leaks),
         )
+
+    def _is_lazy(self, thing: Thing) -> bool:
+        """Whether the user's code may run between one of its items and the next."""
+        reader = self._reader
+        if thing in reader.generators or thing in reader.iterators:
+            return True
+        if isinstance(thing, Vague):
+            return not thing.holds.isdisjoint(reader.generators)
+        return thing.kind is not None and reader.is_users(class_attribute(thing.kind.__mro__, "__iter__"))
 
 
 def _count_parameters(method: Callable[..., Any]) -> tuple[int, bool]:

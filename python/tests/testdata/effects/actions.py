@@ -167,3 +167,11 @@ class SaysHello:  # may: show
 
     def map(self, row):
         return row
+
+
+def shuffles_with_its_dice(row):  # may: show change
+    DICE.shuffle(row)
+
+
+def changes_what_its_dice_chose(row):  # may: show change
+    DICE.choice(row).clear()

@@ -1,9 +1,11 @@
 """Functions of a row such as {"user": "a b", "price": 2.0, "tags": ["y", "x"], "inner": {"n": 1}}."""
 
+import collections
 import contextlib
 import copy
 import functools
 import heapq
+import itertools
 import json
 import operator
 from dataclasses import dataclass
@@ -15,6 +17,11 @@ class Box:
 
     def empty(self):
         self.content.clear()
+
+
+@dataclass
+class Rule:
+    match: object
 
 
 def mark(target, key="seen"):
@@ -162,3 +169,29 @@ def recurses(row):  # may: nothing
 @marking
 def decorated(row):  # may: change
     return row
+
+
+def extends_through_a_merge(row):  # may: change
+    merged, more = row | {"new": 1}, ["z"]
+    merged["tags"] += more
+
+
+def extends_the_greater(row):  # may: change
+    greater = max(row["tags"], [])
+    greater += ["z"]
+
+
+def through_the_class(row):  # may: change
+    collections.Counter.subtract(row["inner"], "n")
+
+
+def through_starmap(row):  # may: change
+    list(itertools.starmap(lambda target, key: target.pop(key), [(row, "user")]))
+
+
+def through_an_attribute(row):  # may: change
+    Rule(mark).match(row)
+
+
+def maps_to_new_items(row):  # may: nothing
+    return map(lambda tag: {"tag": tag}, row["tags"])  # noqa: C417

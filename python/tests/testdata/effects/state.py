@@ -193,3 +193,11 @@ class GivesWhatItOpened:  # may: share
 class KeepsKeyedState:  # may: state share change
     def process(self, key, context, rows):
         context.global_state()
+
+
+def fills_by_formatting(row):  # may: state
+    return "{a}".format_map(TALLY)
+
+
+def fills_by_mapping(row):  # may: state
+    return sum(map(TALLY.__getitem__, row))

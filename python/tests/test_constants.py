@@ -157,3 +157,8 @@ def test_a_table_that_another_file_imports_and_changes(job):
     job.write("RATES = {'a': 1}\ndef refresh():\n RATES.clear()", "rates.py")
     comment = "  # RATES is not a constant: rates.py:3 may change or share it"
     job.check(f"from rates import RATES as T\ndef F(v):\n    return T[v]{comment}")
+
+
+@pytest.mark.parametrize("value", ["tuple(range(100_001))", "((0,) * 1000,) * 1000", "(((0,) * 1000,) * 1000,) * 1000"])
+def test_a_constant_with_too_many_items_at_any_depth(job, value):
+    job.check(GLOBAL.format(value=value, use="N[v]", comment="  # N has more than 100000 items", rest=""))

@@ -14,7 +14,7 @@ from typing import Any
 from transom._compiling import library
 from transom._compiling.classes import record_of, row_class
 from transom._compiling.expressions import Expressions
-from transom._compiling.known import UNOPENED, Known
+from transom._compiling.known import UNOPENED, Known, require_small
 from transom._compiling.program import Node, Refused, node, walk
 from transom._compiling.sources import mangled
 from transom.row import Row, RowKind
@@ -96,6 +96,7 @@ class Calls(Expressions):
             hash(value if type(value) is tuple or type(value) in (list, dict) else None)
         except TypeError:
             raise Refused(f"the default of {name} can be changed") from None
+        require_small(value, f"the default of {name}")
         return self.value(Known(value, f"the default of {name}"))
 
     def _require_callable(self, callee: Known) -> None:

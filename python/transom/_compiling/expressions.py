@@ -36,7 +36,7 @@ _CONSTRUCTS = {
 UNSET = node("none")
 
 _SINGLETONS = ("none", "true", "false")
-_LARGEST_CONSTANT, _LARGEST_EXPONENT = 100_000, 1000
+_LARGEST_EXPONENT = 1000
 
 
 class Context:
@@ -149,8 +149,6 @@ class Expressions(abc.ABC):
             return made
         kind = type(value)
         is_container = kind is tuple or (kind in (list, dict) and not in_record)
-        if is_container and len(value) > _LARGEST_CONSTANT:
-            raise Refused(f"{name} has more than {_LARGEST_CONSTANT} items")
         if is_container and kind is dict:
             if any(type(key) is not str for key in value):
                 raise Refused(f"{name} has a key that is not a string")

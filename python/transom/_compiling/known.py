@@ -19,7 +19,7 @@ UNOPENED = object()
 
 _MUTABLE = (list, dict, set, Row)
 _IDLE_BASES: tuple[Any, ...] = (object, tuple, abc.ABC, Generic)
-_DEEPEST = 20
+_DEEPEST, _MOST_ITEMS = 20, 100_000
 
 
 class Known(NamedTuple):
@@ -126,6 +126,7 @@ class Reader:
 
         So none can get into an accumulator or a result, where Python would share it and the host would copy it.
         """
+        require_small(read(), name)
         depth = _mutable_depth(read(), _DEEPEST)
         if depth == 0:
             return read()
@@ -166,6 +167,16 @@ def _parts(value: Any) -> list[Any]:
     if type(value) is dict:
         return list(value.values())
     return list(value) if type(value) in _MUTABLE or isinstance(value, tuple) else []
+
+
+def require_small(value: Any, name: str) -> None:
+    """Items count at any depth, and as often as they occur."""
+    found = [value]
+    for each in found:
+        if type(each) in _MUTABLE or isinstance(each, tuple):
+            if len(found) + len(each) > 1 + _MOST_ITEMS:
+                raise Refused(f"{name} has more than {_MOST_ITEMS} items")
+            found += _parts(each)
 
 
 def _mutable_depth(value: Any, room: int) -> int:

@@ -2,6 +2,8 @@
 
 import pytest
 
+from transom._compiling import translate
+
 # A case is the rest of this file, from line 5.
 GLOBAL = "import sys, threading\nN = {value}\ndef F(v):\n    return {use}{comment}\n{rest}"
 ATTRIBUTE = (
@@ -162,3 +164,30 @@ def test_a_table_that_another_file_imports_and_changes(job):
 @pytest.mark.parametrize("value", ["tuple(range(100_001))", "((0,) * 1000,) * 1000", "(((0,) * 1000,) * 1000,) * 1000"])
 def test_a_constant_with_too_many_items_at_any_depth(job, value):
     job.check(GLOBAL.format(value=value, use="N[v]", comment="  # N has more than 100000 items", rest=""))
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "class C:\n seen = [0]\n def __init__(self): self.seen[0] += 1\nc = C()\nF = lambda v: c.seen[0]\nother = C",
+        "class C:\n def __new__(cls): return globals().get('c') or object.__new__(cls)\n"
+        " def __init__(self): self.n = len(made)\nmade = []\nc = C()\nF = lambda v: c.n\n"
+        "def other(): made.append(1), C()",
+        "class C:\n n = 0\n def __init__(self): self.on_a()\n def on_a(self): self.n += 1\n"
+        " def on(self, kind): getattr(self, 'on_' + kind)()\nc = C()\nF = lambda v: c.n\ndef other(): c.on('a')",
+        "N = 0\ndef bump():\n global N\n N += 1\nbump()\nF = lambda v: N\ndef other(): globals().get('bump')()",
+        "import types\nT = [1]\nh = types.SimpleNamespace(set=list.clear)\nF = lambda v: len(T)\ndef other(): h.set(T)",
+    ],
+)
+def test_what_another_function_is_seen_to_change(job, source):
+    function = job.load(source)
+    refusals = translate({"call": function}).refusals
+    before = function(0)
+    function.__globals__["other"]()
+    assert function(0) != before
+    assert "is not a constant" in refusals["call"].reason
+
+
+def test_many_paths_to_the_code_that_sets_a_global(job):
+    callers = "".join(f"def f{at + 1}():\n f{at}() or f{at}()\n return 1\n" for at in range(40))
+    job.check(GLOBAL.format(value=1, use="N", comment="", rest=f"def f0():\n global N\n N = 2\n{callers}f40()"))

@@ -146,6 +146,8 @@ def test_a_file(job, source):
     ("definition", "reason"),
     [
         ("class A:\n def __init__(self): self.n = 0\n def __bool__(self): return False", "A defines __bool__"),
+        ("class A:\n def __init__(self): self.n = 0\n def __iter__(self): yield self.n", "A defines __iter__"),
+        ("class A:\n def __init__(self): self.n = 0\n def __call__(self): pass", "A defines __call__"),
         ("class A:\n __slots__ = ('n',)\n def __init__(self): self.n = 0", "A defines __slots__"),
         ("class A:\n n = property(id)\n def __init__(self): self.n = 0", "A.n is not a plain attribute"),
         ("class A(dict):\n def __init__(self): self.n = 0", "A extends dict"),

@@ -48,7 +48,8 @@ class Changes:
             uses = [use for use in uses if self._may_be_global(use)]
         else:
             uses = [use for use in uses if use.through != VARIABLE and _may_reach(use, holder)]
-        self._require(name, "change or share", uses, holder)
+        # Every instance reaches a container of its class.
+        self._require(name, "change or share", uses, None if isinstance(holder, type) else holder)
 
     def open_sets_global(self, name: str) -> bool:
         return any(use.site.function and not self._has_run(use.site) for use in self._global_stores(name))
@@ -61,7 +62,7 @@ class Changes:
         if self.code.unreadable:
             raise Refused(f"{os.path.basename(self.code.unreadable[0])} has changed since it was loaded")
         for use in uses:
-            if not self._is_over(use.site, holder if use.through == SELF else None, ()):
+            if not self._is_over(use.site, holder if use.through == SELF else None, set()):
                 raise Refused(f"{name} is not a constant: {os.path.basename(use.site.file)}:{use.line} may {verb} it")
 
     def _uses(self, table: str, name: str, *, exactly: bool = False) -> Iterator[Use]:
@@ -101,18 +102,21 @@ class Changes:
 
     def _has_run(self, site: Site) -> bool:
         """Whether only the top of a file calls it."""
-        return self._is_over(site, None, (), counting_open=False)
+        return self._is_over(site, None, set(), counting_open=False)
 
-    def _is_over(self, site: Site, holder: object, callers: tuple[Site, ...], *, counting_open: bool = True) -> bool:
+    def _is_over(self, site: Site, holder: object, seen: set[tuple[Site, bool]], *, counting_open: bool = True) -> bool:
         """Whether the code will not run again. With a `holder`, only runs that have it as self matter."""
         if site.is_loose or site.file not in self.code.loaded:
             return False
-        if not site.function or site in callers:
+        if not site.function or (site, holder is None) in seen:
             return True
+        seen.add((site, holder is None))
         mentions = list(self._uses("loads", site.function, exactly=True))
         if holder is not None:
             mentions = [use for use in mentions if _may_reach(use, holder)]
         if site.class_name and site.function in ("__init__", "__post_init__") and holder is not None:
+            if _may_be_made_again(holder):
+                return False
             mentions = [use for use in mentions if use.site.function != "__init__"]
         elif site.class_name and site.function == "open":
             if not (counting_open and self._is_last_open(site, holder)):
@@ -121,13 +125,19 @@ class Changes:
             mentions = [use for use in mentions if use.through == SELF or use.site.function != "open"]
         elif not mentions or self._is_called_from_outside(site, mentions):
             return False
+        else:
+            mentions += self._computed_mentions(site, holder)
         return all(
             use.is_call
-            and self._is_over(
-                use.site, holder if use.through == SELF else None, (*callers, site), counting_open=counting_open
-            )
+            and self._is_over(use.site, holder if use.through == SELF else None, seen, counting_open=counting_open)
             for use in mentions
         )
+
+    def _computed_mentions(self, site: Site, holder: object) -> list[Use]:
+        """Such as getattr(self, name), which may call any method."""
+        ways = (SELF,) if site.class_name else (VARIABLE, IMPORTED)
+        uses = (use for use in self._uses("loads", ANY, exactly=True) if use.through in ways)
+        return [use._replace(is_call=True) for use in uses if holder is None or _may_reach(use, holder)]
 
     def _is_called_from_outside(self, site: Site, mentions: list[Use]) -> bool:
         if site.function in self._targets or site.function.startswith("__"):
@@ -152,6 +162,11 @@ class Changes:
             else:
                 sharers += found is None or site.class_name in _class_names(found)
         return sharers <= 1
+
+
+def _may_be_made_again(holder: object) -> bool:
+    """A class's own __new__ may give one instance to __init__ many times."""
+    return not isinstance(holder, (type, tuple)) and type(type(holder).__new__) is FunctionType
 
 
 def _class_names(holder: object) -> frozenset[str]:

@@ -89,6 +89,9 @@ def _dataclass_fields(cls: type) -> list[str]:
 def _object_fields(cls: type) -> list[str]:
     fields: dict[str, None] = {}
     _require_plain(cls, [])
+    for name in ("__call__", "__iter__"):  # As a result, it would not be written as its attributes.
+        if any(name in vars(base) for base in cls.__mro__):
+            raise Refused(f"{cls.__name__} defines {name}")
     for base in reversed(cls.__mro__):
         init = vars(base).get("__init__")
         if not isinstance(init, FunctionType):

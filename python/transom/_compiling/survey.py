@@ -23,6 +23,7 @@ _READING_CALLS = words(
     "all any bool dict dumps enumerate frozenset isinstance join len list max min print repr reversed set sorted "
     "str sum tuple zip"
 )
+_READING_MEMBERS = ("dumps", "join")
 _SETTERS = frozenset(("setattr", "delattr", "__setattr__", "__delattr__"))
 _UNBOUNDED = frozenset(
     ("exec", "eval", "importlib.reload", "__globals__", "f_globals", "__builtins__", "cell_contents")
@@ -198,7 +199,8 @@ class Survey:
             name = _dotted(parent.func).rpartition(".")[2]
             is_compared = name in ("min", "max") and len(parent.args) > 1
             is_alone = parent.args[:1] == [tree] and not is_compared and name not in self._functions
-            return UNTOUCHED if parent.func is tree else int(name in _READING_CALLS and is_alone)
+            readers = _READING_CALLS if isinstance(parent.func, ast.Name) else _READING_MEMBERS
+            return UNTOUCHED if parent.func is tree else int(name in readers and is_alone)
         if isinstance(parent, (ast.Compare, ast.FormattedValue, ast.UnaryOp, ast.Expr)):
             return UNTOUCHED
         if getattr(parent, "test", None) is tree:

@@ -71,11 +71,9 @@ class Expressions(Calls):
             return self.meet(self.members(operands))
         if isinstance(node, ast.BoolOp):
             return operands
-        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr) and self.argument in operands:
-            return self.arithmetic(operands) | self.made(one(self.argument))  # Merged dicts share their values.
         if isinstance(node, (ast.BinOp, ast.UnaryOp)):
             is_own = any(thing.kind is not None and self.sources.has_class(thing.kind) for thing in operands)
-            return self.arithmetic(operands) if is_own or isinstance(node.op, _JOINING) else IMMUTABLE
+            return self.operate(node.op, operands) if is_own or isinstance(node.op, _JOINING) else IMMUTABLE
         if isinstance(node, (ast.Yield, ast.YieldFrom)):
             self._yield(node, operands, frame)
         elif isinstance(node, ast.Compare) and any(isinstance(each, (ast.In, ast.NotIn)) for each in node.ops):
@@ -83,6 +81,12 @@ class Expressions(Calls):
         elif isinstance(node, ast.Await):
             self.doubt("it awaits")
         return IMMUTABLE
+
+    def operate(self, op: ast.AST, operands: Value) -> Value:
+        result = self.arithmetic(operands)
+        if isinstance(op, ast.BitOr) and self.argument in operands:  # Merged dicts share their values.
+            return result | self.made(one(self.argument))
+        return result
 
     def _load(self, name: str, frame: Frame) -> Value:
         holder = frame.holder(name)

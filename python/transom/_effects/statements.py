@@ -143,7 +143,7 @@ class Statements(Expressions):
     def _update(self, node: ast.AugAssign, frame: Frame) -> None:
         old, operand = self.evaluate(node.target, frame), self.evaluate(node.value, frame)
         self.at(node, frame)
-        result = self.arithmetic(old | operand)
+        result = self.operate(node.op, old | operand)
         numbers = IMMUTABLE if isinstance(node.value, CONTAINERS) else one(self.operand)
         in_place = self.mutable(old) - numbers
         self.store(in_place, self.members(result), f"it changes {ast.unparse(node.target)}")

@@ -195,3 +195,9 @@ def through_an_attribute(row):  # may: change
 
 def maps_to_new_items(row):  # may: nothing
     return map(lambda tag: {"tag": tag}, row["tags"])  # noqa: C417
+
+
+def extends_through_a_merge_in_place(row):  # may: change
+    merged = {}
+    merged |= row
+    merged["tags"] += row["user"].split()

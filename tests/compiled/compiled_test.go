@@ -54,11 +54,17 @@ func TestCompiledAndPlainRunsAgree(t *testing.T) {
 	for _, source := range []string{"lines", "lines", "lines", "typed", "typed", "typed", "sparse"} {
 		recipes = append(recipes, recipe{source: source, programs: 25, ordinary: 100, awkward: 120})
 	}
+	var all coverage
+	t.Cleanup(func() {
+		t.Logf("the host ran most rows of %d functions in %d", all.compiled.Load(), all.functions.Load())
+		assert.Greater(t, all.compiled.Load(), all.functions.Load()*3/4)
+		assert.Greater(t, all.results.Load(), 10*all.functions.Load())
+	})
 	inRounds(t, recipes, func(t *testing.T, b *batch) {
 		plain, compiled := b.rejecting(t, b.input(), false), b.rejecting(t, b.input(), true)
 		b.requireAlike(t, plain, compiled)
 		assert.Empty(t, plain.fallback)
-		b.requireCompiled(t, compiled)
+		all.add(t, b, compiled)
 	})
 }
 
@@ -165,25 +171,23 @@ func requireNoDifference(t *testing.T, o *outcome) {
 	}
 }
 
-// requireCompiled checks that just the functions of the subset were compiled, and that the host ran most of their rows.
-func (b *batch) requireCompiled(t *testing.T, o *outcome) {
+// A coverage counts the functions of programs in the subset, those whose rows ran mostly in the host, and results.
+type coverage struct{ functions, compiled, results atomic.Int64 }
+
+// add also checks that no function outside the subset was compiled.
+func (c *coverage) add(t *testing.T, b *batch, o *outcome) {
 	t.Helper()
-	functions, mostlyCompiled, rows := 0, 0, 0
 	for number, p := range b.Programs {
-		rows += len(o.results[number])
+		c.results.Add(int64(len(o.results[number])))
 		for _, s := range p.Steps {
 			share, isCompiled := o.fallback[b.target(s.Name)]
 			assert.False(t, isCompiled && s.Outside, "%s was compiled:\n%s", s.Name, p.Text)
-			if !p.Inside {
-				continue
+			if p.Inside {
+				c.functions.Add(1)
 			}
-			functions++
-			if isCompiled && share < 0.5 {
-				mostlyCompiled++
+			if p.Inside && isCompiled && share < 0.5 {
+				c.compiled.Add(1)
 			}
 		}
 	}
-	t.Logf("the host ran most rows of %d functions in %d, for %d results and %d rejections", mostlyCompiled, functions, rows, len(o.rejected))
-	assert.Greater(t, mostlyCompiled, functions*2/3)
-	assert.Greater(t, rows, 10*len(b.Programs))
 }

@@ -39,15 +39,18 @@ func record(t *testing.T, python, seed string, programs int) []byte {
 func TestGeneratedProgramsGiveCPythonsAnswersOrLeave(t *testing.T) {
 	programs, err := strconv.Atoi(cmp.Or(os.Getenv("TRANSOM_PROGRAMS"), "300"))
 	require.NoError(t, err)
-	python, r := testenv.PythonWith(t), &replay{t: t, heap: NewHeap()}
+	python, r := testenv.PythonWith(t), &replay{heap: NewHeap()}
 	for first := 0; first < programs; first += programsPerProcess {
 		seed := fmt.Sprint(cmp.Or(os.Getenv("TRANSOM_SEED"), "1"), "-", first)
-		output := record(t, python, seed, min(programsPerProcess, programs-first))
-		for len(output) > 0 {
-			end := 5 + binary.LittleEndian.Uint32(output[1:])
-			r.take(output[0], output[5:end])
-			output = output[end:]
-		}
+		t.Run(seed, func(t *testing.T) {
+			r.t = t
+			output := record(t, python, seed, min(programsPerProcess, programs-first))
+			for len(output) > 0 {
+				end := 5 + binary.LittleEndian.Uint32(output[1:])
+				r.take(output[0], output[5:end])
+				output = output[end:]
+			}
+		})
 	}
 	t.Logf("%d programs: %d calls agreed, %d left with an answer in CPython, and %d raised", r.programs, r.agreed, r.left, r.raised)
 	require.Equal(t, programs, r.programs)

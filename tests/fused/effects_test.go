@@ -39,6 +39,14 @@ func TestEachFunctionRunsOnceForARowAndInOrder(t *testing.T) {
 	require.Equal(t, map[string]int{"saw": rows + 1, "then": rows + 1}, next)
 }
 
+func TestOneWorkerGetsTheRowsInOrderEvenIfTheyCouldSpread(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t, orders(20_000))
+	ran := f.Transom("run", "in.txt", "--format=text", "--parallelism=1", "--batch-size=10",
+		"--map=functions.py:parse", "--map=functions.py:clocked", "--window=count:20000", "--agg=n=functions.py:Overtakings")
+	require.JSONEq(t, `{"n": 0}`, ran.OK().Stdout)
+}
+
 func TestAFailureNamesTheValueAsItCame(t *testing.T) {
 	t.Parallel()
 	f := newFolder(t, orders(40))

@@ -64,7 +64,7 @@ type part struct {
 	// held is the number under which the lane's worker of that life keeps the objects, or 0.
 	held uint64
 	life int64
-	run  func(*lane)
+	run  func(l *lane, sent func())
 	wait func(context.Context) error
 }
 

@@ -152,11 +152,13 @@ func (c *Chain) divide(in input) (parts []*part, err error) {
 
 func (c *Chain) enqueue(ctx context.Context, p *part) {
 	done := make(chan error, 1)
-	p.run = func(l *lane) {
+	p.run = func(l *lane, sent func()) {
 		done <- panics.Guard(func() error {
 			either, cancel := c.whileOpen(ctx)
 			defer cancel()
-			return c.request(either, p, l)(either)
+			wait := c.request(either, p, l)
+			sent()
+			return wait(either)
 		})
 	}
 	p.wait = func(ctx context.Context) error { return await(ctx, done) }
@@ -169,16 +171,20 @@ func (c *Chain) enqueue(ctx context.Context, p *part) {
 	}
 }
 
+// feed sends a lane its parts in the order of the queue.
 func (c *Chain) feed(l *lane) {
+	var sending sync.Mutex
 	for range partsInFlight {
 		c.goroutines.Go(func() {
-			for {
+			for c.ctx.Err() == nil {
+				sending.Lock()
+				sent := sync.OnceFunc(sending.Unlock)
 				select {
 				case p := <-c.queue:
-					p.run(l)
+					p.run(l, sent)
 				case <-c.ctx.Done():
-					return
 				}
+				sent()
 			}
 		})
 	}

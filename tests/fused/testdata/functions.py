@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -213,3 +214,18 @@ class Divides(Sum):
     def add(self, row, acc):
         row["v"] -= 7
         return acc + 1 // row["v"]
+
+
+def clocked(row):
+    return {**row, "seen": time.monotonic_ns()}
+
+
+class Overtakings:
+    def create_accumulator(self):
+        return 0, 0
+
+    def add(self, row, acc):
+        return row["seen"], acc[1] + (row["seen"] < acc[0])
+
+    def get_result(self, acc):
+        return acc[1]

@@ -620,7 +620,7 @@ type Reply struct {
 	Applied []*Applied `protobuf:"bytes,31,rep,name=applied,proto3" json:"applied,omitempty"`
 	// A checksum of those, which a Rerun must match.
 	Digest uint32 `protobuf:"varint,32,opt,name=digest,proto3" json:"digest,omitempty"`
-	// Each is a pickled list of the objects that a Batch or a Fetch asks for, or is empty if they are not to be had.
+	// Each is a pickled list of objects that a Batch or a Fetch asks for, or is empty if they are not to be had.
 	Packed [][]byte `protobuf:"bytes,33,rep,name=packed,proto3" json:"packed,omitempty"`
 	// The objects of a Batch share nothing that can change, with each other or with the functions.
 	Fresh bool `protobuf:"varint,34,opt,name=fresh,proto3" json:"fresh,omitempty"`
@@ -2282,10 +2282,10 @@ type Batch struct {
 	RowCount uint32 `protobuf:"varint,2,opt,name=row_count,json=rowCount,proto3" json:"row_count,omitempty"`
 	// Only for a time function, and only if the rows have times.
 	Times []int64 `protobuf:"zigzag64,3,rep,packed,name=times,proto3" json:"times,omitempty"`
-	// These say what becomes of the objects that come out of the pass. They are returned as cells, or pickled, or
-	// kept under a number that is not 0.
+	// These say what becomes of the objects that come out of the pass. They are returned as cells, or pickled so many
+	// to a list, or kept under a number that is not 0.
 	Spell bool   `protobuf:"varint,30,opt,name=spell,proto3" json:"spell,omitempty"`
-	Pack  bool   `protobuf:"varint,31,opt,name=pack,proto3" json:"pack,omitempty"`
+	Pack  uint32 `protobuf:"varint,31,opt,name=pack,proto3" json:"pack,omitempty"`
 	Hold  uint64 `protobuf:"varint,32,opt,name=hold,proto3" json:"hold,omitempty"`
 	// The numbers of objects that are needed no more.
 	Release       []uint64 `protobuf:"varint,33,rep,packed,name=release,proto3" json:"release,omitempty"`
@@ -2351,11 +2351,11 @@ func (x *Batch) GetSpell() bool {
 	return false
 }
 
-func (x *Batch) GetPack() bool {
+func (x *Batch) GetPack() uint32 {
 	if x != nil {
 		return x.Pack
 	}
-	return false
+	return 0
 }
 
 func (x *Batch) GetHold() uint64 {
@@ -2486,6 +2486,8 @@ type Objects struct {
 	Source isObjects_Source `protobuf_oneof:"source"`
 	// uint32s that pick from the source, or empty for all.
 	Rows []byte `protobuf:"bytes,4,opt,name=rows,proto3" json:"rows,omitempty"`
+	// What they count the source's first object as.
+	First uint32 `protobuf:"varint,7,opt,name=first,proto3" json:"first,omitempty"`
 	// As in a Reply.
 	Fresh         bool `protobuf:"varint,5,opt,name=fresh,proto3" json:"fresh,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -2566,6 +2568,13 @@ func (x *Objects) GetRows() []byte {
 		return x.Rows
 	}
 	return nil
+}
+
+func (x *Objects) GetFirst() uint32 {
+	if x != nil {
+		return x.First
+	}
+	return 0
 }
 
 func (x *Objects) GetFresh() bool {
@@ -3683,7 +3692,7 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\trow_count\x18\x02 \x01(\rR\browCount\x12\x14\n" +
 	"\x05times\x18\x03 \x03(\x12R\x05times\x12\x14\n" +
 	"\x05spell\x18\x1e \x01(\bR\x05spell\x12\x12\n" +
-	"\x04pack\x18\x1f \x01(\bR\x04pack\x12\x12\n" +
+	"\x04pack\x18\x1f \x01(\rR\x04pack\x12\x12\n" +
 	"\x04hold\x18  \x01(\x04R\x04hold\x12\x18\n" +
 	"\arelease\x18! \x03(\x04R\arelease\"\xe2\x02\n" +
 	"\aApplied\x12(\n" +
@@ -3697,13 +3706,14 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\n" +
 	"ShownEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\rR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xae\x01\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xc4\x01\n" +
 	"\aObjects\x12\x12\n" +
 	"\x04held\x18\x01 \x01(\x04R\x04held\x12\x12\n" +
 	"\x04life\x18\x06 \x01(\x03R\x04life\x12\x18\n" +
 	"\x06packed\x18\x02 \x01(\fH\x00R\x06packed\x12-\n" +
 	"\x05rerun\x18\x03 \x01(\v2\x15.transom.worker.RerunH\x00R\x05rerun\x12\x12\n" +
 	"\x04rows\x18\x04 \x01(\fR\x04rows\x12\x14\n" +
+	"\x05first\x18\a \x01(\rR\x05first\x12\x14\n" +
 	"\x05fresh\x18\x05 \x01(\bR\x05freshB\b\n" +
 	"\x06source\"\x9d\x01\n" +
 	"\x05Rerun\x121\n" +

@@ -103,3 +103,13 @@ func TestManyFilesGiveWhatOneDoes(t *testing.T) {
 		require.ElementsMatch(t, want, strings.Split(f.Transom(append([]string{"run", "parts", mode}, j.flags()...)...).OK().Stdout, "\n"))
 	}
 }
+
+// With no key, one of the two workers has no aggregate, and so pickles all that it makes.
+func TestRowsThatBecomeManyLoseNoneOnTheirWay(t *testing.T) {
+	t.Parallel()
+	const rows, made = 90, 1500
+	f := newFolder(t, orders(rows))
+	ran := f.Transom("run", "in.txt", "--format=text", "--parallelism=2", "--batch-size=4",
+		"--map=functions.py:parse", "--flat-map=functions.py:fans_out", fmt.Sprint("--window=count:", rows*made), "--agg=n=functions.py:Sum")
+	require.JSONEq(t, fmt.Sprintf(`{"n": %d}`, rows*(rows+1)/2*made*(made-1)/2), ran.OK().Stdout)
+}

@@ -61,20 +61,19 @@ func (l *Loan) Encode(ctx context.Context, step *workerpb.Step, added []uint32, 
 	count := uint32(0)
 	crossing := crossings{}
 	for number, part := range p.parts {
-		if own[number] == nil {
-			continue
-		}
-		piece, err := p.chain.piece(part, own[number], shard)
-		if err != nil {
-			return nil, err
-		}
-		step.Objects = append(step.Objects, piece)
-		switch {
-		case part.held == 0 || !areIntact:
-		case part.lane.shard == shard:
-			piece.Held, piece.Life = part.held, part.life
-		default:
-			crossing[part.lane] = append(crossing[part.lane], crossed{part, piece})
+		for _, some := range part.byPack(own[number]) {
+			piece, err := p.chain.piece(part, some, shard)
+			if err != nil {
+				return nil, err
+			}
+			step.Objects = append(step.Objects, piece)
+			switch {
+			case part.held == 0 || !areIntact:
+			case part.lane.shard == shard:
+				piece.Held, piece.Life = part.held, part.life
+			default:
+				crossing[part.lane] = append(crossing[part.lane], crossed{part, piece})
+			}
 		}
 		for _, position := range positions[number] {
 			numbers[distinct[position]-distinct[0]] = count
@@ -88,6 +87,19 @@ func (l *Loan) Encode(ctx context.Context, step *workerpb.Step, added []uint32, 
 	return renumbered, crossing.fetch(ctx)
 }
 
+// byPack divides some of the rows that come out of a part, which are in order, into those that have one source.
+func (p *part) byPack(rows []uint32) (groups [][]uint32) {
+	for len(rows) > 0 {
+		count := len(rows)
+		if len(p.reply.GetPacked()) > 0 {
+			count, _ = slices.BinarySearch(rows, (rows[0]/packRows+1)*packRows)
+		}
+		groups = append(groups, rows[:count])
+		rows = rows[count:]
+	}
+	return groups
+}
+
 // piece describes some of the objects that come out of a part, for any worker of a shard.
 func (c *Chain) piece(p *part, rows []uint32, shard int) (*workerpb.Objects, error) {
 	if p.objects != nil {
@@ -96,7 +108,7 @@ func (c *Chain) piece(p *part, rows []uint32, shard int) (*workerpb.Objects, err
 			return &workerpb.Objects{Source: &workerpb.Objects_Packed{Packed: packed}, Fresh: true}, nil
 		}
 	}
-	piece, err := c.source(p, len(c.functions), shard)
+	piece, err := c.source(p, len(c.functions), rows[0], shard)
 	if err == nil && len(rows) < p.survivors {
 		piece.Rows = arrow.Uint32Traits.CastToBytes(rows)
 	}
@@ -130,7 +142,7 @@ func (c crossings) fetch(ctx context.Context) error {
 			// A later worker may hold objects of that number from a repeat of the batch, which need not be the same.
 			if len(reply.Packed[i]) > 0 && each.part.life == lane.session.Life() {
 				each.piece.Source = &workerpb.Objects_Packed{Packed: reply.Packed[i]}
-				each.piece.Rows = nil
+				each.piece.Rows, each.piece.First = nil, 0
 			}
 		}
 	}

@@ -22,6 +22,9 @@ import (
 // Objects take several times the room of their pickles, which serve beyond that.
 const mostHeldBytes = 12 << 20
 
+// packRows is how many objects share a pickle. A step gets only those pickles that it reads, however many rows a flat map has made.
+const packRows = 2048
+
 var heldNumbers atomic.Uint64
 
 // input is some rows of a batch.
@@ -103,7 +106,9 @@ func (c *Chain) request(ctx context.Context, p *part, l *lane) func(context.Cont
 			c.heldBytes.Add(int64(len(batch.Args)))
 		}
 		batch.Hold = p.held
-		batch.Pack = p.held == 0 || !c.canRerun()
+		if p.held == 0 || !c.canRerun() {
+			batch.Pack = packRows
+		}
 	}
 	wait := l.session.Send(ctx, &workerpb.Request{Kind: &workerpb.Request_Batch{Batch: batch}})
 	return func(ctx context.Context) (err error) {

@@ -88,7 +88,7 @@ func (c *Chain) show(ctx context.Context, p *part, function int, rows []uint32) 
 		return cells, nil
 	}
 	lane := c.firstLane()
-	piece, err := c.source(p, function, lane.shard)
+	piece, err := c.source(p, function, rows[0], lane.shard)
 	if err != nil {
 		return nil, err
 	}
@@ -118,15 +118,16 @@ func (p *part) shown(function int, row uint32) (cell []byte, isKnown bool) {
 	return cell, isKnown
 }
 
-// source says how a shard's worker can get all the objects of a part that reach a function, with no help from another.
-func (c *Chain) source(p *part, function, shard int) (*workerpb.Objects, error) {
+// source says how a shard's worker can get the objects of a part that reach a function, with no help from another.
+// If they come out of the last, it may have only those of one row's pack.
+func (c *Chain) source(p *part, function int, row uint32, shard int) (*workerpb.Objects, error) {
 	rerun := &workerpb.Rerun{Batch: p.batch, Functions: uint32(function), Digest: p.reply.GetDigest()}
 	piece := &workerpb.Objects{Fresh: p.reply.GetFresh(), Source: &workerpb.Objects_Rerun{Rerun: rerun}}
 	var err error
 	if p.reply == nil {
 		rerun.Batch, err = c.batchOf(p)
-	} else if packed := p.packed(function); len(packed) > 0 || !c.canRerun() {
-		piece.Source = &workerpb.Objects_Packed{Packed: packed}
+	} else if packed, first := p.packed(function, row); len(packed) > 0 || !c.canRerun() {
+		piece.Source, piece.First = &workerpb.Objects_Packed{Packed: packed}, first
 		return piece, nil
 	}
 	if err == nil {
@@ -135,15 +136,15 @@ func (c *Chain) source(p *part, function, shard int) (*workerpb.Objects, error) 
 	return piece, err
 }
 
-// packed returns the pickle of the objects that reach a function, if the worker has sent one.
-func (p *part) packed(function int) []byte {
+// packed returns the pickle that has a row as it reaches a function, if the worker has sent one, and its first row.
+func (p *part) packed(function int, row uint32) (packed []byte, first uint32) {
 	switch {
 	case function < len(p.reply.Applied):
-		return p.reply.Applied[function].Arguments
+		return p.reply.Applied[function].Arguments, 0
 	case len(p.reply.Packed) > 0:
-		return p.reply.Packed[0]
+		return p.reply.Packed[row/packRows], row - row%packRows
 	}
-	return nil
+	return nil, 0
 }
 
 // batchOf returns the input of a part of the host's, for a worker.

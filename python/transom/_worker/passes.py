@@ -122,11 +122,15 @@ class Pass:
             cells = self._serialise_each(exact_cell, function, applied)
             self._reply.main.record = write_batch([build_array(cells, pa.binary())])
         elif self._batch.pack:
-            packed = _packed(self.objects)
-            if not packed and not self._can_rerun:
+            packs = self._packs()
+            if not all(packs) and not self._can_rerun:
                 self._serialise_each(save, function, applied)
-                packed = _packed(self.objects)
-            self._reply.packed.append(packed)
+                packs = self._packs()
+            self._reply.packed.extend(packs)
+
+    def _packs(self) -> list[bytes]:
+        objects, size = self.objects or [], self._batch.pack
+        return [_packed(objects[first : first + size]) for first in range(0, len(objects), size)]
 
     def _serialise_each(self, serialise: Callable[[Any], Any], function: RowFunction, applied: pb.Applied) -> list[Any]:
         """A value that cannot be serialised fails its row, in the name of the map that made it."""
@@ -165,7 +169,7 @@ def _survivors(values: list[Any], function: RowFunction, applied: pb.Applied) ->
     return list(compress(values, kept))
 
 
-def _packed(objects: list[Any] | None) -> bytes:
+def _packed(objects: list[Any]) -> bytes:
     try:
         return save(objects)
     except BaseException:

@@ -85,8 +85,8 @@ def _opened(request: pb.OpenTransform) -> RowFunction:
 def gather(pieces: Sequence[pb.Objects]) -> list[Any]:
     values: list[Any] = []
     for piece in pieces:
-        source = _source(piece)
-        values += map(source.__getitem__, uint32s(piece.rows)) if piece.rows else source
+        source, first = _source(piece), piece.first
+        values += [source[row - first] for row in uint32s(piece.rows)] if piece.rows else source
     return values
 
 

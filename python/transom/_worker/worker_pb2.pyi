@@ -460,10 +460,10 @@ class Batch(_message.Message):
     row_count: int
     times: _containers.RepeatedScalarFieldContainer[int]
     spell: bool
-    pack: bool
+    pack: int
     hold: int
     release: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, args: _Optional[bytes] = ..., row_count: _Optional[int] = ..., times: _Optional[_Iterable[int]] = ..., spell: bool = ..., pack: bool = ..., hold: _Optional[int] = ..., release: _Optional[_Iterable[int]] = ...) -> None: ...
+    def __init__(self, args: _Optional[bytes] = ..., row_count: _Optional[int] = ..., times: _Optional[_Iterable[int]] = ..., spell: bool = ..., pack: _Optional[int] = ..., hold: _Optional[int] = ..., release: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Applied(_message.Message):
     __slots__ = ("rows", "verdicts", "failures", "fatal", "fatal_row", "shown", "arguments")
@@ -491,20 +491,22 @@ class Applied(_message.Message):
     def __init__(self, rows: _Optional[_Union[Rows, _Mapping]] = ..., verdicts: _Optional[bytes] = ..., failures: _Optional[_Iterable[_Union[Failure, _Mapping]]] = ..., fatal: _Optional[_Union[Failure, _Mapping]] = ..., fatal_row: _Optional[int] = ..., shown: _Optional[_Mapping[int, bytes]] = ..., arguments: _Optional[bytes] = ...) -> None: ...
 
 class Objects(_message.Message):
-    __slots__ = ("held", "life", "packed", "rerun", "rows", "fresh")
+    __slots__ = ("held", "life", "packed", "rerun", "rows", "first", "fresh")
     HELD_FIELD_NUMBER: _ClassVar[int]
     LIFE_FIELD_NUMBER: _ClassVar[int]
     PACKED_FIELD_NUMBER: _ClassVar[int]
     RERUN_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
+    FIRST_FIELD_NUMBER: _ClassVar[int]
     FRESH_FIELD_NUMBER: _ClassVar[int]
     held: int
     life: int
     packed: bytes
     rerun: Rerun
     rows: bytes
+    first: int
     fresh: bool
-    def __init__(self, held: _Optional[int] = ..., life: _Optional[int] = ..., packed: _Optional[bytes] = ..., rerun: _Optional[_Union[Rerun, _Mapping]] = ..., rows: _Optional[bytes] = ..., fresh: bool = ...) -> None: ...
+    def __init__(self, held: _Optional[int] = ..., life: _Optional[int] = ..., packed: _Optional[bytes] = ..., rerun: _Optional[_Union[Rerun, _Mapping]] = ..., rows: _Optional[bytes] = ..., first: _Optional[int] = ..., fresh: bool = ...) -> None: ...
 
 class Rerun(_message.Message):
     __slots__ = ("open", "batch", "functions", "digest")

@@ -216,6 +216,10 @@ class Divides(Sum):
         return acc + 1 // row["v"]
 
 
+def fans_out(row):
+    return [{**row, "v": row["v"] * number} for number in range(1500)]
+
+
 def clocked(row):
     return {**row, "seen": time.monotonic_ns()}
 

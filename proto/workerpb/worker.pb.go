@@ -2609,7 +2609,9 @@ type Rerun struct {
 	// How many of the functions to run.
 	Functions uint32 `protobuf:"varint,3,opt,name=functions,proto3" json:"functions,omitempty"`
 	// That of the first run, or 0 if that was the host's.
-	Digest        uint32 `protobuf:"varint,4,opt,name=digest,proto3" json:"digest,omitempty"`
+	Digest uint32 `protobuf:"varint,4,opt,name=digest,proto3" json:"digest,omitempty"`
+	// The number under which these very objects were held, or 0.
+	Held          uint64 `protobuf:"varint,5,opt,name=held,proto3" json:"held,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2668,6 +2670,13 @@ func (x *Rerun) GetFunctions() uint32 {
 func (x *Rerun) GetDigest() uint32 {
 	if x != nil {
 		return x.Digest
+	}
+	return 0
+}
+
+func (x *Rerun) GetHeld() uint64 {
+	if x != nil {
+		return x.Held
 	}
 	return 0
 }
@@ -3715,12 +3724,13 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\x04rows\x18\x04 \x01(\fR\x04rows\x12\x14\n" +
 	"\x05first\x18\a \x01(\rR\x05first\x12\x14\n" +
 	"\x05fresh\x18\x05 \x01(\bR\x05freshB\b\n" +
-	"\x06source\"\x9d\x01\n" +
+	"\x06source\"\xb1\x01\n" +
 	"\x05Rerun\x121\n" +
 	"\x04open\x18\x01 \x01(\v2\x1d.transom.worker.OpenTransformR\x04open\x12+\n" +
 	"\x05batch\x18\x02 \x01(\v2\x15.transom.worker.BatchR\x05batch\x12\x1c\n" +
 	"\tfunctions\x18\x03 \x01(\rR\tfunctions\x12\x16\n" +
-	"\x06digest\x18\x04 \x01(\rR\x06digest\"P\n" +
+	"\x06digest\x18\x04 \x01(\rR\x06digest\x12\x12\n" +
+	"\x04held\x18\x05 \x01(\x04R\x04held\"P\n" +
 	"\x05Fetch\x121\n" +
 	"\aobjects\x18\x01 \x03(\v2\x17.transom.worker.ObjectsR\aobjects\x12\x14\n" +
 	"\x05spell\x18\x02 \x01(\bR\x05spell\"\xb1\x01\n" +

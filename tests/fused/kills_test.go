@@ -91,6 +91,19 @@ func TestKilledWorkersLoseNoObject(t *testing.T) {
 	}
 }
 
+// One part becomes several steps, which the next worker serves from one rerun.
+func TestStepsThatShareARerunGetUnchangedObjects(t *testing.T) {
+	t.Parallel()
+	const rows, made = 100, 1500
+	for windows, window := range map[int]string{1: "tumbling:1h", 2: "sliding:2h/1h"} {
+		ran := newFolder(t, orders(rows)).Transom("run", "in.txt", "--format=text", "--parallelism=1", "--no-compile", "--window="+window,
+			"--map=functions.py:parse", "--flat-map=functions.py:fans_out", "--time-fn=functions.py:stamp", "--agg=n=functions.py:DiesOnce").OK()
+		require.Contains(t, ran.Stderr, "replacing a worker")
+		want := struct{ N int }{rows*(rows+1)/2*made*(made-1)/2 + rows*made}
+		require.Equal(t, slices.Repeat([]struct{ N int }{want}, windows), harness.Lines[struct{ N int }](t, ran.Stdout))
+	}
+}
+
 // countOwnKeys requires each window to have only rows of its own key, and returns their number.
 func countOwnKeys(t *testing.T, results string) (rows int) {
 	for _, result := range harness.Lines[struct {

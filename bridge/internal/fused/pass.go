@@ -122,6 +122,9 @@ func (p *part) shown(function int, row uint32) (cell []byte, isKnown bool) {
 // If they come out of the last, it may have only those of one row's pack.
 func (c *Chain) source(p *part, function int, row uint32, shard int) (*workerpb.Objects, error) {
 	rerun := &workerpb.Rerun{Batch: p.batch, Functions: uint32(function), Digest: p.reply.GetDigest()}
+	if function == len(c.functions) {
+		rerun.Held = p.held
+	}
 	piece := &workerpb.Objects{Fresh: p.reply.GetFresh(), Source: &workerpb.Objects_Rerun{Rerun: rerun}}
 	var err error
 	if p.reply == nil {

@@ -17,7 +17,7 @@ class Loan:
     """Has a value for each add. Each behaves as a copy of its own, and is one if the function could tell."""
 
     def __init__(self, step: pb.Step, args: pa.Schema) -> None:
-        self._args, self._values = args, gather(step.objects)
+        self._args, self._values = args, gather(step.objects, may_change=step.exclusive)
         if step.rows:
             self._values = list(map(self._values.__getitem__, uint32s(step.rows)))
         self._is_spare = step.exclusive and all(piece.fresh for piece in step.objects)

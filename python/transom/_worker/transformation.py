@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import weakref
+from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -22,6 +23,8 @@ from transom._worker.rowfunction import RowFunction
 # Both last only while the stream of some instance does.
 _open: weakref.WeakValueDictionary[int, RowFunction] = weakref.WeakValueDictionary()
 _holders: weakref.WeakSet[Transformation] = weakref.WeakSet()
+# The latest pieces. One that was made anew has its number and its unchanged objects, and the rest only push those out.
+_recent: deque[tuple[int, dict[int, Any]]] = deque(maxlen=32)
 
 
 class Transformation:
@@ -82,12 +85,26 @@ def _opened(request: pb.OpenTransform) -> RowFunction:
     return function
 
 
-def gather(pieces: Sequence[pb.Objects]) -> list[Any]:
+def gather(pieces: Sequence[pb.Objects], *, may_change: bool = False) -> list[Any]:
     values: list[Any] = []
     for piece in pieces:
+        if piece.rerun.held and piece.rows:
+            values += _remade(piece, may_change)
+            continue
+        _recent.append((0, {}))
         source, first = _source(piece), piece.first
         values += [source[row - first] for row in uint32s(piece.rows)] if piece.rows else source
     return values
+
+
+def _remade(piece: pb.Objects, may_change: bool) -> list[Any]:
+    """Any number of steps may read one part, so they share a rerun."""
+    objects = next((kept for held, kept in _recent if held == piece.rerun.held), {})
+    _recent.append((piece.rerun.held, objects))
+    rows = uint32s(piece.rows)
+    if not all(row in objects for row in rows):
+        objects.update(enumerate(_source(piece)))
+    return [objects.pop(row) if may_change else objects[row] for row in rows]
 
 
 def _source(piece: pb.Objects) -> list[Any]:

@@ -509,16 +509,18 @@ class Objects(_message.Message):
     def __init__(self, held: _Optional[int] = ..., life: _Optional[int] = ..., packed: _Optional[bytes] = ..., rerun: _Optional[_Union[Rerun, _Mapping]] = ..., rows: _Optional[bytes] = ..., first: _Optional[int] = ..., fresh: bool = ...) -> None: ...
 
 class Rerun(_message.Message):
-    __slots__ = ("open", "batch", "functions", "digest")
+    __slots__ = ("open", "batch", "functions", "digest", "held")
     OPEN_FIELD_NUMBER: _ClassVar[int]
     BATCH_FIELD_NUMBER: _ClassVar[int]
     FUNCTIONS_FIELD_NUMBER: _ClassVar[int]
     DIGEST_FIELD_NUMBER: _ClassVar[int]
+    HELD_FIELD_NUMBER: _ClassVar[int]
     open: OpenTransform
     batch: Batch
     functions: int
     digest: int
-    def __init__(self, open: _Optional[_Union[OpenTransform, _Mapping]] = ..., batch: _Optional[_Union[Batch, _Mapping]] = ..., functions: _Optional[int] = ..., digest: _Optional[int] = ...) -> None: ...
+    held: int
+    def __init__(self, open: _Optional[_Union[OpenTransform, _Mapping]] = ..., batch: _Optional[_Union[Batch, _Mapping]] = ..., functions: _Optional[int] = ..., digest: _Optional[int] = ..., held: _Optional[int] = ...) -> None: ...
 
 class Fetch(_message.Message):
     __slots__ = ("objects", "spell")

@@ -220,6 +220,17 @@ def fans_out(row):
     return [{**row, "v": row["v"] * number} for number in range(1500)]
 
 
+class DiesOnce(Sum):
+    """Each window changes its own copy of a row."""
+
+    def add(self, row, acc):
+        if row["v"] == 59 * 1499 and not Path("died").exists():
+            Path("died").touch()
+            os._exit(1)
+        row["v"] += 1
+        return super().add(row, acc)
+
+
 def clocked(row):
     return {**row, "seen": time.monotonic_ns()}
 

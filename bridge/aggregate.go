@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
+	"github.com/transom/transom/bridge/internal/fused"
 	"github.com/transom/transom/bridge/internal/pinning"
 	"github.com/transom/transom/bridge/internal/recovery"
 	"github.com/transom/transom/engine/aggregate"
@@ -67,8 +68,7 @@ func (r aggregateRuntime) Open(ctx context.Context, plan aggregate.Plan) (aggreg
 		now:       plan.Host.Now,
 		host:      plan.Host,
 		spreads:   opened.reply.Spreads,
-		shard:     plan.Shard,
-		shards:    plan.Shards,
+		reader:    fused.Reader{Shard: plan.Shard, Shards: plan.Shards, Fields: opened.reply.Fields},
 		windowed:  plan.WindowFunction != nil,
 		times:     newTimeFields(ctx, opened.timeFields, plan.Args),
 	}
@@ -125,8 +125,7 @@ type aggregateInstance struct {
 	now       func() time.Time
 	windowed  bool // there is a window function
 	orderFree bool
-	// shard numbers the instance among the shards.
-	shard, shards int
+	reader    fused.Reader
 	// statefulKeys is as of the latest reply.
 	statefulKeys atomic.Int64
 	host         *aggregate.Host

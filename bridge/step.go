@@ -76,7 +76,7 @@ func (a *aggregateInstance) encodeStep(ctx context.Context, step *aggregate.Step
 func (a *aggregateInstance) encodeArgs(ctx context.Context, encoded *workerpb.Step, args arrow.Record, rows []uint32) (_ []uint32, err error) {
 	if args != nil && args.NumCols() == 1 {
 		if loan, isLent := args.Column(0).(*fused.Loan); isLent {
-			return loan.Encode(ctx, encoded, rows, a.shard, a.shards)
+			return loan.Encode(ctx, encoded, rows, &a.reader)
 		}
 	}
 	args, rows = trimArgs(args, rows)

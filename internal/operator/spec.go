@@ -29,8 +29,6 @@ type Spec struct {
 	KeepsColumns bool
 	// Multiplies is set if a stateless stage may make several rows of one.
 	Multiplies bool
-	// Leads is set for a map or flat map in a worker, and Follows for a row function there that takes whole rows.
-	Leads, Follows bool
 	// SetsKey is set if a stateless stage sets the key: to KeyColumns, unless a function makes it.
 	SetsKey bool
 	// Policy is set if a stateless stage gives rows their times. Watermarks are made after it.

@@ -17,19 +17,3 @@ func (n *Node) Feeder() *Node {
 	}
 	return from
 }
-
-// Leader returns the map or flat map whose pass a row function may join, or nil. Its runtime has the last word:
-// the values on the way must have no declared type, and after a time function only those with no effect join.
-func (n *Node) Leader() *Node {
-	from := n.Feeder()
-	if !n.Follows || from == nil {
-		return nil
-	}
-	if leader := from.Leader(); leader != nil {
-		return leader
-	}
-	if from.Leads {
-		return from
-	}
-	return nil
-}

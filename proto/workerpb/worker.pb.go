@@ -624,6 +624,8 @@ type Reply struct {
 	Packed [][]byte `protobuf:"bytes,33,rep,name=packed,proto3" json:"packed,omitempty"`
 	// The objects of a Batch share nothing that can change, with each other or with the functions.
 	Fresh bool `protobuf:"varint,34,opt,name=fresh,proto3" json:"fresh,omitempty"`
+	// The answer to OpenAggregate: the fields that the calls read of an object, if that is all they do with it.
+	Fields string `protobuf:"bytes,35,opt,name=fields,proto3" json:"fields,omitempty"`
 	// The answer to OpenAggregate: its slots may move to more workers while it runs.
 	Spreads bool `protobuf:"varint,50,opt,name=spreads,proto3" json:"spreads,omitempty"`
 	// The answer to an Open: a function changes self or a global, so the run must take no more workers.
@@ -809,6 +811,13 @@ func (x *Reply) GetFresh() bool {
 		return x.Fresh
 	}
 	return false
+}
+
+func (x *Reply) GetFields() string {
+	if x != nil {
+		return x.Fields
+	}
+	return ""
 }
 
 func (x *Reply) GetSpreads() bool {
@@ -2288,7 +2297,9 @@ type Batch struct {
 	Pack  uint32 `protobuf:"varint,31,opt,name=pack,proto3" json:"pack,omitempty"`
 	Hold  uint64 `protobuf:"varint,32,opt,name=hold,proto3" json:"hold,omitempty"`
 	// The numbers of objects that are needed no more.
-	Release       []uint64 `protobuf:"varint,33,rep,packed,name=release,proto3" json:"release,omitempty"`
+	Release []uint64 `protobuf:"varint,33,rep,packed,name=release,proto3" json:"release,omitempty"`
+	// As in a Reply. Only these need be pickled or kept.
+	Fields        string `protobuf:"bytes,34,opt,name=fields,proto3" json:"fields,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2370,6 +2381,13 @@ func (x *Batch) GetRelease() []uint64 {
 		return x.Release
 	}
 	return nil
+}
+
+func (x *Batch) GetFields() string {
+	if x != nil {
+		return x.Fields
+	}
+	return ""
 }
 
 // Applied is what one function of a pass made of the rows that reached it.
@@ -3490,7 +3508,7 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\x05fetch\x18\x1e \x01(\v2\x15.transom.worker.FetchH\x00R\x05fetch\x12\x14\n" +
 	"\x05trace\x18\n" +
 	" \x01(\bR\x05traceB\x06\n" +
-	"\x04kind\"\x81\t\n" +
+	"\x04kind\"\x99\t\n" +
 	"\x05Reply\x120\n" +
 	"\anotices\x18\x01 \x03(\v2\x16.transom.worker.NoticeR\anotices\x121\n" +
 	"\afailure\x18\x02 \x01(\v2\x17.transom.worker.FailureR\afailure\x120\n" +
@@ -3518,7 +3536,8 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\aapplied\x18\x1f \x03(\v2\x17.transom.worker.AppliedR\aapplied\x12\x16\n" +
 	"\x06digest\x18  \x01(\rR\x06digest\x12\x16\n" +
 	"\x06packed\x18! \x03(\fR\x06packed\x12\x14\n" +
-	"\x05fresh\x18\" \x01(\bR\x05fresh\x12\x18\n" +
+	"\x05fresh\x18\" \x01(\bR\x05fresh\x12\x16\n" +
+	"\x06fields\x18# \x01(\tR\x06fields\x12\x18\n" +
 	"\aspreads\x182 \x01(\bR\aspreads\x12\x12\n" +
 	"\x04pins\x183 \x01(\bR\x04pins\x12\x1a\n" +
 	"\bobstacle\x184 \x01(\tR\bobstacle\x1aM\n" +
@@ -3695,7 +3714,7 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\n" +
 	"watermarks\x18\x05 \x03(\x12R\n" +
 	"watermarks\x12\x18\n" +
-	"\atimings\x18\x06 \x01(\fR\atimings\"\xa6\x01\n" +
+	"\atimings\x18\x06 \x01(\fR\atimings\"\xbe\x01\n" +
 	"\x05Batch\x12\x12\n" +
 	"\x04args\x18\x01 \x01(\fR\x04args\x12\x1b\n" +
 	"\trow_count\x18\x02 \x01(\rR\browCount\x12\x14\n" +
@@ -3703,7 +3722,8 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\x05spell\x18\x1e \x01(\bR\x05spell\x12\x12\n" +
 	"\x04pack\x18\x1f \x01(\rR\x04pack\x12\x12\n" +
 	"\x04hold\x18  \x01(\x04R\x04hold\x12\x18\n" +
-	"\arelease\x18! \x03(\x04R\arelease\"\xe2\x02\n" +
+	"\arelease\x18! \x03(\x04R\arelease\x12\x16\n" +
+	"\x06fields\x18\" \x01(\tR\x06fields\"\xe2\x02\n" +
 	"\aApplied\x12(\n" +
 	"\x04rows\x18\x01 \x01(\v2\x14.transom.worker.RowsR\x04rows\x12\x1a\n" +
 	"\bverdicts\x18\x02 \x01(\fR\bverdicts\x123\n" +

@@ -111,7 +111,7 @@ def test_what_open_would_set_is_taken_for_a_constant(job):
             self.table, self.power, self.count = {}, 2, context.counter()
         def map(self, v):
             v = self.table.get(v) ** self.power
-            self.count.inc()  # inc is not compiled
+            self.count.inc()  # the method inc is not compiled
     """
     job.check(source, opened=False)
 

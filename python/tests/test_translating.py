@@ -43,7 +43,7 @@ def scaled(x, /, by=2, *rest, plus=0):
         "for i in range(3): yield from (v, i)",
         "print(v)  # it calls print",
         "return statistics.mean(v)  # it calls statistics.mean",
-        "v.append(1)  # append is not compiled",
+        "v.append(1)  # the method append is not compiled",
         "return [x for x in v]  # a comprehension is not compiled",
         "return v + [1]  # + of lists, tuples or dicts is not compiled",
         "return '%d' % v  # formatting with % is not compiled; an f-string is",
@@ -134,7 +134,7 @@ def test_a_line(job, body):
         def F(v):
             v["a"] = 1
             return v
-            [].append(v)  # append is not compiled
+            [].append(v)  # the method append is not compiled
         """,
     ],
 )

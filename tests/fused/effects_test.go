@@ -60,6 +60,21 @@ func TestAFailureNamesTheValueAsItCame(t *testing.T) {
 	}
 }
 
+func TestAFailureNamesTheFieldsThatTheAggregateDoesNotRead(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t, orders(4400))
+	for _, mode := range []string{"--parallelism=1", "--parallelism=2"} {
+		run(f, usual("DividesByAField"), "--no-compile", "--batch-size=20", mode).Fails(1, `"v":4321,"ts":1700000030247,"tags":["t1"]} (in.txt, line 4321)`)
+	}
+}
+
+func TestARowWithNoTimeReachesNoLaterFunctionThatCouldEndTheRun(t *testing.T) {
+	t.Parallel()
+	j := job{Steps: [][2]string{{"map", "parse"}, {"time-fn", "stamp_with_gaps"}, {"key-fn", "exits_without_a_time"}}, Aggregates: []string{"Sum"}, Size: 5000, Slide: 5000}
+	ran := run(newFolder(t, orders(88)), j, "--rejected=rejected.jsonl").OK()
+	require.Contains(t, ran.Summary(), "84 used + 0 filtered + 0 late + 4 rejected")
+}
+
 func TestAValueThatCannotBePickledFailsOnlyWhereItMustBe(t *testing.T) {
 	t.Parallel()
 	f := newFolder(t, orders(40))

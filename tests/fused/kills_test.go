@@ -137,3 +137,10 @@ func TestObjectsThatComeOutOtherwiseTheSecondTimeAreRefused(t *testing.T) {
 		require.Contains(t, stderr, "gave other keys, times or rows")
 	}
 }
+
+func TestARerunThatEndsEveryWorkerBlamesItsFunctionAndNoRow(t *testing.T) {
+	t.Parallel()
+	ran := run(newFolder(t, orders(1500)), usual("DiesAtOnce", [2]string{"filter", "crashes_a_replacement"}), "--no-compile", "--parallelism=1")
+	ran.Fails(1, "crashes_a_replacement", "every worker that tries it is lost")
+	require.NotContains(t, ran.Stderr, "--skip-row")
+}

@@ -58,8 +58,11 @@ type Chain struct {
 	readers      []any
 	// leader is the chain that has absorbed this one, or nil.
 	leader *Chain
-	// readerShards is how many shards read them, as of the latest step. mostReaders is 0 until there has been one.
-	readerShards, mostReaders atomic.Int64
+	// readerShards is how many shards read them, and fields what they read. Until the first step both are unset, and
+	// the firstShards that the chain opened with are taken to read.
+	readerShards atomic.Int64
+	firstShards  int64
+	fields       atomic.Pointer[string]
 	// heldBytes is the size of the input whose objects the workers hold.
 	heldBytes atomic.Int64
 
@@ -77,7 +80,7 @@ func New(host *aggregate.Host, workers Workers, function *Function, first int, s
 	for i, session := range sessions {
 		c.lanes = append(c.lanes, &lane{shard: first + i, session: session})
 	}
-	c.readerShards.Store(int64(len(sessions)))
+	c.firstShards = int64(len(sessions))
 	return c
 }
 

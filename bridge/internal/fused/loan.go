@@ -34,14 +34,20 @@ func (l *Loan) Value(row int) (machine.Value, bool) {
 	return machine.Value{}, false
 }
 
-// Encode gives a step, for one of some shards, the objects of the rows that it adds. It returns their numbers in the step.
+// A Reader is one shard of the aggregate that objects are lent to.
+type Reader struct {
+	Shard, Shards int
+	// Fields is as its worker has said.
+	Fields string
+}
+
+// Encode gives a reader's step the objects of the rows that it adds. It returns their numbers in the step.
 // Shards may call it at once, since no two have the same row.
-func (l *Loan) Encode(ctx context.Context, step *workerpb.Step, added []uint32, shard, shards int) ([]uint32, error) {
-	p := l.pass
+func (l *Loan) Encode(ctx context.Context, step *workerpb.Step, added []uint32, reader *Reader) ([]uint32, error) {
+	p, shard := l.pass, reader.Shard
+	p.chain.fields.Store(&reader.Fields)
 	// The first shards of an aggregate that has spread still give the number that it began with.
-	most := max(int64(shards), p.chain.mostReaders.Load(), 1)
-	p.chain.mostReaders.Store(most)
-	p.chain.readerShards.Store(most)
+	p.chain.readerShards.Store(max(int64(reader.Shards), p.chain.readerShards.Load(), 1))
 	distinct := slices.Clone(added)
 	slices.Sort(distinct)
 	distinct = slices.Compact(distinct)

@@ -1,6 +1,7 @@
 package fused
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 
@@ -101,11 +102,14 @@ func (c *Chain) request(ctx context.Context, p *part, l *lane) func(context.Cont
 	p.life = l.session.Life()
 	batch := &workerpb.Batch{Args: p.batch.Args, RowCount: p.batch.RowCount, Times: p.batch.Times, Spell: !c.lent, Release: l.takeReleased()}
 	if c.lent && c.isRead {
-		if int64(l.shard) < c.readerShards.Load() && c.heldBytes.Load() < mostHeldBytes {
+		if int64(l.shard) < cmp.Or(c.readerShards.Load(), c.firstShards) && c.heldBytes.Load() < mostHeldBytes {
 			p.held = heldNumbers.Add(1)
 			c.heldBytes.Add(int64(len(batch.Args)))
 		}
 		batch.Hold = p.held
+		if fields := c.fields.Load(); fields != nil && c.canRerun() { // A message shows the whole value, from a rerun.
+			batch.Fields = *fields
+		}
 		if p.held == 0 || !c.canRerun() {
 			batch.Pack = packRows
 		}

@@ -89,6 +89,9 @@ func (c *Chain) show(ctx context.Context, p *part, function int, rows []uint32) 
 	}
 	lane := c.firstLane()
 	piece, err := c.source(p, function, rows[0], lane.shard)
+	if c.canRerun() { // A pickle may have only some fields.
+		piece, err = c.rerun(p, function, lane.shard)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -121,22 +124,28 @@ func (p *part) shown(function int, row uint32) (cell []byte, isKnown bool) {
 // source says how a shard's worker can get the objects of a part that reach a function, with no help from another.
 // If they come out of the last, it may have only those of one row's pack.
 func (c *Chain) source(p *part, function int, row uint32, shard int) (*workerpb.Objects, error) {
+	if p.reply != nil {
+		packed, first := p.packed(function, row)
+		if len(packed) > 0 || !c.canRerun() {
+			return &workerpb.Objects{Fresh: p.reply.Fresh, Source: &workerpb.Objects_Packed{Packed: packed}, First: first}, nil
+		}
+	}
+	return c.rerun(p, function, shard)
+}
+
+// rerun is the source that makes the objects anew.
+func (c *Chain) rerun(p *part, function, shard int) (_ *workerpb.Objects, err error) {
 	rerun := &workerpb.Rerun{Batch: p.batch, Functions: uint32(function), Digest: p.reply.GetDigest()}
 	if function == len(c.functions) {
 		rerun.Held = p.held
 	}
-	piece := &workerpb.Objects{Fresh: p.reply.GetFresh(), Source: &workerpb.Objects_Rerun{Rerun: rerun}}
-	var err error
 	if p.reply == nil {
 		rerun.Batch, err = c.batchOf(p)
-	} else if packed, first := p.packed(function, row); len(packed) > 0 || !c.canRerun() {
-		piece.Source, piece.First = &workerpb.Objects_Packed{Packed: packed}, first
-		return piece, nil
 	}
 	if err == nil {
 		rerun.Open, err = c.opening(shard)
 	}
-	return piece, err
+	return &workerpb.Objects{Fresh: p.reply.GetFresh(), Source: &workerpb.Objects_Rerun{Rerun: rerun}}, err
 }
 
 // packed returns the pickle that has a row as it reaches a function, if the worker has sent one, and its first row.

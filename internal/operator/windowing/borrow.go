@@ -10,15 +10,25 @@ import (
 	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/fusion"
+	"github.com/transom/transom/internal/operator"
 )
 
 // borrow asks the row functions before the window to leave their values as objects, if only whole values are read.
 func (s *windowStage) borrow() {
 	lender, lends := s.Env.Feeder.(fusion.Lender)
-	namesColumns := func(spec aggregate.Spec) bool { return len(spec.Columns()) > 0 }
-	if lends && s.gap == nil && !slices.Contains(s.Env.Ports, LatePort) && !slices.ContainsFunc(s.Specs, namesColumns) {
+	if lends && s.gap == nil && !slices.Contains(s.Env.Ports, LatePort) && !s.readsCells() {
 		lender.Lend(s.readers)
 	}
+}
+
+// readsCells reports whether a function names columns, or reads rows through a runtime that may look at its arguments.
+func (s *windowStage) readsCells() bool {
+	if len(s.Specs) == 0 {
+		return !operator.IsRemote(s.WindowFunction.Runtime())
+	}
+	return slices.ContainsFunc(s.Specs, func(spec aggregate.Spec) bool {
+		return len(spec.Columns()) > 0 || spec.Columns() == nil && !operator.IsRemote(spec.Runtime())
+	})
 }
 
 func (s *windowStage) arguments(batch flow.Batch) (arrow.Record, error) {

@@ -131,7 +131,7 @@ class Calls(Expressions):
         is_data = not isinstance(holder, Known) or holder.value is UNOPENED
         if is_data or (isinstance(holder, Known) and type(holder.value) in (str, dict, list, tuple, set, Row)):
             if tree.attr not in library.METHODS or tree.attr in self.program.members:
-                raise Refused(f"{tree.attr} is not compiled")
+                raise Refused(f"the method {tree.attr} is not compiled")
             return tree.attr, [self.value(holder)]
         found = self.member(holder, tree)
         if not isinstance(found, Known):

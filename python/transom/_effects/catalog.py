@@ -42,7 +42,8 @@ ACTIONS = _table(
         "uuid.uuid5 posixpath.join posixpath.basename posixpath.dirname posixpath.splitext",
         Level.LOOKS: "time posixpath genericpath os.path os.getenv os.environ os._Environ os.listdir posix.listdir "
         "pathlib glob platform",
-        Level.SHOWS: "print input breakpoint id exit quit sitebuiltins logging loguru structlog warnings traceback "
+        Level.SHOWS: "print input breakpoint id exit quit SystemExit KeyboardInterrupt sitebuiltins "
+        "logging loguru structlog warnings traceback "
         "pprint.pprint pprint.pp os posix sys io shutil tempfile fileinput mmap dbm shelve sqlite3 socket ssl select "
         "subprocess multiprocessing threading thread concurrent asyncio queue signal atexit gc ctypes resource syslog "
         "random secrets uuid numpy.random faker torch tensorflow http urllib urllib3 smtplib ftplib requests httpx "

@@ -15,7 +15,7 @@ from transom._worker import worker_pb2 as pb
 from transom._worker.accumulators import Accumulators, RowLists, StreamAccumulators, TableAccumulators
 from transom._worker.columns import is_dynamic, read_batch, read_schema, uint32s, write_type
 from transom._worker.failures import Failed, Refusal, blame, calling
-from transom._worker.loans import Loan
+from transom._worker.loans import Loan, fields_needed
 from transom._worker.operations import ADD, ADOPT, CLEAR, EMIT, FREE, MERGE, MERGE_COPY, RETRACT, method_of
 from transom._worker.pickling import load
 from transom._worker.results import write_columns
@@ -61,6 +61,8 @@ class Aggregation:
                 save_accumulator(call.state, call.state.create())
         self._is_vectorised = any(hasattr(call.state, "add_packed") for call in self._calls)
         reply.order_free = all(call.state.order_free for call in self._calls)
+        if len(args) == 1 and is_dynamic(args[0]):
+            reply.fields = fields_needed([call.state for call in self._calls if call.columns])
         aggregates = [call.state for call in self._calls if call.name]
         spreading = Spreading(aggregates, None if self._window is None else self._window.function)
         reply.spreads, reply.pins, reply.obstacle = not spreading.obstacle, spreading.pins, spreading.obstacle

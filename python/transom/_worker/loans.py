@@ -5,11 +5,13 @@ from __future__ import annotations
 import pyarrow as pa
 
 from transom._worker import worker_pb2 as pb
-from transom._worker.accumulators import Accumulators
+from transom._worker.accumulators import Accumulators, StreamAccumulators, TableAccumulators
 from transom._worker.columns import ObjectBatch, uint32s
 from transom._worker.dynamic import exact_cell
 from transom._worker.pickling import duplicate
+from transom._worker.projection import fields_read
 from transom._worker.results import build_array
+from transom._worker.shapes import single
 from transom._worker.transformation import gather
 
 
@@ -29,3 +31,18 @@ class Loan:
         if state.changes_values and not (self._is_spare and is_last_reader):
             return ObjectBatch(map(duplicate, self._values))
         return ObjectBatch(self._values)
+
+
+def fields_needed(states: list[Accumulators]) -> str:
+    """Those that some aggregates read of an object, or nothing if they need the whole of it."""
+    if not all(type(state) in (StreamAccumulators, TableAccumulators) for state in states):
+        return ""
+    fields = fields_read([(state.function.call, int(type(state) is TableAccumulators)) for state in states])
+    if fields is None:
+        return ""
+    for state in states:
+        intake = state.function.intake
+        # A dict would be given another shape.
+        if state.read is not single and not (intake.reshapes and (intake.shape == "dict" or fields.attributes)):
+            return ""
+    return fields.encode()

@@ -18,18 +18,21 @@ from transom._worker.columns import ObjectBatch, read_batch, uint32s, write_batc
 from transom._worker.dynamic import any_text, exact_cell
 from transom._worker.failures import Failed, describe_failure
 from transom._worker.pickling import duplicate, save
+from transom._worker.projection import like, project
 from transom._worker.results import build_array
 from transom._worker.rowfunction import RowFunction, Rows
 
 
 class Pass:
-    def __init__(self, functions: Sequence[RowFunction], batch: pb.Batch, reply: pb.Reply) -> None:
+    def __init__(self, functions: Sequence[RowFunction], batch: pb.Batch, reply: pb.Reply, *, is_rerun: bool) -> None:
         self._functions, self._batch, self._reply = functions, batch, reply
         self._can_rerun = not any(function.effects.acts for function in functions)
         # The latest map's values that are left, or None before the first.
         self.objects: list[Any] | None = None
         self._maker = functions[0]
         self._fresh = True
+        # A rerun serves a step, whose positions are not rows of this batch.
+        self._places = (lambda: [-1] * len(self._roots())) if is_rerun else self._roots
 
     def run(self, count: int) -> bool:
         """Run the first `count` functions, and say whether the job may go on."""
@@ -71,10 +74,10 @@ class Pass:
     def _rows(self, function: RowFunction, applied: pb.Applied) -> Rows:
         batch, objects = self._batch, self.objects
         if objects is None:
-            rows = Rows(function.function.intake.take(read_batch(batch.args)), batch.row_count, self._roots)
+            rows = Rows(function.function.intake.take(read_batch(batch.args)), batch.row_count, self._places)
         else:
             values = map(duplicate, objects) if self._gets_copies(function) else objects
-            rows = Rows(ObjectBatch(values), len(objects), self._roots)
+            rows = Rows(ObjectBatch(values), len(objects), self._places)
             if function.role == "time" and function.rejects and not self._can_rerun:
                 applied.arguments = _packed(objects)
         if function.takes_time and batch.times:
@@ -121,7 +124,10 @@ class Pass:
         if self._batch.spell:
             cells = self._serialise_each(exact_cell, function, applied)
             self._reply.main.record = write_batch([build_array(cells, pa.binary())])
-        elif self._batch.pack:
+            return
+        if self._batch.fields and self.objects:
+            self.objects = project(self.objects, self._batch.fields)
+        if self._batch.pack:
             packs = self._packs()
             if not all(packs) and not self._can_rerun:
                 self._serialise_each(save, function, applied)
@@ -130,7 +136,7 @@ class Pass:
 
     def _packs(self) -> list[bytes]:
         objects, size = self.objects or [], self._batch.pack
-        return [_packed(objects[first : first + size]) for first in range(0, len(objects), size)]
+        return [_packed(like(objects, objects[first : first + size])) for first in range(0, len(objects), size)]
 
     def _serialise_each(self, serialise: Callable[[Any], Any], function: RowFunction, applied: pb.Applied) -> list[Any]:
         """A value that cannot be serialised fails its row, in the name of the map that made it."""

@@ -39,10 +39,10 @@ Capture = Callable[[Any], Any]
 class Rows:
     """The rows that reach a function."""
 
-    def __init__(self, args: pa.RecordBatch | ObjectBatch | None, count: int, roots: Callable[[], list[int]]) -> None:
+    def __init__(self, args: pa.RecordBatch | ObjectBatch | None, count: int, places: Callable[[], list[int]]) -> None:
         self.args, self.count = args, count
-        # It gives each one's number in the batch.
-        self.roots = roots
+        # It gives the position to announce for each.
+        self.places = places
         self.times: Iterator[int] = repeat(NO_TIMESTAMP)
 
 
@@ -158,7 +158,7 @@ class RowFunction:
         while len(results) < rows.count:
             rest: Iterator[Any] = islice(values, rows.count - len(results))
             if status.tracing:
-                rest = _announced(rest, self.function.label, rows.roots()[len(results) :])
+                rest = _announced(rest, self.function.label, rows.places()[len(results) :])
             try:
                 self._call_each(rest, rows.times, capture, results.append)
                 if len(results) < rows.count:
@@ -223,9 +223,9 @@ def _items(result: Any) -> Iterable[Any]:
     return () if result is None else result
 
 
-def _announced(values: Iterator[Any], label: str, roots: list[int]) -> Iterator[Any]:
-    for root in roots:
-        status.announce(label, root)
+def _announced(values: Iterator[Any], label: str, places: list[int]) -> Iterator[Any]:
+    for place in places:
+        status.announce(label, place)
         yield from islice(values, 1)
 
 

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 import pyarrow as pa
 
@@ -17,6 +17,7 @@ from transom._worker.columns import uint32s, write_batch
 from transom._worker.failures import Refusal
 from transom._worker.passes import Pass, shown
 from transom._worker.pickling import load, save
+from transom._worker.projection import like, stand_ins
 from transom._worker.results import build_array
 from transom._worker.rowfunction import RowFunction
 
@@ -38,7 +39,7 @@ class Transformation:
     def batch(self, request: pb.Batch, reply: pb.Reply) -> None:
         for number in request.release:
             self.held.pop(number, None)
-        work = Pass(self._chain, request, reply)
+        work = Pass(self._chain, request, reply, is_rerun=False)
         if work.run(len(self._chain)) and request.hold and work.objects:
             self.held[request.hold] = work.objects
 
@@ -50,7 +51,7 @@ class Transformation:
         for objects in request.objects:
             packed = b""
             with suppress(Exception):  # They were another worker's, or cannot be pickled. Their reader makes them anew.
-                packed = save(gather([objects]))
+                packed = save(_chosen(objects))
             reply.packed.append(packed)
 
     def close(self, _: pb.Close, __: pb.Reply) -> None:
@@ -66,7 +67,7 @@ class Transformation:
 
     def rerun(self, request: pb.Rerun) -> list[Any]:
         reply = pb.Reply()
-        work = Pass(self._chain, request.batch, reply)
+        work = Pass(self._chain, request.batch, reply, is_rerun=True)
         is_whole = request.functions == len(self._chain)
         if not work.run(request.functions) or (is_whole and request.digest not in (0, reply.digest)):
             raise Refusal(
@@ -92,8 +93,7 @@ def gather(pieces: Sequence[pb.Objects], *, may_change: bool = False) -> list[An
             values += _remade(piece, may_change)
             continue
         _recent.append((0, {}))
-        source, first = _source(piece), piece.first
-        values += [source[row - first] for row in uint32s(piece.rows)] if piece.rows else source
+        values += stand_ins(_chosen(piece))
     return values
 
 
@@ -107,11 +107,16 @@ def _remade(piece: pb.Objects, may_change: bool) -> list[Any]:
     return [objects.pop(row) if may_change else objects[row] for row in rows]
 
 
+def _chosen(piece: pb.Objects) -> list[Any]:
+    source, first = _source(piece), piece.first
+    return like(source, [source[row - first] for row in uint32s(piece.rows)]) if piece.rows else source
+
+
 def _source(piece: pb.Objects) -> list[Any]:
     if piece.HasField("rerun"):
         return _reopened(piece.rerun.open.SerializeToString()).rerun(piece.rerun)
     if piece.HasField("packed"):
-        return list(load(piece.packed))
+        return cast(list[Any], load(piece.packed))
     for holder in _holders:
         if piece.held in holder.held:
             return holder.held[piece.held]

@@ -41,7 +41,7 @@ class Request(_message.Message):
     def __init__(self, open_aggregate: _Optional[_Union[OpenAggregate, _Mapping]] = ..., open_transform: _Optional[_Union[OpenTransform, _Mapping]] = ..., step: _Optional[_Union[Step, _Mapping]] = ..., batch: _Optional[_Union[Batch, _Mapping]] = ..., take_snapshot: _Optional[_Union[TakeSnapshot, _Mapping]] = ..., restore: _Optional[_Union[Restore, _Mapping]] = ..., close: _Optional[_Union[Close, _Mapping]] = ..., exit: _Optional[_Union[Exit, _Mapping]] = ..., classify: _Optional[_Union[Classify, _Mapping]] = ..., fetch: _Optional[_Union[Fetch, _Mapping]] = ..., trace: bool = ...) -> None: ...
 
 class Reply(_message.Message):
-    __slots__ = ("notices", "failure", "types", "main", "side", "snapshot", "order_free", "spent", "is_aggregate", "counts", "peak_bytes", "stateful_keys", "time_fields", "compiled", "recalled", "difference", "conduct", "applied", "digest", "packed", "fresh", "spreads", "pins", "obstacle")
+    __slots__ = ("notices", "failure", "types", "main", "side", "snapshot", "order_free", "spent", "is_aggregate", "counts", "peak_bytes", "stateful_keys", "time_fields", "compiled", "recalled", "difference", "conduct", "applied", "digest", "packed", "fresh", "fields", "spreads", "pins", "obstacle")
     class SideEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -77,6 +77,7 @@ class Reply(_message.Message):
     DIGEST_FIELD_NUMBER: _ClassVar[int]
     PACKED_FIELD_NUMBER: _ClassVar[int]
     FRESH_FIELD_NUMBER: _ClassVar[int]
+    FIELDS_FIELD_NUMBER: _ClassVar[int]
     SPREADS_FIELD_NUMBER: _ClassVar[int]
     PINS_FIELD_NUMBER: _ClassVar[int]
     OBSTACLE_FIELD_NUMBER: _ClassVar[int]
@@ -101,10 +102,11 @@ class Reply(_message.Message):
     digest: int
     packed: _containers.RepeatedScalarFieldContainer[bytes]
     fresh: bool
+    fields: str
     spreads: bool
     pins: bool
     obstacle: str
-    def __init__(self, notices: _Optional[_Iterable[_Union[Notice, _Mapping]]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., types: _Optional[_Iterable[_Union[ResultType, _Mapping]]] = ..., main: _Optional[_Union[Rows, _Mapping]] = ..., side: _Optional[_Mapping[str, Rows]] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., order_free: bool = ..., spent: _Optional[_Mapping[str, int]] = ..., is_aggregate: bool = ..., counts: _Optional[_Iterable[_Union[Count, _Mapping]]] = ..., peak_bytes: _Optional[int] = ..., stateful_keys: _Optional[int] = ..., time_fields: _Optional[_Iterable[_Union[TimeField, _Mapping]]] = ..., compiled: _Optional[_Iterable[_Union[Compiled, _Mapping]]] = ..., recalled: _Optional[_Iterable[_Union[SlotState, _Mapping]]] = ..., difference: _Optional[_Union[Failure, _Mapping]] = ..., conduct: _Optional[_Union[Conduct, _Mapping]] = ..., applied: _Optional[_Iterable[_Union[Applied, _Mapping]]] = ..., digest: _Optional[int] = ..., packed: _Optional[_Iterable[bytes]] = ..., fresh: bool = ..., spreads: bool = ..., pins: bool = ..., obstacle: _Optional[str] = ...) -> None: ...
+    def __init__(self, notices: _Optional[_Iterable[_Union[Notice, _Mapping]]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., types: _Optional[_Iterable[_Union[ResultType, _Mapping]]] = ..., main: _Optional[_Union[Rows, _Mapping]] = ..., side: _Optional[_Mapping[str, Rows]] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., order_free: bool = ..., spent: _Optional[_Mapping[str, int]] = ..., is_aggregate: bool = ..., counts: _Optional[_Iterable[_Union[Count, _Mapping]]] = ..., peak_bytes: _Optional[int] = ..., stateful_keys: _Optional[int] = ..., time_fields: _Optional[_Iterable[_Union[TimeField, _Mapping]]] = ..., compiled: _Optional[_Iterable[_Union[Compiled, _Mapping]]] = ..., recalled: _Optional[_Iterable[_Union[SlotState, _Mapping]]] = ..., difference: _Optional[_Union[Failure, _Mapping]] = ..., conduct: _Optional[_Union[Conduct, _Mapping]] = ..., applied: _Optional[_Iterable[_Union[Applied, _Mapping]]] = ..., digest: _Optional[int] = ..., packed: _Optional[_Iterable[bytes]] = ..., fresh: bool = ..., fields: _Optional[str] = ..., spreads: bool = ..., pins: bool = ..., obstacle: _Optional[str] = ...) -> None: ...
 
 class Compiled(_message.Message):
     __slots__ = ("program", "refusals", "style", "argument", "result", "resets")
@@ -448,7 +450,7 @@ class Firings(_message.Message):
     def __init__(self, key_ids: _Optional[_Iterable[bytes]] = ..., keys: _Optional[bytes] = ..., starts: _Optional[_Iterable[int]] = ..., ends: _Optional[_Iterable[int]] = ..., watermarks: _Optional[_Iterable[int]] = ..., timings: _Optional[bytes] = ...) -> None: ...
 
 class Batch(_message.Message):
-    __slots__ = ("args", "row_count", "times", "spell", "pack", "hold", "release")
+    __slots__ = ("args", "row_count", "times", "spell", "pack", "hold", "release", "fields")
     ARGS_FIELD_NUMBER: _ClassVar[int]
     ROW_COUNT_FIELD_NUMBER: _ClassVar[int]
     TIMES_FIELD_NUMBER: _ClassVar[int]
@@ -456,6 +458,7 @@ class Batch(_message.Message):
     PACK_FIELD_NUMBER: _ClassVar[int]
     HOLD_FIELD_NUMBER: _ClassVar[int]
     RELEASE_FIELD_NUMBER: _ClassVar[int]
+    FIELDS_FIELD_NUMBER: _ClassVar[int]
     args: bytes
     row_count: int
     times: _containers.RepeatedScalarFieldContainer[int]
@@ -463,7 +466,8 @@ class Batch(_message.Message):
     pack: int
     hold: int
     release: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, args: _Optional[bytes] = ..., row_count: _Optional[int] = ..., times: _Optional[_Iterable[int]] = ..., spell: bool = ..., pack: _Optional[int] = ..., hold: _Optional[int] = ..., release: _Optional[_Iterable[int]] = ...) -> None: ...
+    fields: str
+    def __init__(self, args: _Optional[bytes] = ..., row_count: _Optional[int] = ..., times: _Optional[_Iterable[int]] = ..., spell: bool = ..., pack: _Optional[int] = ..., hold: _Optional[int] = ..., release: _Optional[_Iterable[int]] = ..., fields: _Optional[str] = ...) -> None: ...
 
 class Applied(_message.Message):
     __slots__ = ("rows", "verdicts", "failures", "fatal", "fatal_row", "shown", "arguments")

@@ -1,5 +1,6 @@
-"""Row functions and aggregates with the habits that sharing an object would show. Every row is a dict with k, v and ts."""
+"""Row functions and aggregates with the habits that sharing an object would show. A row is a dict with k, v and ts."""
 
+import faulthandler
 import json
 import os
 import random
@@ -244,3 +245,30 @@ class Overtakings:
 
     def get_result(self, acc):
         return acc[1]
+
+
+def exits_without_a_time(row):
+    if stamp_with_gaps(row) in (None, "never"):
+        raise SystemExit(3)
+    return row["k"]
+
+
+class DividesByAField(Sum):
+    def add(self, row, acc):
+        return acc + 1 // (row["v"] - 4321)
+
+
+IS_REPLACEMENT = Path("died").exists()
+
+
+def crashes_a_replacement(row):
+    """The survey cannot see the crash."""
+    if IS_REPLACEMENT and row["v"] == 1000:
+        faulthandler._sigsegv()
+    return row["v"] % 500 == 0
+
+
+class DiesAtOnce(Sum):
+    def add(self, row, acc):
+        Path("died").touch()
+        os._exit(1)

@@ -38,7 +38,9 @@ def run(job):
     with open("in.txt") as lines:
         for number, line in enumerate(lines, 1):
             flow(0, line.rstrip("\n"), None, None, number)
-    results = [[key, start, *(fold(name, rows) for name in job["Aggregates"])] for (key, start), rows in windows.items()]
+    results = [
+        [key, start, *(fold(name, rows) for name in job["Aggregates"])] for (key, start), rows in windows.items()
+    ]
     return {"Results": results, "Rejected": rejected}
 
 

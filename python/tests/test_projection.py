@@ -1,0 +1,114 @@
+"""A function must give the same for the fields that are kept of an object as for the whole of it."""
+
+import pickle
+from collections import defaultdict, namedtuple
+from dataclasses import dataclass
+
+import pytest
+
+from transom._worker.projection import Projection, fields_read, project, stand_ins
+
+Pair = namedtuple("Pair", "count price")
+
+
+@dataclass
+class Order:
+    count: int
+    price: float
+
+    @property
+    def worth(self):
+        return self.count * self.price
+
+    def doubled(self):
+        return 2 * self.count
+
+
+class Slotted:
+    __slots__ = ("count", "price")
+
+    def __init__(self):
+        self.count, self.price = 2, 1.5
+
+
+class Lenient:
+    def __getattr__(self, name):
+        return len(name)
+
+
+def rebinds(row):
+    row = row["inner"]
+    return row["count"]
+
+
+def stores(row):
+    row["count"] += 1
+    return row["count"]
+
+
+def forgives(row):
+    try:
+        return row["nothing"]
+    except KeyError:
+        return row["count"]
+
+
+def kept_of(function, value):
+    fields = fields_read([(function, 0)])
+    return [value] if fields is None else project([value], fields.encode())
+
+
+DICT = {"count": 2, "price": 1.5, "inner": {"count": 7}}
+
+
+@pytest.mark.parametrize(
+    ("function", "value", "expected"),
+    [
+        (lambda row: row["count"] * row["price"], DICT, 3.0),
+        (lambda row: row["inner"]["count"], DICT, 7),
+        (lambda row: (row[0], row[-1]), (4, 5, 6), (4, 6)),
+        (lambda row: row[1], [4, (5, 6)], (5, 6)),
+        (lambda row: row.count * row.price, Order(2, 1.5), 3.0),
+        (lambda row: row.count, Pair(2, 1.5), 2),
+        (lambda row: row.price, Slotted(), 1.5),
+    ],
+)
+def test_fields_that_are_only_read_stand_in_for_their_object(function, value, expected):
+    kept = kept_of(function, value)
+    assert isinstance(kept, Projection)
+    (moved,) = stand_ins(pickle.loads(pickle.dumps(kept)))
+    assert function(moved) == expected
+    assert function(pickle.loads(pickle.dumps(moved))) == expected
+
+
+@pytest.mark.parametrize(
+    ("function", "value"),
+    [
+        (lambda row: (row["count"], row), DICT),
+        (lambda row: (row["count"], len(row)), DICT),
+        (lambda row: row.get("count"), DICT),
+        (lambda row: [row[name] for name in ("count", "price")], DICT),
+        (lambda row: (row["count"], lambda: row), DICT),
+        (lambda row: (row["count"], locals()), DICT),
+        (lambda row, other=None: (other or row)["count"], DICT),
+        (lambda row, other=None: (row if other is None else other)["count"], DICT),
+        (lambda row, other=None: row["count" if other else "price"], DICT),
+        (lambda *rows: rows[0]["count"], DICT),
+        (rebinds, DICT),
+        (stores, DICT),
+        (forgives, DICT),
+        (lambda row: row["count"], defaultdict(int)),
+        (lambda row: row[0], "text"),
+        (lambda row: row[5], (1, 2)),
+        (lambda row: (row[0], row.price), Pair(2, 1.5)),
+        (lambda row: row.worth, Order(2, 1.5)),
+        (lambda row: row.doubled(), Order(2, 1.5)),
+        (lambda row: row.__class__, Order(2, 1.5)),
+        (lambda row: row.nothing, Order(2, 1.5)),
+        (lambda row: row.count, Lenient()),
+        (lambda row: row.count, None),
+    ],
+)
+def test_any_other_use_keeps_the_whole_object(function, value):
+    (kept,) = stand_ins(kept_of(function, value))
+    assert kept is value

@@ -42,7 +42,7 @@ func TestARuntimeAroundPythonsSeesTheValuesOfAPass(t *testing.T) {
 	var out strings.Builder
 	err := engine.From(file.Reader("in.txt", strings.NewReader(orders(100)), file.Format("text"))).
 		Map(py.Func("functions.py:parse")).
-		Window(window.Count(100)).
+		WindowAll(window.Count(100)).
 		Aggregate(aggregate.NewSpec(around, sum.Function(), "n")).
 		To(file.Writer(&out)).
 		Run(t.Context())

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from transom._worker.projection import Projection, fields_read, project, stand_ins
+from transom._worker.projection import Collector, Projection, fields_read, join, stand_ins
 
 Pair = namedtuple("Pair", "count price")
 
@@ -46,16 +46,16 @@ def stores(row):
     return row["count"]
 
 
-def forgives(row):
+def forgives_a_price(row):
     try:
-        return row["nothing"]
+        return row["price"]
     except KeyError:
-        return row["count"]
+        return None
 
 
 def kept_of(function, value):
     fields = fields_read([(function, 0)])
-    return [value] if fields is None else project([value], fields.encode())
+    return [value] if fields is None else Collector(fields.encode()).add(iter([value]))
 
 
 DICT = {"count": 2, "price": 1.5, "inner": {"count": 7}}
@@ -96,7 +96,7 @@ def test_fields_that_are_only_read_stand_in_for_their_object(function, value, ex
         (lambda *rows: rows[0]["count"], DICT),
         (rebinds, DICT),
         (stores, DICT),
-        (forgives, DICT),
+        (forgives_a_price, {}),
         (lambda row: row["count"], defaultdict(int)),
         (lambda row: row[0], "text"),
         (lambda row: row[5], (1, 2)),
@@ -112,3 +112,14 @@ def test_fields_that_are_only_read_stand_in_for_their_object(function, value, ex
 def test_any_other_use_keeps_the_whole_object(function, value):
     (kept,) = stand_ins(kept_of(function, value))
     assert kept is value
+
+
+def test_objects_that_stay_whole_join_those_that_did_not():
+    fields = fields_read([(forgives_a_price, 0)]).encode()
+    collector = Collector(fields)
+    collector.add(iter([DICT, DICT]))
+    collector.add(iter([{"price": 4.0}, {}]))
+    mixed = collector.add(iter([DICT]))
+    projected = Collector(fields).add(iter([{"price": 9.0}]))
+    assert list(map(forgives_a_price, stand_ins(join([projected, mixed])))) == [9.0, 1.5, 1.5, 4.0, None, 1.5]
+    assert list(stand_ins(join([projected, projected]))) == [{"price": 9.0}] * 2

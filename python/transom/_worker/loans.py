@@ -9,7 +9,7 @@ from transom._worker.accumulators import Accumulators, StreamAccumulators, Table
 from transom._worker.columns import ObjectBatch, uint32s
 from transom._worker.dynamic import exact_cell
 from transom._worker.pickling import duplicate
-from transom._worker.projection import fields_read
+from transom._worker.projection import fields_read, like, stand_ins
 from transom._worker.results import build_array
 from transom._worker.shapes import single
 from transom._worker.transformation import gather
@@ -21,16 +21,17 @@ class Loan:
     def __init__(self, step: pb.Step, args: pa.Schema) -> None:
         self._args, self._values = args, gather(step.objects, may_change=step.exclusive)
         if step.rows:
-            self._values = list(map(self._values.__getitem__, uint32s(step.rows)))
+            self._values = like(self._values, map(self._values.__getitem__, uint32s(step.rows)))
         self._is_spare = step.exclusive and all(piece.fresh for piece in step.objects)
 
     def arguments(self, state: Accumulators, *, is_last_reader: bool) -> pa.RecordBatch | ObjectBatch:
+        values = stand_ins(self._values)
         if state.needs_columns:
-            cells = build_array(list(map(exact_cell, self._values)), pa.binary())
+            cells = build_array(list(map(exact_cell, values)), pa.binary())
             return pa.RecordBatch.from_arrays([cells], schema=self._args)
         if state.changes_values and not (self._is_spare and is_last_reader):
-            return ObjectBatch(map(duplicate, self._values))
-        return ObjectBatch(self._values)
+            return ObjectBatch(map(duplicate, values))
+        return ObjectBatch(values)
 
 
 def fields_needed(states: list[Accumulators]) -> str:

@@ -6,9 +6,9 @@ import dis
 import inspect
 import json
 from collections import namedtuple
-from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache, partial
-from itertools import repeat
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain, repeat
 from operator import attrgetter, itemgetter
 from types import MemberDescriptorType
 from typing import Any, NamedTuple
@@ -78,7 +78,7 @@ def _use(name: str, load: dis.Instruction, *after: dis.Instruction) -> Fields | 
 
 
 class Projection(list[Any]):
-    """A tuple of some fields for each object."""
+    """For each object, a tuple of some fields, or the only one."""
 
     __slots__ = ("fields",)
 
@@ -87,20 +87,38 @@ class Projection(list[Any]):
         self.fields = fields
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Projection, (list(self), self.fields)
+        return Projection, (self[:], self.fields)
 
 
-def project(objects: list[Any], fields: str) -> list[Any]:
-    """The objects stay whole if one lacks a field, or if reading one may run any code."""
-    attributes, keys = _decode(fields)
-    kinds = set(map(type, objects))
-    if not (kinds <= {dict, tuple, list} if keys else all(_has_plain(kind, attributes) for kind in kinds)):
-        return objects
-    read = itemgetter(*keys) if keys else attrgetter(*attributes)
-    try:
-        return Projection(map(read, objects) if len(attributes or keys) > 1 else zip(map(read, objects)), fields)
-    except (LookupError, AttributeError, TypeError):
-        return objects
+class Collector:
+    """Gathers objects as their fields, until one lacks a field or reading one may run any code."""
+
+    def __init__(self, fields: str) -> None:
+        self._kept: list[Any] = Projection((), fields) if fields else []
+        self._plain_kinds: set[type] = set()
+
+    def add(self, objects: Iterator[Any]) -> list[Any]:
+        """Return all that it has."""
+        if isinstance(self._kept, Projection):
+            self._project(objects, self._kept)
+        self._kept += objects
+        return self._kept
+
+    def _project(self, objects: Iterator[Any], kept: Projection) -> None:
+        attributes, keys = _decode(kept.fields)
+        read, plain_kinds = itemgetter(*keys) if keys else attrgetter(*attributes), self._plain_kinds
+        for value in objects:
+            try:
+                if type(value) not in plain_kinds:
+                    if not (type(value) in (dict, tuple, list) if keys else _has_plain(type(value), attributes)):
+                        break
+                    plain_kinds.add(type(value))
+                kept.append(read(value))
+            except (LookupError, AttributeError, TypeError):
+                break
+        else:
+            return
+        self._kept = [*stand_ins(kept), value]
 
 
 def _has_plain(kind: type, attributes: tuple[str, ...]) -> bool:
@@ -111,9 +129,9 @@ def _has_plain(kind: type, attributes: tuple[str, ...]) -> bool:
     return all(isinstance(member, _PLAIN_DESCRIPTORS) or not hasattr(type(member), "__get__") for member in found)
 
 
-def like(source: list[Any], rows: list[Any]) -> list[Any]:
+def like(source: list[Any], rows: Iterable[Any]) -> list[Any]:
     """Some of a source's rows, in its own form."""
-    return Projection(rows, source.fields) if isinstance(source, Projection) else rows
+    return Projection(rows, source.fields) if isinstance(source, Projection) else list(rows)
 
 
 def stand_ins(rows: list[Any]) -> Iterable[Any]:
@@ -122,8 +140,25 @@ def stand_ins(rows: list[Any]) -> Iterable[Any]:
         return rows
     attributes, keys = _decode(rows.fields)
     if keys:
-        return map(dict, map(zip, repeat(keys), rows))
-    return map(partial(tuple.__new__, _record(attributes)), rows)
+        return _dicts(len(keys))(rows, *keys)
+    return map(tuple.__new__, repeat(_record(attributes)), rows if len(attributes) > 1 else zip(rows))
+
+
+@lru_cache(64)
+def _dicts(size: int) -> Callable[..., Iterable[Any]]:
+    """A display makes a dict in a quarter of the time that dict(zip()) takes."""
+    keys, values = (", ".join(f"{letter}{at}" for at in range(size)) for letter in "kv")
+    pairs = ", ".join(f"k{at}: v{at}" for at in range(size))
+    maker: Callable[..., Iterable[Any]] = eval(f"lambda rows, {keys}: ({{{pairs}}} for {values} in rows)")
+    return maker
+
+
+def join(pieces: list[list[Any]]) -> list[Any]:
+    """It is a Projection if all of them are the same one."""
+    forms = {piece.fields if isinstance(piece, Projection) else "" for piece in pieces}
+    if len(forms) == 1 and "" not in forms:
+        return Projection(chain.from_iterable(pieces), forms.pop())
+    return list(chain.from_iterable(map(stand_ins, pieces)))
 
 
 @lru_cache(64)

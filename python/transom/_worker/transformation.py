@@ -15,11 +15,12 @@ from transom import _settings, _standin
 from transom._worker import worker_pb2 as pb
 from transom._worker.columns import uint32s, write_batch
 from transom._worker.failures import Refusal
-from transom._worker.passes import Pass, shown
+from transom._worker.passes import Pass
 from transom._worker.pickling import load, save
-from transom._worker.projection import like, stand_ins
+from transom._worker.projection import join, like
 from transom._worker.results import build_array
 from transom._worker.rowfunction import RowFunction
+from transom._worker.turns import shown
 
 # Both last only while the stream of some instance does.
 _open: weakref.WeakValueDictionary[int, RowFunction] = weakref.WeakValueDictionary()
@@ -75,7 +76,7 @@ class Transformation:
                 "run again on the same rows, they gave other keys, times or rows, so the values that were lost "
                 f"cannot be made anew; with {_settings.CHECKPOINT}, a restart loses nothing",
             )
-        return work.objects or []
+        return work.objects
 
 
 def _opened(request: pb.OpenTransform) -> RowFunction:
@@ -87,14 +88,15 @@ def _opened(request: pb.OpenTransform) -> RowFunction:
 
 
 def gather(pieces: Sequence[pb.Objects], *, may_change: bool = False) -> list[Any]:
-    values: list[Any] = []
+    """The objects, or a Projection of them."""
+    gathered = []
     for piece in pieces:
         if piece.rerun.held and piece.rows:
-            values += _remade(piece, may_change)
-            continue
-        _recent.append((0, {}))
-        values += stand_ins(_chosen(piece))
-    return values
+            gathered.append(_remade(piece, may_change))
+        else:
+            _recent.append((0, {}))
+            gathered.append(_chosen(piece))
+    return join(gathered)
 
 
 def _remade(piece: pb.Objects, may_change: bool) -> list[Any]:

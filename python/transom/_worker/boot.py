@@ -14,6 +14,8 @@ from types import CodeType
 
 OLDEST = (3, 9)
 STATUS = 3
+# It is the logarithm of a number of cycles.
+BLAS_SPIN = "OPENBLAS_THREAD_TIMEOUT"
 # What pip installs, by the module that shows it is there.
 PACKAGES = {
     "cloudpickle": "cloudpickle>=2",
@@ -89,6 +91,16 @@ def keep_byte_code(root: str) -> None:
     sys.path_hooks.insert(0, find_own)
 
 
+def import_packages() -> None:
+    """The threads of numpy's OpenBLAS would spin for a tenth of a second each, just when the host needs the cores."""
+    is_set = BLAS_SPIN in os.environ
+    os.environ.setdefault(BLAS_SPIN, "20")
+    for module in PACKAGES:
+        importlib.import_module(module)
+    if not is_set:
+        del os.environ[BLAS_SPIN]
+
+
 def main() -> None:
     mode, socket = sys.argv[1:]
     if sys.version_info < OLDEST:
@@ -101,8 +113,7 @@ def main() -> None:
         return describe()
     gc.disable()  # Imports leave little garbage. The server turns it on again.
     try:
-        for module in PACKAGES:
-            importlib.import_module(module)
+        import_packages()
         from transom._worker.server import serve
     except Exception:
         return describe()

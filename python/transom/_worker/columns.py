@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import array
+import io
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from transom._worker import dynamic
@@ -78,8 +80,6 @@ def column_values(column: pa.Array, field: pa.Field) -> Iterable[Any]:
 
 def unpack_bits(column: pa.Array, buffer: int) -> bytes:
     """A byte for each row of a bitmap: 0 is the validity, and 1 has the values of a column of truth values."""
-    import numpy as np
-
     bits = np.unpackbits(np.frombuffer(column.buffers()[buffer], np.uint8), bitorder="little")
     return bits[column.offset : column.offset + len(column)].tobytes()
 
@@ -120,14 +120,12 @@ def _numbers(buffer: pa.Buffer, typecode: str, first: int, count: int) -> array.
 
 def _texts(column: pa.Array) -> Iterable[Any]:
     _, offsets, data = column.buffers()
-    bounds = _numbers(offsets, "i", column.offset, len(column) + 1)
-    raw = b"" if data is None else data.to_pybytes()
-    pieces = map(slice, bounds, bounds[1:])
+    bounds = np.frombuffer(offsets, np.int32, len(column) + 1, 4 * column.offset)
+    raw = b"" if data is None else data[int(bounds[0]) : int(bounds[-1])].to_pybytes()
+    pieces = map(io.BytesIO(raw).read, np.diff(bounds).tolist())
     if column.type == pa.binary():
-        return map(raw.__getitem__, pieces)
-    if raw.isascii():
-        return map(raw.decode().__getitem__, pieces)
-    return (raw[piece].decode(errors="replace") for piece in pieces)
+        return pieces
+    return map(bytes.decode, pieces) if raw.isascii() else (piece.decode(errors="replace") for piece in pieces)
 
 
 def _collections(column: pa.Array) -> Iterable[Any]:

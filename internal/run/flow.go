@@ -3,11 +3,13 @@ package run
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/input"
@@ -26,7 +28,7 @@ func (r *run) flow(outer context.Context) error {
 	group, ctx := errgroup.WithContext(flowing)
 	w := r.wire(ctx)
 	for _, work := range w.goroutines {
-		group.Go(panics.Guarded(work))
+		group.Go(func() error { return seal(panics.Guard(work)) })
 	}
 	watched := make(chan error)
 	go func() {
@@ -36,6 +38,9 @@ func (r *run) flow(outer context.Context) error {
 		})
 	}()
 	err := group.Wait()
+	if failure, isSealed := errors.AsType[*sealed](err); isSealed {
+		err = failure.error
+	}
 	err = cmp.Or(<-watched, context.Cause(flowing), err)
 	if err != nil || r.checkpointer == nil {
 		return err
@@ -44,6 +49,17 @@ func (r *run) flow(outer context.Context) error {
 		return err
 	}
 	return r.checkpointer.await()
+}
+
+// A sealed failure of a function does not unwrap. It reaches every other stage as the cause of its context,
+// and one that took it for its own would give it a row of its own.
+type sealed struct{ error }
+
+func seal(err error) error {
+	if _, isFunctions := errors.AsType[*aggregate.Error](err); isFunctions {
+		return &sealed{err}
+	}
+	return err
 }
 
 // A wiring connects the open stages with pipes, and lists the work that then runs them.

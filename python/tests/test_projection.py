@@ -14,7 +14,7 @@ Pair = namedtuple("Pair", "count price")
 @dataclass
 class Order:
     count: int
-    price: float
+    price: float = 0.0
 
     @property
     def worth(self):
@@ -34,6 +34,18 @@ class Slotted:
 class Lenient:
     def __getattr__(self, name):
         return len(name)
+
+
+class Shares:
+    seen = frozenset()
+
+
+class Forgets:
+    def __init__(self):
+        self.cache = 1
+
+    def __getstate__(self):
+        return {"cache": 0}
 
 
 def rebinds(row):
@@ -107,6 +119,9 @@ def test_fields_that_are_only_read_stand_in_for_their_object(function, value, ex
         (lambda row: row.nothing, Order(2, 1.5)),
         (lambda row: row.count, Lenient()),
         (lambda row: row.count, None),
+        (lambda row: row.count, (1, 2)),
+        (lambda row: row.seen, Shares()),
+        (lambda row: row.cache, Forgets()),
     ],
 )
 def test_any_other_use_keeps_the_whole_object(function, value):

@@ -75,6 +75,22 @@ func TestARowWithNoTimeReachesNoLaterFunctionThatCouldEndTheRun(t *testing.T) {
 	require.Contains(t, ran.Summary(), "84 used + 0 filtered + 0 late + 4 rejected")
 }
 
+func TestAWindowAtWorkDoesNotTakeAMapsFailureForItsOwn(t *testing.T) {
+	t.Parallel()
+	j := usual("Slow")
+	j.Steps[0][1] = "fails_late"
+	ran := run(newFolder(t, orders(1100)), j, "--parallelism=2", "--batch-size=350")
+	ran.Fails(1, "fails_late: map failed", "(in.txt, line 1051)")
+	require.NotContains(t, ran.Stderr, "window")
+}
+
+func TestARowWithNoTimeIsRejectedThoughItCannotBePickled(t *testing.T) {
+	t.Parallel()
+	j := job{Steps: [][2]string{{"map", "parse"}, {"map", "lazy_and_clocked"}}, Aggregates: []string{"Sum"}, Size: 5000, Slide: 5000}
+	ran := run(newFolder(t, orders(40)), j, "--time-fn=declared.py:typed_stamp", "--rejected=rejected.jsonl").OK()
+	require.Contains(t, ran.Summary(), "39 used + 0 filtered + 0 late + 1 rejected")
+}
+
 func TestAValueThatCannotBePickledFailsOnlyWhereItMustBe(t *testing.T) {
 	t.Parallel()
 	f := newFolder(t, orders(40))

@@ -88,9 +88,11 @@ func (c *Chain) show(ctx context.Context, p *part, function int, rows []uint32) 
 		return cells, nil
 	}
 	lane := c.firstLane()
-	piece, err := c.source(p, function, rows[0], lane.shard)
+	var piece *workerpb.Objects
 	if c.canRerun() { // A pickle may have only some fields.
 		piece, err = c.rerun(p, function, lane.shard)
+	} else {
+		piece, err = c.source(p, function, rows[0], lane.shard)
 	}
 	if err != nil {
 		return nil, err

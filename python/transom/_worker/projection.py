@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import dis
 import inspect
 import json
@@ -13,7 +14,8 @@ from operator import attrgetter, itemgetter
 from types import MemberDescriptorType
 from typing import Any, NamedTuple
 
-_SEES_LOCALS = frozenset(("locals", "vars", "eval", "exec", "breakpoint", "_getframe", "currentframe"))
+_SEES_LOCALS = frozenset(("locals", "vars", "eval", "exec", "breakpoint", "_getframe", "f_locals"))
+_HOOKS = frozenset(f"__{name}__" for name in ["getattr", "getattribute", "getstate", "setstate", "reduce", "reduce_ex"])
 _PLAIN_DESCRIPTORS = (MemberDescriptorType, type(vars(namedtuple("Pair", "first"))["first"]))
 
 
@@ -122,11 +124,19 @@ class Collector:
 
 
 def _has_plain(kind: type, attributes: tuple[str, ...]) -> bool:
-    members = {name: member for base in reversed(kind.__mro__) for name, member in vars(base).items()}
-    if "__getattr__" in members or members["__getattribute__"] not in (object.__getattribute__, tuple.__getattribute__):
+    """Whether each is an instance's own, and would be the same in a pickle of it."""
+    bases = [base for base in reversed(kind.__mro__) if base is not object]
+    members = {name: member for base in bases for name, member in vars(base).items()}
+    if any(members.get(name) not in (None, vars(tuple).get(name)) for name in _HOOKS):
         return False
-    found = [members[name] for name in attributes if name in members]
-    return all(isinstance(member, _PLAIN_DESCRIPTORS) or not hasattr(type(member), "__get__") for member in found)
+    set_by_init = (
+        {field.name for field in dataclasses.fields(kind) if field.init} if dataclasses.is_dataclass(kind) else set()
+    )
+    for name in members.keys() & attributes:
+        is_default = name in set_by_init and not hasattr(type(members[name]), "__get__")
+        if not is_default and not isinstance(members[name], _PLAIN_DESCRIPTORS):
+            return False
+    return True
 
 
 def like(source: list[Any], rows: Iterable[Any]) -> list[Any]:

@@ -98,6 +98,8 @@ class RowFunction:
         """The types of result that are not captured one by one. None can change or fail."""
         if self.role in ("filter", "flat_map") or self.function.is_pandas:
             return frozenset()
+        if self.role == "time" and self.column.type is not None:  # The row of a null has to be shown.
+            return frozenset([self.column.as_is]) - {type(None)}
         if self.role == "map" or self.column.type is not None or isinstance(self.column, AnnotatedKeys):
             return frozenset([self.column.as_is])
         return frozenset([int, str] if self.role == "key" else [int])

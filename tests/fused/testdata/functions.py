@@ -272,3 +272,18 @@ class DiesAtOnce(Sum):
     def add(self, row, acc):
         Path("died").touch()
         os._exit(1)
+
+
+def fails_late(line):
+    row = json.loads(line)
+    return {**row, "share": 1 // (row["v"] - 1051)}
+
+
+class Slow(Sum):
+    def add(self, row, acc):
+        time.sleep(0.001)
+        return acc + row["v"]
+
+
+def lazy_and_clocked(row):
+    return clocked(lazy(row))

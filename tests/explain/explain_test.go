@@ -126,3 +126,12 @@ func TestExamineAgreesWithARunAndTakesNothingFromAnInbox(t *testing.T) {
 		require.Equal(t, isCompiled, ranCompiled)
 	}
 }
+
+func TestTheProfileCallsCompiledWhatExplainDoes(t *testing.T) {
+	t.Parallel()
+	profile := func(key string) string {
+		return folder(t).Transom(strings.Fields(orders + "--profile --agg=job.py:Count --key-fn=job.py:" + key)...).OK().Stderr
+	}
+	require.Contains(t, profile("user"), "0.00%  job.py:Count")
+	require.NotContains(t, profile("cohort"), "compiled")
+}

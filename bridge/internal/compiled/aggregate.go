@@ -47,6 +47,8 @@ type instance struct {
 	slotCount aggregate.Slot
 	// retiring is set once compiling is off. Everything moves before the next step.
 	retiring bool
+	// isFedByPython is set if its rows are objects of functions that do not compile. It then counts as not compiled.
+	isFedByPython bool
 
 	// results has a column for each call, or is nil if only the worker can make them.
 	results []*Results
@@ -95,6 +97,9 @@ func newColumns(described []*workerpb.Compiled, schema *arrow.Schema) (columns [
 }
 
 func (a *instance) Apply(ctx context.Context, step *aggregate.Step) aggregate.Pending {
+	if isMadeInPython(step.Args()) {
+		a.isFedByPython, a.retiring = true, true
+	}
 	if a.home == nil {
 		a.report(0, countRows(step), 0)
 		return a.Worker.Apply(ctx, step)
@@ -132,9 +137,20 @@ func (a *instance) bind(args arrow.Record) {
 }
 
 func (a *instance) report(ran, fellBack int, spent time.Duration) {
+	if a.isFedByPython {
+		return
+	}
 	for _, label := range a.labels {
 		Report(a.host, label, ran, fellBack, spent/time.Duration(len(a.labels)))
 	}
+}
+
+func isMadeInPython(args arrow.Record) bool {
+	if args == nil || args.NumCols() != 1 {
+		return false
+	}
+	objects, areObjects := args.Column(0).(interface{ IsMadeInPython() bool })
+	return areObjects && objects.IsMadeInPython()
 }
 
 func readsRow(op aggregate.Op) bool { return op == aggregate.OpAdd || op == aggregate.OpRetract }

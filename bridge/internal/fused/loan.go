@@ -34,6 +34,9 @@ func (l *Loan) Value(row int) (machine.Value, bool) {
 	return machine.Value{}, false
 }
 
+// IsMadeInPython reports whether the host makes no object of this loan or of any later one.
+func (l *Loan) IsMadeInPython() bool { return l.pass.chain.hosting == nil }
+
 // A Reader is one shard of the aggregate that objects are lent to.
 type Reader struct {
 	Shard, Shards int

@@ -47,6 +47,7 @@ class Reuses:
         self.row = {}
 
     def map(self, row):
+        self.row.clear()
         self.row.update(row)
         return self.row
 

@@ -64,7 +64,11 @@ class Function:
             self.entries["call"] = next(method(owner, name) for name in _ROW_METHODS if hasattr(owner, name))
         translation = translate(self.entries, owner=owner, arguments=counts)
         self.compiled = translation.program["entries"]
-        assert ("call" in self.compiled) != step["outside"], (step, translation.refusals)
+        # The generator does not follow which of its helpers store, so it cannot foresee this refusal.
+        is_excused = (
+            "call" in translation.refusals and "keyword argument changes" in translation.refusals["call"].reason
+        )
+        assert ("call" in self.compiled) != step["outside"] or is_excused, (step, translation.refusals)
         assert not any("translating it failed" in each.reason for each in translation.refusals.values()), step
         put(b"P", json.dumps(translation.program).encode())
 

@@ -16,6 +16,8 @@ const (
 	period        = 500 * time.Millisecond
 	busyShare     = 0.6
 	slowOperation = 4 * time.Microsecond
+	// Nothing flows while slots move, so none do until the functions have taken as long as that would.
+	slotMove = 10 * time.Microsecond
 
 	// Slow functions are given about this much work at a time. What they may have starts small, and grows by a factor.
 	moment         = 200 * time.Millisecond
@@ -146,7 +148,7 @@ func (p *pace) measure(operations int) {
 }
 
 // isBottleneck judges the time since it last did, if that is a whole period.
-func (p *pace) isBottleneck() bool {
+func (p *pace) isBottleneck(slots int) bool {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	since := p.judged
@@ -157,5 +159,6 @@ func (p *pace) isBottleneck() bool {
 	p.judged = p.done
 	worked := p.done.worked - since.worked
 	isBusy := worked.Seconds() >= busyShare*elapsed.Seconds()*float64(p.shards)
-	return isBusy && worked >= slowOperation*time.Duration(p.done.operations-since.operations)
+	repaysMove := p.done.worked >= slotMove*time.Duration(slots)
+	return isBusy && repaysMove && worked >= slowOperation*time.Duration(p.done.operations-since.operations)
 }

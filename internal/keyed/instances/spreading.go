@@ -119,7 +119,7 @@ func after(earlier []aggregate.Results, last aggregate.Pending) aggregate.Pendin
 // consider starts the further shards when they are needed, and takes them on when they are ready.
 func (s *spreading) consider(ctx context.Context, step *aggregate.Step) error {
 	if s.starting == nil {
-		if !s.pace.isBottleneck() || !s.wouldShare(step) {
+		if !s.pace.isBottleneck(int(s.slotCount)) || !s.wouldShare(step) {
 			return nil
 		}
 		if Spreads(s.Instance) { // A function that was opened later may have ruled it out.

@@ -97,7 +97,7 @@ func newColumns(described []*workerpb.Compiled, schema *arrow.Schema) (columns [
 }
 
 func (a *instance) Apply(ctx context.Context, step *aggregate.Step) aggregate.Pending {
-	if isMadeInPython(step.Args()) {
+	if column, isLent := lent(step.Args()); isLent && column.IsMadeInPython() {
 		a.isFedByPython, a.retiring = true, true
 	}
 	if a.home == nil {
@@ -143,14 +143,6 @@ func (a *instance) report(ran, fellBack int, spent time.Duration) {
 	for _, label := range a.labels {
 		Report(a.host, label, ran, fellBack, spent/time.Duration(len(a.labels)))
 	}
-}
-
-func isMadeInPython(args arrow.Record) bool {
-	if args == nil || args.NumCols() != 1 {
-		return false
-	}
-	objects, areObjects := args.Column(0).(interface{ IsMadeInPython() bool })
-	return areObjects && objects.IsMadeInPython()
 }
 
 func readsRow(op aggregate.Op) bool { return op == aggregate.OpAdd || op == aggregate.OpRetract }

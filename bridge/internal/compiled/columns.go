@@ -17,6 +17,17 @@ import (
 // Valued is a column that has its values as Python would read them, frozen. A row whose value it lacks leaves.
 type Valued interface {
 	Value(row int) (machine.Value, bool)
+	// IsMadeInPython reports whether Value fails for every row, here and in every later column.
+	IsMadeInPython() bool
+}
+
+// lent returns the argument of a step, if it has its own values. They need not outlast the call that it was given to.
+func lent(args arrow.Record) (column Valued, isLent bool) {
+	if args == nil || args.NumCols() == 0 {
+		return nil, false
+	}
+	column, isLent = args.Column(0).(Valued)
+	return column, isLent
 }
 
 // A columnReader gives a row's value as the worker's column_values would, or leaves.

@@ -2,7 +2,6 @@ package compiled
 
 import (
 	"context"
-	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -38,7 +37,7 @@ func (o *overlapped) settle(ctx context.Context) {
 
 func (o *overlapped) Apply(ctx context.Context, step *aggregate.Step) aggregate.Pending {
 	o.settle(ctx)
-	if step.Len() < longStep || o.home == nil || isLent(step.Args()) {
+	if _, isLent := lent(step.Args()); isLent || step.Len() < longStep || o.home == nil {
 		return o.instance.Apply(ctx, step)
 	}
 	for _, record := range []arrow.Record{step.Args(), step.Keys()} {
@@ -68,14 +67,6 @@ func (o *overlapped) Apply(ctx context.Context, step *aggregate.Step) aggregate.
 			return aggregate.Results{}, ctx.Err()
 		}
 	}
-}
-
-// isLent reports whether a column has its own values, which need not outlast the call that it was given to.
-func isLent(args arrow.Record) bool {
-	return args != nil && slices.ContainsFunc(args.Columns(), func(column arrow.Array) bool {
-		_, isValued := column.(Valued)
-		return isValued
-	})
 }
 
 func (o *overlapped) Snapshot(ctx context.Context, slots []aggregate.Slot) (aggregate.Snapshot, error) {

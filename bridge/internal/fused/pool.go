@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// partRows is few enough for a part's objects to stay in the processor's cache from one function to the next.
-	partRows = 2048
+	// partRows is enough to repay the cost of a request, and leaves a batch several parts to share out.
+	partRows = 4096
 	// partsInFlight keeps a worker busy while replies and requests travel, and leaves the rest to whichever is free first.
 	partsInFlight = 3
 	queuedParts   = 64

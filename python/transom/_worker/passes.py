@@ -22,6 +22,7 @@ from transom._worker.dynamic import exact_cell
 from transom._worker.failures import describe_failure
 from transom._worker.pickling import save
 from transom._worker.projection import Collector, like
+from transom._worker.quickjson import quick_json
 from transom._worker.results import build_array
 from transom._worker.rowfunction import RowFunction
 from transom._worker.turns import Turn
@@ -51,8 +52,12 @@ class Pass:
         args = self._functions[0].function.intake.take(read_batch(self._batch.args))
         values = self._turns[0].begin(args, self._batch.row_count)
         self._inform_turns()
-        shares = self._run_by_function(islice(values, TIMED_ROWS) if self._can_rerun else values)
-        self._run_by_row(values)
+        if self._can_rerun:
+            with quick_json():  # These functions cannot change json meanwhile.
+                shares = self._run_by_function(islice(values, TIMED_ROWS))
+                self._run_by_row(values)
+        else:
+            shares = self._run_by_function(values)
         self._finish()
         took = perf_counter_ns() - began
         for turn, share in zip(self._turns, shares):
@@ -154,7 +159,8 @@ class Pass:
 
     def _packs(self) -> list[bytes]:
         objects, size = self.objects, self._batch.pack
-        return [_packed(like(objects, objects[first : first + size])) for first in range(0, len(objects), size)]
+        rows = iter(objects)
+        return [_packed(like(objects, islice(rows, size))) for _ in range(0, len(objects), size)]
 
     def _serialise_each(self, serialise: Callable[[Any], Any]) -> list[Any]:
         """A value that cannot be serialised fails its row, in the name of the map that made it."""

@@ -280,3 +280,28 @@ func TestWaitingRowsLeaveByTimeAndThenOrder(t *testing.T) {
 	byKey := waiting.ByKey()
 	require.ElementsMatch(t, model, slices.Concat(byKey[0], byKey[1], byKey[2]))
 }
+
+func TestTheFirstSmallResultsTakeFewSteps(t *testing.T) {
+	s := newSummer(t, aggregate.Sum("Value"), 1)
+	var rows []row
+	for key := range 1000 {
+		rows = append(rows, row{fmt.Sprint(key), 1})
+	}
+	keyColumns, _ := recordsOf(t, rows...)
+	var firings []int
+	require.NoError(t, keyed.Run(t.Context(), s.instance, s.store, func(_ context.Context, dispatch keyed.Dispatch) error {
+		for n, id := range s.store.Lookup(keyColumns, len(rows)) {
+			s.store.Ops.Append(aggregate.OpEmit, s.store.Open(id).Slot, s.store.Fire(id, aggregate.Firing{}))
+			if !s.store.Full(0) && n < len(rows)-1 {
+				continue
+			}
+			step := s.store.Build(nil)
+			firings = append(firings, len(step.Firings()))
+			if err := dispatch(step, flow.Origin{}, func(context.Context, aggregate.Results) error { return nil }); err != nil {
+				return err
+			}
+		}
+		return nil
+	}))
+	require.Equal(t, []int{16, 64, 256, 664}, firings)
+}

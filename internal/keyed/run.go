@@ -22,6 +22,7 @@ type Dispatch func(step *aggregate.Step, origin flow.Origin, deliver Deliver) er
 // A Ledger is a Store of any states, as Run sees it.
 type Ledger interface {
 	Acknowledge(step *aggregate.Step, results aggregate.Results)
+	IsProbe(step *aggregate.Step) bool
 	Describe(slot aggregate.Slot) (key, window string)
 }
 
@@ -30,6 +31,7 @@ type dispatched struct {
 	origin  flow.Origin
 	wait    aggregate.Pending
 	deliver Deliver
+	isProbe bool
 }
 
 // Run applies the steps that produce dispatches, with several in flight. It fills in the key, window and
@@ -40,6 +42,7 @@ func Run(ctx context.Context, instance aggregate.Instance, store Ledger, produce
 	start := func(ctx context.Context, handOn func(dispatched) error) error {
 		return applyEach(ctx, instance, built, handOn)
 	}
+	probed := make(chan struct{}, 1)
 	var failed dispatched
 	collect := func(ctx context.Context, work dispatched) error {
 		results, err := work.wait(ctx)
@@ -50,13 +53,25 @@ func Run(ctx context.Context, instance aggregate.Instance, store Ledger, produce
 		if work.step != nil {
 			store.Acknowledge(work.step, results)
 		}
+		if work.isProbe {
+			probed <- struct{}{}
+		}
 		return work.deliver(ctx, results)
 	}
 	group, running := errgroup.WithContext(ctx)
 	group.Go(panics.Guarded(func() error {
 		defer close(built)
 		return produce(running, func(step *aggregate.Step, origin flow.Origin, deliver Deliver) error {
-			return flow.Send(running, built, dispatched{step: step, origin: origin, deliver: deliver})
+			work := dispatched{step: step, origin: origin, deliver: deliver, isProbe: store.IsProbe(step)}
+			if err := flow.Send(running, built, work); err != nil || !work.isProbe {
+				return err
+			}
+			select {
+			case <-probed:
+				return nil
+			case <-running.Done():
+				return context.Cause(running)
+			}
 		})
 	}))
 	group.Go(func() error { return flow.Overlap(running, start, collect) })

@@ -32,6 +32,8 @@ type stepSize struct {
 	// A firing should give about resultBytes, or else hand back one of the recent rows, of rowBytes.
 	resultBytes atomic.Int64
 	rowBytes    int
+	// hasLanded is set once resultBytes has fallen to the size of real results.
+	hasLanded atomic.Bool
 	// fixedBytes is the size of every row of the batch, or 0 if their sizes differ.
 	fixedBytes int
 }
@@ -109,5 +111,14 @@ func (s *Store[K, S]) Acknowledge(step *aggregate.Step, results aggregate.Result
 		bytes += rowsBytes(rows)
 	}
 	guess := &s.size.resultBytes
-	guess.Store(max(int64(bytes/len(step.Firings())), guess.Load()/resultBytesFall))
+	seen, fallen := int64(bytes/len(step.Firings())), guess.Load()/resultBytesFall
+	guess.Store(max(seen, fallen))
+	if seen >= fallen {
+		s.size.hasLanded.Store(true)
+	}
+}
+
+// IsProbe reports whether later steps should wait for a step's results. They can then be larger, and so fewer.
+func (s *Store[K, S]) IsProbe(step *aggregate.Step) bool {
+	return step != nil && step.Keys() != nil && !s.size.hasLanded.Load()
 }

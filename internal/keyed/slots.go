@@ -5,6 +5,7 @@ import (
 
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/keyed/keys"
+	"github.com/transom/transom/internal/paged"
 )
 
 // A slotPool hands out slots so that slot % shards is the shard of its key, and each shard's are dense.
@@ -21,7 +22,7 @@ type slotPool struct {
 type shardSlots struct {
 	// next has never been used.
 	next     aggregate.Slot
-	recycled []aggregate.Slot
+	recycled paged.Array[aggregate.Slot]
 }
 
 func (p *slotPool) init(shards int) {
@@ -34,10 +35,8 @@ func (p *slotPool) init(shards int) {
 
 func (p *slotPool) take(identity string) aggregate.Slot {
 	shard := &p.shards[keys.Shard(identity, len(p.shards))]
-	if last := len(shard.recycled) - 1; last >= 0 {
-		slot := shard.recycled[last]
-		shard.recycled = shard.recycled[:last]
-		return slot
+	if shard.recycled.Len() > 0 {
+		return shard.recycled.Pop()
 	}
 	slot := shard.next
 	shard.next += aggregate.Slot(len(p.shards))
@@ -56,8 +55,7 @@ func (p *slotPool) recycle(recycled func(aggregate.Slot)) {
 	done := p.acknowledged.Swap(0)
 	for _, slots := range p.freed[:done] {
 		for _, slot := range slots {
-			shard := &p.shards[int(slot)%len(p.shards)]
-			shard.recycled = append(shard.recycled, slot)
+			p.shards[int(slot)%len(p.shards)].recycled.Push(slot)
 			recycled(slot)
 		}
 	}

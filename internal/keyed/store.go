@@ -68,7 +68,7 @@ type Store[K, S any] struct {
 	owners     paged.Array[ID]
 	// idle holds keys that may have nothing left. They are forgotten between batches, since the
 	// rest of a batch still refers to them.
-	idle []ID
+	idle paged.Array[ID]
 	// ids is what Lookup last returned.
 	ids []ID
 	// fired has the key of each of the step's firings, unless they come from Emit.
@@ -93,10 +93,9 @@ func New[K, S any](config Config, rules Rules[K, S]) *Store[K, S] {
 // the key of each row, in a slice that its next call overwrites. record is nil if all rows have one key.
 func (s *Store[K, S]) Lookup(record arrow.Record, rows int) []ID {
 	s.Recycle()
-	for _, id := range s.idle {
-		s.forgetIfUnused(id)
+	for s.idle.Len() > 0 {
+		s.forgetIfUnused(s.idle.Pop())
 	}
-	s.idle = s.idle[:0]
 	s.ids = s.ids[:0]
 	if rows > 0 {
 		s.ids = s.table.Lookup(s.ids, record, rows)
@@ -111,7 +110,7 @@ func (s *Store[K, S]) admit() {
 		s.keys.Cover(id)
 		s.slotCounts.Cover(id)
 		*s.keys.At(id) = s.rules.Fresh
-		s.idle = append(s.idle, id)
+		s.idle.Push(id)
 	}
 }
 
@@ -125,7 +124,7 @@ func (s *Store[K, S]) forgetIfUnused(id ID) {
 }
 
 // Review has the next Lookup ask again whether a key is remembered. Freeing its last slot does that too.
-func (s *Store[K, S]) Review(id ID) { s.idle = append(s.idle, id) }
+func (s *Store[K, S]) Review(id ID) { s.idle.Push(id) }
 
 // Key returns a key's state. The pointer holds until the next Lookup.
 func (s *Store[K, S]) Key(id ID) *K { return s.keys.At(id) }
@@ -181,7 +180,7 @@ func (s *Store[K, S]) Recycle() {
 		count := s.slotCounts.At(id)
 		*count--
 		if *count == 0 {
-			s.idle = append(s.idle, id)
+			s.idle.Push(id)
 		}
 	})
 }

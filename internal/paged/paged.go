@@ -24,3 +24,18 @@ func (a *Array[T]) Cover(i uint32) {
 	}
 	a.length = max(a.length, int(i)+1)
 }
+
+// Push adds an entry at the end.
+func (a *Array[T]) Push(entry T) {
+	last := uint32(a.length)
+	a.Cover(last)
+	*a.At(last) = entry
+}
+
+// Pop removes the last entry, of which there must be one. Its page stays, for the next Push.
+func (a *Array[T]) Pop() (entry T) {
+	a.length--
+	last := a.At(uint32(a.length))
+	entry, *last = *last, entry
+	return entry
+}

@@ -24,3 +24,20 @@ func TestEntriesStartAsZeroAndStayInPlace(t *testing.T) {
 		}
 	}
 }
+
+func TestEntriesPopInReverseAndLeaveZeros(t *testing.T) {
+	var numbers Array[int]
+	const count = 2*pageSize + 1
+	for n := range count {
+		numbers.Push(n + 1)
+	}
+	for n := count; n > 0; n-- {
+		if popped := numbers.Pop(); popped != n || numbers.Len() != n-1 {
+			t.Fatalf("entry %d popped as %d and left %d", n, popped, numbers.Len())
+		}
+	}
+	numbers.Cover(pageSize)
+	if *numbers.At(pageSize) != 0 {
+		t.Fatal("a popped entry has come back")
+	}
+}

@@ -624,6 +624,8 @@ type Reply struct {
 	Packed [][]byte `protobuf:"bytes,33,rep,name=packed,proto3" json:"packed,omitempty"`
 	// The objects of a Batch share nothing that can change, with each other or with the functions.
 	Fresh bool `protobuf:"varint,34,opt,name=fresh,proto3" json:"fresh,omitempty"`
+	// Reading one may change it, as with an iterator or a defaultdict.
+	Wears bool `protobuf:"varint,36,opt,name=wears,proto3" json:"wears,omitempty"`
 	// The answer to OpenAggregate: the fields that the calls read of an object, if that is all they do with it.
 	Fields string `protobuf:"bytes,35,opt,name=fields,proto3" json:"fields,omitempty"`
 	// The answer to OpenAggregate: its slots may move to more workers while it runs.
@@ -809,6 +811,13 @@ func (x *Reply) GetPacked() [][]byte {
 func (x *Reply) GetFresh() bool {
 	if x != nil {
 		return x.Fresh
+	}
+	return false
+}
+
+func (x *Reply) GetWears() bool {
+	if x != nil {
+		return x.Wears
 	}
 	return false
 }
@@ -2508,6 +2517,7 @@ type Objects struct {
 	First uint32 `protobuf:"varint,7,opt,name=first,proto3" json:"first,omitempty"`
 	// As in a Reply.
 	Fresh         bool `protobuf:"varint,5,opt,name=fresh,proto3" json:"fresh,omitempty"`
+	Wears         bool `protobuf:"varint,8,opt,name=wears,proto3" json:"wears,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2598,6 +2608,13 @@ func (x *Objects) GetFirst() uint32 {
 func (x *Objects) GetFresh() bool {
 	if x != nil {
 		return x.Fresh
+	}
+	return false
+}
+
+func (x *Objects) GetWears() bool {
+	if x != nil {
+		return x.Wears
 	}
 	return false
 }
@@ -3508,7 +3525,7 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\x05fetch\x18\x1e \x01(\v2\x15.transom.worker.FetchH\x00R\x05fetch\x12\x14\n" +
 	"\x05trace\x18\n" +
 	" \x01(\bR\x05traceB\x06\n" +
-	"\x04kind\"\x99\t\n" +
+	"\x04kind\"\xaf\t\n" +
 	"\x05Reply\x120\n" +
 	"\anotices\x18\x01 \x03(\v2\x16.transom.worker.NoticeR\anotices\x121\n" +
 	"\afailure\x18\x02 \x01(\v2\x17.transom.worker.FailureR\afailure\x120\n" +
@@ -3536,7 +3553,8 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\aapplied\x18\x1f \x03(\v2\x17.transom.worker.AppliedR\aapplied\x12\x16\n" +
 	"\x06digest\x18  \x01(\rR\x06digest\x12\x16\n" +
 	"\x06packed\x18! \x03(\fR\x06packed\x12\x14\n" +
-	"\x05fresh\x18\" \x01(\bR\x05fresh\x12\x16\n" +
+	"\x05fresh\x18\" \x01(\bR\x05fresh\x12\x14\n" +
+	"\x05wears\x18$ \x01(\bR\x05wears\x12\x16\n" +
 	"\x06fields\x18# \x01(\tR\x06fields\x12\x18\n" +
 	"\aspreads\x182 \x01(\bR\aspreads\x12\x12\n" +
 	"\x04pins\x183 \x01(\bR\x04pins\x12\x1a\n" +
@@ -3735,7 +3753,7 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\n" +
 	"ShownEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\rR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xc4\x01\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xda\x01\n" +
 	"\aObjects\x12\x12\n" +
 	"\x04held\x18\x01 \x01(\x04R\x04held\x12\x12\n" +
 	"\x04life\x18\x06 \x01(\x03R\x04life\x12\x18\n" +
@@ -3743,7 +3761,8 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\x05rerun\x18\x03 \x01(\v2\x15.transom.worker.RerunH\x00R\x05rerun\x12\x12\n" +
 	"\x04rows\x18\x04 \x01(\fR\x04rows\x12\x14\n" +
 	"\x05first\x18\a \x01(\rR\x05first\x12\x14\n" +
-	"\x05fresh\x18\x05 \x01(\bR\x05freshB\b\n" +
+	"\x05fresh\x18\x05 \x01(\bR\x05fresh\x12\x14\n" +
+	"\x05wears\x18\b \x01(\bR\x05wearsB\b\n" +
 	"\x06source\"\xb1\x01\n" +
 	"\x05Rerun\x121\n" +
 	"\x04open\x18\x01 \x01(\v2\x1d.transom.worker.OpenTransformR\x04open\x12+\n" +

@@ -1,5 +1,6 @@
 """What a survey says of functions. Each one's comment lists its effects, and running it checks the visible ones."""
 
+import contextlib
 import copy
 import dataclasses
 import importlib.util
@@ -157,3 +158,28 @@ def test_a_plain_reduce_keeps_what_it_returns(load):
     assert survey(module.dearer, argument=1).changes_argument
     assert survey(module.into_first, argument=1).changes_argument
     assert not survey(module.total, argument=1).changes_argument
+
+
+def read_through(value):
+    """Read all of a value, and a key that it may lack."""
+    if isinstance(value, dict):
+        present = [(key, read_through(each)) for key, each in value.items()]
+        with contextlib.suppress(KeyError):
+            value["absent"]
+        return present
+    if dataclasses.is_dataclass(value):
+        return read_through(vars(value))
+    return value if isinstance(value, (int, str)) else [read_through(each) for each in value]
+
+
+@pytest.mark.parametrize(("name", "mark"), re.findall(r"def (\w+).*  # (\w+)", (SAMPLES / "wear.py").read_text()))
+def test_a_result_wears_exactly_if_a_second_reading_differs(load, name, mark):
+    function = getattr(load(SAMPLES / "wear.py"), name)
+    result = function("1 2")
+    assert survey(function).wears == (read_through(result) != read_through(result)) == (mark == "wears")
+
+
+def test_the_items_of_a_generator_wear_only_if_they_hold_an_iterator(load, tmp_path):
+    (tmp_path / "items.py").write_text("def plain(text):\n yield [text]\ndef lazy(text):\n yield [iter(text)]")
+    module = load(tmp_path / "items.py")
+    assert (survey(module.plain).members_wear, survey(module.lazy).members_wear) == (False, True)

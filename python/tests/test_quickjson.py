@@ -46,3 +46,10 @@ def test_a_later_change_takes_effect_even_after_a_failure(monkeypatch):
         json.loads("{")
     monkeypatch.setattr(json.JSONDecoder, "decode", lambda self, text: "mine")
     assert json.loads("1") == "mine"
+
+
+def test_a_decoder_that_lends_its_method_is_left_alone(monkeypatch):
+    monkeypatch.setitem(vars(json._default_decoder), "decode", json.JSONDecoder(parse_float=str).decode)
+    with quick_json():
+        assert json.loads("1.5") == "1.5"
+    assert json.loads("1.5") == "1.5"

@@ -144,3 +144,40 @@ func TestRowsThatBecomeManyLoseNoneOnTheirWay(t *testing.T) {
 		"--map=functions.py:parse", "--flat-map=functions.py:fans_out", fmt.Sprint("--window=count:", rows*made), "--agg=n=functions.py:Sum")
 	require.JSONEq(t, fmt.Sprintf(`{"n": %d}`, rows*(rows+1)/2*made*(made-1)/2), ran.OK().Stdout)
 }
+
+func TestAValueThatReadingChangesIsWholeForEachReader(t *testing.T) {
+	t.Parallel()
+	for _, steps := range [][][2]string{
+		{{"map", "with_an_iterator"}, {"filter", "has_a_tag"}},
+		{{"flat-map", "each_with_an_iterator"}, {"map", "renamed"}},
+		{{"map", "with_defaults"}, {"filter", "has_no_errors"}},
+	} {
+		j := usual("Widths", steps...)
+		j.Size = 15_000
+		for _, mode := range []string{"--parallelism=1", "--parallelism=2", "--late=late.jsonl"} {
+			checkAgainstModel(t, newFolder(t, orders(300)), j, append(j.flags(), mode))
+		}
+	}
+}
+
+func TestASharedResultIsTakenBeforeALaterFunctionChangesIt(t *testing.T) {
+	t.Parallel()
+	j := usual("Tags", [2]string{"map", "shares_what_is_seen"}, [2]string{"filter", "notes_what_is_seen"})
+	require.Contains(t, run(newFolder(t, orders(1)), j).OK().Stdout, `"a0":[["v",1]]`)
+}
+
+func TestARowWithABadTimeIsRejectedBesideOneThatCannotBePickled(t *testing.T) {
+	t.Parallel()
+	j := job{Steps: [][2]string{{"map", "parse"}, {"map", "lazy_and_clocked"}, {"time-fn", "stamp_with_gaps"}}, Aggregates: []string{"Sum"}, Size: 5000, Slide: 5000}
+	f := newFolder(t, orders(40))
+	require.Contains(t, run(f, j, "--rejected=rejected.jsonl").OK().Summary(), "38 used + 0 filtered + 0 late + 2 rejected")
+	require.Contains(t, f.Read("rejected.jsonl"), `\"v\":1,`)
+}
+
+func TestTheUsualJobNeverFallsBack(t *testing.T) {
+	t.Parallel()
+	profile := run(newFolder(t, orders(3000)), usual("Sum", [2]string{"filter", "is_odd"}), "--profile").OK().Stderr
+	for _, name := range []string{"parse", "is_odd", "stamp", "key", "Sum"} {
+		require.Contains(t, profile, " 0.00%  functions.py:"+name)
+	}
+}

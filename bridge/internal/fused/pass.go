@@ -129,7 +129,9 @@ func (c *Chain) source(p *part, function int, row uint32, shard int) (*workerpb.
 	if p.reply != nil {
 		packed, first := p.packed(function, row)
 		if len(packed) > 0 || !c.canRerun() {
-			return &workerpb.Objects{Fresh: p.reply.Fresh, Source: &workerpb.Objects_Packed{Packed: packed}, First: first}, nil
+			piece := p.describe()
+			piece.Source, piece.First = &workerpb.Objects_Packed{Packed: packed}, first
+			return piece, nil
 		}
 	}
 	return c.rerun(p, function, shard)
@@ -147,7 +149,14 @@ func (c *Chain) rerun(p *part, function, shard int) (_ *workerpb.Objects, err er
 	if err == nil {
 		rerun.Open, err = c.opening(shard)
 	}
-	return &workerpb.Objects{Fresh: p.reply.GetFresh(), Source: &workerpb.Objects_Rerun{Rerun: rerun}}, err
+	piece := p.describe()
+	piece.Source = &workerpb.Objects_Rerun{Rerun: rerun}
+	return piece, err
+}
+
+// describe says what a reader may do with the part's objects.
+func (p *part) describe() *workerpb.Objects {
+	return &workerpb.Objects{Fresh: p.reply.GetFresh(), Wears: p.reply.GetWears()}
 }
 
 // packed returns the pickle that has a row as it reaches a function, if the worker has sent one, and its first row.

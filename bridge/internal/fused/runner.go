@@ -52,7 +52,12 @@ type oneValue struct {
 	value machine.Value
 }
 
+// A column that lacked a method would be read as its nulls.
+var _, _ compiled.Valued = (*oneValue)(nil), (*Loan)(nil)
+
 func (c *oneValue) Value(int) (machine.Value, bool) { return c.value, true }
+
+func (*oneValue) IsMadeInPython() bool { return false }
 
 // newRunner returns nil unless every function compiles.
 func newRunner(functions []*Function) *runner {

@@ -14,7 +14,7 @@ func (s *Session) marshal(request *workerpb.Request) (logged, wire []byte, err e
 	holdsAny := false
 	for _, piece := range whole {
 		if piece.Held != 0 && piece.Life == s.life.number {
-			piece = &workerpb.Objects{Held: piece.Held, Rows: piece.Rows, Fresh: piece.Fresh}
+			piece = &workerpb.Objects{Held: piece.Held, Rows: piece.Rows, Fresh: piece.Fresh, Wears: piece.Wears}
 			holdsAny = true
 		}
 		short = append(short, piece)

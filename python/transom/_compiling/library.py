@@ -47,8 +47,8 @@ def _is_json_loads(value: object) -> bool:
     decoder = vars(json)["_default_decoder"]
     if type(decoder) is not json.decoder.JSONDecoder or any((value.__kwdefaults__ or {}).values()):
         return False
-    for method in (decoder.decode, decoder.raw_decode):
-        if getattr(method, "__globals__", None) is not vars(json.decoder):
+    for name in ("decode", "raw_decode"):
+        if name in vars(decoder) or getattr(getattr(decoder, name), "__globals__", None) is not vars(json.decoder):
             return False
     hooks = [vars(decoder)[name] for name in ("object_hook", "object_pairs_hook", "parse_float", "parse_int", "strict")]
     return hooks == [None, None, float, int, True]

@@ -23,6 +23,10 @@ class Effects:
     changes_argument: bool
     # It is a generator that may yield one mutable object twice, or change what it has yielded.
     reuses: bool
+    # Reading its result may change that, since it may be or hold an iterator or a defaultdict.
+    wears: bool
+    # The same of its result's members.
+    members_wear: bool
     # Why it does not spread, as "file:line: cause".
     reason: str = ""
     # It is changes_state by more than keyed state, so other functions in its worker may see the change.
@@ -37,6 +41,8 @@ class Effects:
             shares=self.shares or maker.shares,
             changes_argument=self.changes_argument or maker.changes_argument,
             reuses=self.reuses,
+            wears=self.wears or maker.wears,
+            members_wear=self.members_wear or maker.wears,
             reason=self.reason or maker.reason,
             changes_globals=self.changes_globals or maker.changes_globals,
         )
@@ -65,7 +71,9 @@ class Findings:
             self.reason = f"{os.path.basename(self.file)}:{self.line}: {cause}" if self.file else cause
         self.level = max(self.level, level)
 
-    def effects(self, *, shares: bool, changes_argument: bool, reuses: bool) -> Effects:
+    def effects(
+        self, *, shares: bool, changes_argument: bool, reuses: bool, wears: bool, members_wear: bool
+    ) -> Effects:
         doubt = self.level == Level.DOUBT
         return Effects(
             changes_state=self.level >= Level.KEYED,
@@ -74,6 +82,8 @@ class Findings:
             shares=shares or doubt,
             changes_argument=changes_argument or doubt,
             reuses=reuses or doubt,
+            wears=wears or doubt,
+            members_wear=members_wear or doubt,
             reason=self.reason,
             changes_globals=self.level >= Level.STATE,
         )

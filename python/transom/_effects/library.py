@@ -8,7 +8,7 @@ from transom._effects import catalog
 from transom._effects.catalog import Gives
 from transom._effects.findings import Level
 from transom._effects.objects import Objects
-from transom._effects.values import IMMUTABLE, Arguments, Code, Live, Thing, Value, one
+from transom._effects.values import IMMUTABLE, Arguments, Code, Live, Thing, Value, Wear, one
 
 _BUILT_IN_TYPES = (
     *("str", "bytes", "bytearray", "int", "float", "list", "dict", "set", "frozenset", "tuple", "array.array"),
@@ -17,6 +17,8 @@ _BUILT_IN_TYPES = (
 )
 _CONSTRUCTORS = ("fromkeys", "of_kind")
 _LAZY = ("map", "filter", "iter", "zip", "enumerate", "itertools")
+# Reading what these give changes it, as with the lazy ones.
+_WEARING = ("reversed", "collections.defaultdict", "csv.reader", "csv.DictReader", "io.StringIO", "io.BytesIO")
 # These call a function with more than the members of their arguments.
 _UNPACKING = ("itertools.starmap", "itertools.accumulate")
 _METRICS = "transom.metrics"
@@ -65,6 +67,8 @@ class Library(Objects):
             result = self._result(gives, arguments)
         if name.partition(".")[0] in _LAZY:
             self.iterators |= result
+        if name.partition(".")[0] in _LAZY or name in _WEARING:
+            return result | one(self.intern((Wear, self.site), Wear))
         return result
 
     def _call_unbound(self, name: str, arguments: Arguments) -> Value:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -11,7 +12,7 @@ from transom._effects.heap import TooLarge
 from transom._effects.objects import class_attribute
 from transom._effects.sources import Sources
 from transom._effects.statements import Statements
-from transom._effects.values import IMMUTABLE, Arguments, Thing, Vague, Value, one
+from transom._effects.values import IMMUTABLE, Arguments, Thing, Vague, Value, Wear, one, union
 from transom.functions import overrides
 
 _FOLDS = ("add", "accumulate", "reduce")
@@ -42,7 +43,7 @@ def survey(
         findings = Findings()
         cause = "it is too large" if isinstance(error, (TooLarge, RecursionError)) else type(error).__name__
         findings.note(Level.DOUBT, f"{name or 'it'} cannot be followed: {cause}")
-        return findings.effects(shares=True, changes_argument=True, reuses=True)
+        return findings.effects(shares=True, changes_argument=True, reuses=True, wears=True, members_wear=True)
 
 
 class _Survey:
@@ -122,7 +123,14 @@ class _Survey:
             shares=reader.leaks or any(thing.lasting for thing in given),
             changes_argument=self._position is not None and (changes or keeps or reader.leaks),
             reuses=repeats or alters or (bool(generators) and reader.leaks),
+            wears=any(map(self._wears, reader.reach(result))),
+            members_wear=any(map(self._wears, reader.reach(union(map(reader.parts, result))))),
         )
+
+    def _wears(self, thing: Thing) -> bool:
+        if thing in self._reader.generators or isinstance(thing, Wear):
+            return True
+        return thing.kind is not Counter and any(hasattr(thing.kind, name) for name in ("__next__", "__missing__"))
 
     def _is_lazy(self, thing: Thing) -> bool:
         """Whether the user's code may run between one of its items and the next."""

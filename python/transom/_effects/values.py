@@ -40,6 +40,10 @@ class Vague(Thing):
     """An object of any type, and all its parts."""
 
 
+class Wear(Made):
+    """A mark beside an object that reading may change. That object's members do not bear it."""
+
+
 class Live(Thing):
     """Objects of one type that exist now. They are `own` if they were reached through attributes of the owner."""
 

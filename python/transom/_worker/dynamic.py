@@ -36,12 +36,13 @@ def exact_cell(value: Any) -> bytes | None:
     kind = type(value)
     if value is None or kind in (int, str, bool) or (kind is float and math.isfinite(value)):
         return text_cell(value)
+    pickled = save(value)  # This comes first, since writing an iterator as JSON uses it up.
     text = any_text(value)
     if kind is Decimal and value.is_finite():
-        return b"%b\0#\0%b" % (text, save(value))
+        return b"%b\0#\0%b" % (text, pickled)
     if _has_only_scalars(value) and b'NaN"' not in text and b'Infinity"' not in text:
-        return b"%b\0%b" % (text, save(value))
-    return b"%b\0@\0%b" % (text, save(value))
+        return b"%b\0%b" % (text, pickled)
+    return b"%b\0@\0%b" % (text, pickled)
 
 
 def any_text(value: Any) -> bytes:

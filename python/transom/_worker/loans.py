@@ -23,14 +23,16 @@ class Loan:
         if step.rows:
             self._values = like(self._values, map(self._values.__getitem__, uint32s(step.rows)))
         self._is_spare = step.exclusive and all(piece.fresh for piece in step.objects)
+        self._wears = any(piece.wears for piece in step.objects)
 
     def arguments(self, state: Accumulators, *, is_last_reader: bool) -> pa.RecordBatch | ObjectBatch:
         values = stand_ins(self._values)
+        may_change = self._wears or (not state.needs_columns and state.changes_values)
+        if may_change and not (self._is_spare and is_last_reader):
+            values = map(duplicate, values)
         if state.needs_columns:
             cells = build_array(list(map(exact_cell, values)), pa.binary())
             return pa.RecordBatch.from_arrays([cells], schema=self._args)
-        if state.changes_values and not (self._is_spare and is_last_reader):
-            return ObjectBatch(map(duplicate, values))
         return ObjectBatch(values)
 
 

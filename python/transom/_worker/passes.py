@@ -38,7 +38,7 @@ class Pass:
         self._collector = Collector(batch.fields)
         self._turns: list[Turn] = []
         self._maker = functions[0]
-        self._fresh = True
+        self._fresh, self._wears = True, False
         # What has reached the last function, if it cannot be made again.
         self._last_arguments: list[Any] = []
         # What the last function has left, if those are objects.
@@ -69,18 +69,29 @@ class Pass:
         makes_objects = function.makes_objects and not (function is self._functions[-1] and self._batch.spell)
         before = self._turns[-1] if self._turns else None
         applied = self._reply.applied.add()
-        self._turns.append(Turn(function, applied, before, copies=copies, makes_objects=makes_objects))
+        copies_results = self._copies_results(function)
+        turn = Turn(
+            function, applied, before, copies=copies, copies_results=copies_results, makes_objects=makes_objects
+        )
+        self._turns.append(turn)
         if makes_objects:
             own_results = (self._fresh or copies) and function.role == "map" and not function.effects.shares
-            self._fresh = own_results or function.changes_results  # Those are copied.
+            self._fresh = own_results or copies_results
+            self._wears |= function.results_wear
             self._maker = function
+
+    def _copies_results(self, function: RowFunction) -> bool:
+        """Whether its own later work, or another function's, may change a value that it has given."""
+        effects = function.effects
+        is_exposed = effects.shares and any(other.effects.changes_globals for other in self._functions)
+        return effects.changes_state or effects.reuses or is_exposed
 
     def _gets_copies(self, function: RowFunction) -> bool:
         """A map may change its argument, if nothing else can reach that and it can be made again for a message."""
         if function.effects.changes_state:  # It may keep the value, and change it later.
             return True
         is_last_reader = function.role in ("map", "flat_map") and self._fresh and self._can_rerun
-        return function.effects.changes_argument and not is_last_reader
+        return (function.effects.changes_argument or self._wears) and not is_last_reader
 
     def _inform_turns(self) -> None:
         for turn in self._turns:
@@ -101,8 +112,8 @@ class Pass:
             began = perf_counter_ns()
             if not self._can_rerun:
                 self._last_arguments = objects
-                if objects and turn.function.role == "time" and turn.function.rejects:
-                    turn.applied.arguments = _packed(objects)
+                if turn.function.role == "time" and turn.function.rejects:
+                    _keep_for_messages(turn, objects)
             objects = list(turn.flow(values))
             values = iter(objects)
             shares.append(perf_counter_ns() - began + 1)
@@ -154,7 +165,7 @@ class Pass:
                 del self._reply.applied[place + 1 :]
                 return True
         self._reply.digest = _digest(self._reply.applied)
-        self._reply.fresh = self._fresh
+        self._reply.fresh, self._reply.wears = self._fresh, self._wears
         return False
 
     def _packs(self) -> list[bytes]:
@@ -186,6 +197,13 @@ class Pass:
             turn.applied.rows.origins = array.array("I", compress(rows, kept)).tobytes()
         self.objects = list(compress(self.objects, kept))
         return list(compress(serialised, kept))
+
+
+def _keep_for_messages(turn: Turn, arguments: list[Any]) -> None:
+    turn.applied.arguments = _packed(arguments) if arguments else b""
+    if not turn.applied.arguments:
+        for row, value in enumerate(arguments):
+            turn.show(row, value)
 
 
 def _packed(objects: list[Any]) -> bytes:

@@ -105,9 +105,9 @@ class RowFunction:
         return frozenset([int, str] if self.role == "key" else [int])
 
     @property
-    def changes_results(self) -> bool:
-        """Whether a value that it has given may be changed by its later work."""
-        return self.effects.changes_state or self.effects.reuses
+    def results_wear(self) -> bool:
+        """Whether reading a value that it has given may change that."""
+        return self.effects.members_wear if self.role == "flat_map" else self.effects.wears
 
     def write(self, cells: list[Any], rows: pb.Rows) -> None:
         if int in self.plain_types:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import array
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, count, repeat
 from typing import Any
 
@@ -28,10 +29,17 @@ class Turn:
     """Its generators never raise, and so one cannot take another's failure for its own."""
 
     def __init__(
-        self, function: RowFunction, applied: pb.Applied, before: Turn | None, *, copies: bool, makes_objects: bool
+        self,
+        function: RowFunction,
+        applied: pb.Applied,
+        before: Turn | None,
+        *,
+        copies: bool,
+        copies_results: bool,
+        makes_objects: bool,
     ) -> None:
         self.function, self.applied, self._before = function, applied, before
-        self._copies, self.makes_objects = copies, makes_objects
+        self._copies, self._copies_results, self.makes_objects = copies, copies_results, makes_objects
         # For each row that has reached it, how many go on.
         self._counts: list[int] = []
         self._cells: list[Any] = []
@@ -106,7 +114,7 @@ class Turn:
         return self._map(values) if self.makes_objects else self._note_cells(values)
 
     def _map(self, values: Iterator[Any]) -> Iterator[Any]:
-        call, counts, copies_results = self._call, self._counts, self.function.changes_results
+        call, counts, copies_results = self._call, self._counts, self._copies_results
         for value in values:
             try:
                 result = duplicate(call(value)) if copies_results else call(value)
@@ -131,7 +139,7 @@ class Turn:
                     yield value
 
     def _flatten(self, values: Iterator[Any]) -> Iterator[Any]:
-        copy = duplicate if self.function.changes_results else None
+        copy = duplicate if self._copies_results else None
         capture = copy if self.makes_objects else self.function.column.capture
         for value in values:
             try:
@@ -206,6 +214,8 @@ def _next_argument(arguments: Iterator[Any]) -> Any:
 
 def shown(value: Any) -> bytes:
     """A value's JSON, for a message."""
+    with suppress(BaseException):
+        value = duplicate(value)  # Writing an iterator uses it up.
     try:
         return any_text(value)
     except BaseException:

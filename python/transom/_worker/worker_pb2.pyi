@@ -41,7 +41,7 @@ class Request(_message.Message):
     def __init__(self, open_aggregate: _Optional[_Union[OpenAggregate, _Mapping]] = ..., open_transform: _Optional[_Union[OpenTransform, _Mapping]] = ..., step: _Optional[_Union[Step, _Mapping]] = ..., batch: _Optional[_Union[Batch, _Mapping]] = ..., take_snapshot: _Optional[_Union[TakeSnapshot, _Mapping]] = ..., restore: _Optional[_Union[Restore, _Mapping]] = ..., close: _Optional[_Union[Close, _Mapping]] = ..., exit: _Optional[_Union[Exit, _Mapping]] = ..., classify: _Optional[_Union[Classify, _Mapping]] = ..., fetch: _Optional[_Union[Fetch, _Mapping]] = ..., trace: bool = ...) -> None: ...
 
 class Reply(_message.Message):
-    __slots__ = ("notices", "failure", "types", "main", "side", "snapshot", "order_free", "spent", "is_aggregate", "counts", "peak_bytes", "stateful_keys", "time_fields", "compiled", "recalled", "difference", "conduct", "applied", "digest", "packed", "fresh", "fields", "spreads", "pins", "obstacle")
+    __slots__ = ("notices", "failure", "types", "main", "side", "snapshot", "order_free", "spent", "is_aggregate", "counts", "peak_bytes", "stateful_keys", "time_fields", "compiled", "recalled", "difference", "conduct", "applied", "digest", "packed", "fresh", "wears", "fields", "spreads", "pins", "obstacle")
     class SideEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -77,6 +77,7 @@ class Reply(_message.Message):
     DIGEST_FIELD_NUMBER: _ClassVar[int]
     PACKED_FIELD_NUMBER: _ClassVar[int]
     FRESH_FIELD_NUMBER: _ClassVar[int]
+    WEARS_FIELD_NUMBER: _ClassVar[int]
     FIELDS_FIELD_NUMBER: _ClassVar[int]
     SPREADS_FIELD_NUMBER: _ClassVar[int]
     PINS_FIELD_NUMBER: _ClassVar[int]
@@ -102,11 +103,12 @@ class Reply(_message.Message):
     digest: int
     packed: _containers.RepeatedScalarFieldContainer[bytes]
     fresh: bool
+    wears: bool
     fields: str
     spreads: bool
     pins: bool
     obstacle: str
-    def __init__(self, notices: _Optional[_Iterable[_Union[Notice, _Mapping]]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., types: _Optional[_Iterable[_Union[ResultType, _Mapping]]] = ..., main: _Optional[_Union[Rows, _Mapping]] = ..., side: _Optional[_Mapping[str, Rows]] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., order_free: bool = ..., spent: _Optional[_Mapping[str, int]] = ..., is_aggregate: bool = ..., counts: _Optional[_Iterable[_Union[Count, _Mapping]]] = ..., peak_bytes: _Optional[int] = ..., stateful_keys: _Optional[int] = ..., time_fields: _Optional[_Iterable[_Union[TimeField, _Mapping]]] = ..., compiled: _Optional[_Iterable[_Union[Compiled, _Mapping]]] = ..., recalled: _Optional[_Iterable[_Union[SlotState, _Mapping]]] = ..., difference: _Optional[_Union[Failure, _Mapping]] = ..., conduct: _Optional[_Union[Conduct, _Mapping]] = ..., applied: _Optional[_Iterable[_Union[Applied, _Mapping]]] = ..., digest: _Optional[int] = ..., packed: _Optional[_Iterable[bytes]] = ..., fresh: bool = ..., fields: _Optional[str] = ..., spreads: bool = ..., pins: bool = ..., obstacle: _Optional[str] = ...) -> None: ...
+    def __init__(self, notices: _Optional[_Iterable[_Union[Notice, _Mapping]]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., types: _Optional[_Iterable[_Union[ResultType, _Mapping]]] = ..., main: _Optional[_Union[Rows, _Mapping]] = ..., side: _Optional[_Mapping[str, Rows]] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., order_free: bool = ..., spent: _Optional[_Mapping[str, int]] = ..., is_aggregate: bool = ..., counts: _Optional[_Iterable[_Union[Count, _Mapping]]] = ..., peak_bytes: _Optional[int] = ..., stateful_keys: _Optional[int] = ..., time_fields: _Optional[_Iterable[_Union[TimeField, _Mapping]]] = ..., compiled: _Optional[_Iterable[_Union[Compiled, _Mapping]]] = ..., recalled: _Optional[_Iterable[_Union[SlotState, _Mapping]]] = ..., difference: _Optional[_Union[Failure, _Mapping]] = ..., conduct: _Optional[_Union[Conduct, _Mapping]] = ..., applied: _Optional[_Iterable[_Union[Applied, _Mapping]]] = ..., digest: _Optional[int] = ..., packed: _Optional[_Iterable[bytes]] = ..., fresh: bool = ..., wears: bool = ..., fields: _Optional[str] = ..., spreads: bool = ..., pins: bool = ..., obstacle: _Optional[str] = ...) -> None: ...
 
 class Compiled(_message.Message):
     __slots__ = ("program", "refusals", "style", "argument", "result", "resets")
@@ -495,7 +497,7 @@ class Applied(_message.Message):
     def __init__(self, rows: _Optional[_Union[Rows, _Mapping]] = ..., verdicts: _Optional[bytes] = ..., failures: _Optional[_Iterable[_Union[Failure, _Mapping]]] = ..., fatal: _Optional[_Union[Failure, _Mapping]] = ..., fatal_row: _Optional[int] = ..., shown: _Optional[_Mapping[int, bytes]] = ..., arguments: _Optional[bytes] = ...) -> None: ...
 
 class Objects(_message.Message):
-    __slots__ = ("held", "life", "packed", "rerun", "rows", "first", "fresh")
+    __slots__ = ("held", "life", "packed", "rerun", "rows", "first", "fresh", "wears")
     HELD_FIELD_NUMBER: _ClassVar[int]
     LIFE_FIELD_NUMBER: _ClassVar[int]
     PACKED_FIELD_NUMBER: _ClassVar[int]
@@ -503,6 +505,7 @@ class Objects(_message.Message):
     ROWS_FIELD_NUMBER: _ClassVar[int]
     FIRST_FIELD_NUMBER: _ClassVar[int]
     FRESH_FIELD_NUMBER: _ClassVar[int]
+    WEARS_FIELD_NUMBER: _ClassVar[int]
     held: int
     life: int
     packed: bytes
@@ -510,7 +513,8 @@ class Objects(_message.Message):
     rows: bytes
     first: int
     fresh: bool
-    def __init__(self, held: _Optional[int] = ..., life: _Optional[int] = ..., packed: _Optional[bytes] = ..., rerun: _Optional[_Union[Rerun, _Mapping]] = ..., rows: _Optional[bytes] = ..., first: _Optional[int] = ..., fresh: bool = ...) -> None: ...
+    wears: bool
+    def __init__(self, held: _Optional[int] = ..., life: _Optional[int] = ..., packed: _Optional[bytes] = ..., rerun: _Optional[_Union[Rerun, _Mapping]] = ..., rows: _Optional[bytes] = ..., first: _Optional[int] = ..., fresh: bool = ..., wears: bool = ...) -> None: ...
 
 class Rerun(_message.Message):
     __slots__ = ("open", "batch", "functions", "digest", "held")

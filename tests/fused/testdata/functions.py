@@ -4,9 +4,12 @@ import faulthandler
 import json
 import os
 import random
+import re
 import time
 from collections import Counter
 from pathlib import Path
+
+from wearing import each_with_an_iterator, with_an_iterator, with_defaults  # noqa: F401
 
 DEFAULT_TAGS = ["plain"]
 if Path("workers").is_dir():
@@ -199,7 +202,7 @@ WORKER = os.getpid()
 
 
 def lazy(row):
-    return {**row, "letters": (letter for letter in "abc") if row["v"] == 7 else None}
+    return {**row, "letters": re.match("a", "abc") if row["v"] == 7 else None}
 
 
 def says(row):
@@ -288,3 +291,28 @@ class Slow(Sum):
 
 def lazy_and_clocked(row):
     return clocked(lazy(row))
+
+
+def has_a_tag(row):
+    return any(tag.startswith("t") for tag in row["tags"])
+
+
+def has_no_errors(row):
+    return row["errors"] == 0
+
+
+class Widths(Sum):
+    def add(self, row, acc):
+        return acc + len(row) + sum(len(tag) for tag in row["tags"])
+
+
+SEEN = []
+
+
+def shares_what_is_seen(row):
+    return {**row, "tags": SEEN}
+
+
+def notes_what_is_seen(row):
+    SEEN.append("seen")
+    return True

@@ -181,3 +181,16 @@ func TestTheUsualJobNeverFallsBack(t *testing.T) {
 		require.Contains(t, profile, " 0.00%  functions.py:"+name)
 	}
 }
+
+func TestBlankLinesAreSkippedAndAnIntegerMayHaveAnyLength(t *testing.T) {
+	t.Parallel()
+	long := strings.Replace(orders(1), `"tags"`, `"long": `+strings.Repeat("9", 5000)+`, "tags"`, 1)
+	ran := run(newFolder(t, "\n"+long+" \t\n"+orders(1)), usual("Sum")).OK()
+	require.Contains(t, ran.Summary(), "2 rows in = 2 used")
+}
+
+func TestAWindowWhoseAccumulatorIsNoneGivesNoRow(t *testing.T) {
+	t.Parallel()
+	ran := newFolder(t, "1\nnull\n2\n").Transom("run", "in.txt", "--format=text", "--map=functions.py:parse", "--window=count:1", "--agg=a=functions.py:Latest")
+	require.Equal(t, `{"a":"latest 1"}`+"\n"+`{"a":"latest 2"}`+"\n", ran.OK().Stdout)
+}

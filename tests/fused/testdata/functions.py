@@ -316,3 +316,11 @@ def shares_what_is_seen(row):
 def notes_what_is_seen(row):
     SEEN.append("seen")
     return True
+
+
+class Latest(Sum):
+    def add(self, value, acc):
+        return value
+
+    def get_result(self, acc):
+        return f"latest {acc}"

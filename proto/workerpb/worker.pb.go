@@ -307,7 +307,7 @@ func (x Failure_Kind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Failure_Kind.Descriptor instead.
 func (Failure_Kind) EnumDescriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{33, 0}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{43, 0}
 }
 
 // A Frame is a piece of a serialised Request or Reply, small enough for gRPC's default limits.
@@ -378,6 +378,13 @@ type Request struct {
 	//	*Request_Exit
 	//	*Request_Classify
 	//	*Request_Fetch
+	//	*Request_OpenTrigger
+	//	*Request_Story
+	//	*Request_OpenProcess
+	//	*Request_Load
+	//	*Request_Vet
+	//	*Request_ExportKeys
+	//	*Request_CheckState
 	Kind isRequest_Kind `protobuf_oneof:"kind"`
 	// Announce each call on the status pipe before making it, so that a crash can be placed.
 	Trace         bool `protobuf:"varint,10,opt,name=trace,proto3" json:"trace,omitempty"`
@@ -512,6 +519,69 @@ func (x *Request) GetFetch() *Fetch {
 	return nil
 }
 
+func (x *Request) GetOpenTrigger() *OpenTrigger {
+	if x != nil {
+		if x, ok := x.Kind.(*Request_OpenTrigger); ok {
+			return x.OpenTrigger
+		}
+	}
+	return nil
+}
+
+func (x *Request) GetStory() *Story {
+	if x != nil {
+		if x, ok := x.Kind.(*Request_Story); ok {
+			return x.Story
+		}
+	}
+	return nil
+}
+
+func (x *Request) GetOpenProcess() *OpenProcess {
+	if x != nil {
+		if x, ok := x.Kind.(*Request_OpenProcess); ok {
+			return x.OpenProcess
+		}
+	}
+	return nil
+}
+
+func (x *Request) GetLoad() *Code {
+	if x != nil {
+		if x, ok := x.Kind.(*Request_Load); ok {
+			return x.Load
+		}
+	}
+	return nil
+}
+
+func (x *Request) GetVet() *Vet {
+	if x != nil {
+		if x, ok := x.Kind.(*Request_Vet); ok {
+			return x.Vet
+		}
+	}
+	return nil
+}
+
+func (x *Request) GetExportKeys() *ExportKeys {
+	if x != nil {
+		if x, ok := x.Kind.(*Request_ExportKeys); ok {
+			return x.ExportKeys
+		}
+	}
+	return nil
+}
+
+func (x *Request) GetCheckState() *CheckState {
+	if x != nil {
+		if x, ok := x.Kind.(*Request_CheckState); ok {
+			return x.CheckState
+		}
+	}
+	return nil
+}
+
 func (x *Request) GetTrace() bool {
 	if x != nil {
 		return x.Trace
@@ -563,6 +633,35 @@ type Request_Fetch struct {
 	Fetch *Fetch `protobuf:"bytes,30,opt,name=fetch,proto3,oneof"`
 }
 
+type Request_OpenTrigger struct {
+	OpenTrigger *OpenTrigger `protobuf:"bytes,70,opt,name=open_trigger,json=openTrigger,proto3,oneof"`
+}
+
+type Request_Story struct {
+	Story *Story `protobuf:"bytes,71,opt,name=story,proto3,oneof"`
+}
+
+type Request_OpenProcess struct {
+	OpenProcess *OpenProcess `protobuf:"bytes,80,opt,name=open_process,json=openProcess,proto3,oneof"`
+}
+
+type Request_Load struct {
+	// Loads every target, and opens nothing.
+	Load *Code `protobuf:"bytes,90,opt,name=load,proto3,oneof"`
+}
+
+type Request_Vet struct {
+	Vet *Vet `protobuf:"bytes,91,opt,name=vet,proto3,oneof"`
+}
+
+type Request_ExportKeys struct {
+	ExportKeys *ExportKeys `protobuf:"bytes,92,opt,name=export_keys,json=exportKeys,proto3,oneof"`
+}
+
+type Request_CheckState struct {
+	CheckState *CheckState `protobuf:"bytes,93,opt,name=check_state,json=checkState,proto3,oneof"`
+}
+
 func (*Request_OpenAggregate) isRequest_Kind() {}
 
 func (*Request_OpenTransform) isRequest_Kind() {}
@@ -582,6 +681,20 @@ func (*Request_Exit) isRequest_Kind() {}
 func (*Request_Classify) isRequest_Kind() {}
 
 func (*Request_Fetch) isRequest_Kind() {}
+
+func (*Request_OpenTrigger) isRequest_Kind() {}
+
+func (*Request_Story) isRequest_Kind() {}
+
+func (*Request_OpenProcess) isRequest_Kind() {}
+
+func (*Request_Load) isRequest_Kind() {}
+
+func (*Request_Vet) isRequest_Kind() {}
+
+func (*Request_ExportKeys) isRequest_Kind() {}
+
+func (*Request_CheckState) isRequest_Kind() {}
 
 type Reply struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -614,6 +727,8 @@ type Reply struct {
 	Recalled []*SlotState `protobuf:"bytes,16,rep,name=recalled,proto3" json:"recalled,omitempty"`
 	// The answer to a sample: the first thing that Python did otherwise than the host, if any.
 	Difference *Failure `protobuf:"bytes,17,opt,name=difference,proto3" json:"difference,omitempty"`
+	// The answer to a Step of a tolerant instance: each call's failures in turn.
+	Failures []*Failure `protobuf:"bytes,60,rep,name=failures,proto3" json:"failures,omitempty"`
 	// The answer to OpenTransform.
 	Conduct *Conduct `protobuf:"bytes,30,opt,name=conduct,proto3" json:"conduct,omitempty"`
 	// The answer to a Batch: an entry for each function, as far as the first whose failure ends the run.
@@ -633,7 +748,17 @@ type Reply struct {
 	// The answer to an Open: a function changes self or a global, so the run must take no more workers.
 	Pins bool `protobuf:"varint,51,opt,name=pins,proto3" json:"pins,omitempty"`
 	// The answer to an Open: why the functions may take no more workers, if they may not.
-	Obstacle      string `protobuf:"bytes,52,opt,name=obstacle,proto3" json:"obstacle,omitempty"`
+	Obstacle string `protobuf:"bytes,52,opt,name=obstacle,proto3" json:"obstacle,omitempty"`
+	// The answer to a Story.
+	Verdicts *Verdicts `protobuf:"bytes,70,opt,name=verdicts,proto3" json:"verdicts,omitempty"`
+	// The answer to OpenProcess: the time fields of each input.
+	Inputs []*Reply `protobuf:"bytes,80,rep,name=inputs,proto3" json:"inputs,omitempty"`
+	// The answer to a Step that has calls.
+	Processed *Processed `protobuf:"bytes,81,opt,name=processed,proto3" json:"processed,omitempty"`
+	// The answer to a Classify that asks about state.
+	KeepsState bool `protobuf:"varint,82,opt,name=keeps_state,json=keepsState,proto3" json:"keeps_state,omitempty"`
+	// The answer to a Vet, in order.
+	Unreadable    []*Failure `protobuf:"bytes,90,rep,name=unreadable,proto3" json:"unreadable,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -780,6 +905,13 @@ func (x *Reply) GetDifference() *Failure {
 	return nil
 }
 
+func (x *Reply) GetFailures() []*Failure {
+	if x != nil {
+		return x.Failures
+	}
+	return nil
+}
+
 func (x *Reply) GetConduct() *Conduct {
 	if x != nil {
 		return x.Conduct
@@ -848,6 +980,41 @@ func (x *Reply) GetObstacle() string {
 		return x.Obstacle
 	}
 	return ""
+}
+
+func (x *Reply) GetVerdicts() *Verdicts {
+	if x != nil {
+		return x.Verdicts
+	}
+	return nil
+}
+
+func (x *Reply) GetInputs() []*Reply {
+	if x != nil {
+		return x.Inputs
+	}
+	return nil
+}
+
+func (x *Reply) GetProcessed() *Processed {
+	if x != nil {
+		return x.Processed
+	}
+	return nil
+}
+
+func (x *Reply) GetKeepsState() bool {
+	if x != nil {
+		return x.KeepsState
+	}
+	return false
+}
+
+func (x *Reply) GetUnreadable() []*Failure {
+	if x != nil {
+		return x.Unreadable
+	}
+	return nil
 }
 
 // Compiled is what the host needs to run a function itself.
@@ -1250,7 +1417,9 @@ type Code struct {
 	Shard  uint32 `protobuf:"varint,4,opt,name=shard,proto3" json:"shard,omitempty"`
 	Shards uint32 `protobuf:"varint,5,opt,name=shards,proto3" json:"shards,omitempty"`
 	// The functions are only to be described. No row will come, and neither open nor close is called.
-	Examining     bool `protobuf:"varint,50,opt,name=examining,proto3" json:"examining,omitempty"`
+	Examining bool `protobuf:"varint,50,opt,name=examining,proto3" json:"examining,omitempty"`
+	// The folder in which all the workers of this version of the code keep the source that they have read.
+	Shelf         string `protobuf:"bytes,90,opt,name=shelf,proto3" json:"shelf,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1325,6 +1494,13 @@ func (x *Code) GetExamining() bool {
 		return x.Examining
 	}
 	return false
+}
+
+func (x *Code) GetShelf() string {
+	if x != nil {
+		return x.Shelf
+	}
+	return ""
 }
 
 type Function struct {
@@ -1500,7 +1676,9 @@ type OpenAggregate struct {
 	FloatColumns []uint32 `protobuf:"varint,15,rep,packed,name=float_columns,json=floatColumns,proto3" json:"float_columns,omitempty"`
 	FloatKeys    []uint32 `protobuf:"varint,16,rep,packed,name=float_keys,json=floatKeys,proto3" json:"float_keys,omitempty"`
 	// The host would run the calls itself, if they compile.
-	Compile       bool `protobuf:"varint,17,opt,name=compile,proto3" json:"compile,omitempty"`
+	Compile bool `protobuf:"varint,17,opt,name=compile,proto3" json:"compile,omitempty"`
+	// As in an aggregate.Plan.
+	Tolerant      bool `protobuf:"varint,60,opt,name=tolerant,proto3" json:"tolerant,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1650,6 +1828,13 @@ func (x *OpenAggregate) GetFloatKeys() []uint32 {
 func (x *OpenAggregate) GetCompile() bool {
 	if x != nil {
 		return x.Compile
+	}
+	return false
+}
+
+func (x *OpenAggregate) GetTolerant() bool {
+	if x != nil {
+		return x.Tolerant
 	}
 	return false
 }
@@ -1848,18 +2033,767 @@ func (x *Conduct) GetTakesTime() bool {
 	return false
 }
 
+type OpenTrigger struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Code  *Code                  `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
+	// An IPC schema, or empty if there are no columns.
+	Args     []byte    `protobuf:"bytes,2,opt,name=args,proto3" json:"args,omitempty"`
+	Function *Function `protobuf:"bytes,3,opt,name=function,proto3" json:"function,omitempty"`
+	// These two are as in OpenAggregate.
+	Windows      OpenAggregate_Windows `protobuf:"varint,4,opt,name=windows,proto3,enum=transom.worker.OpenAggregate_Windows" json:"windows,omitempty"`
+	FloatColumns []uint32              `protobuf:"varint,5,rep,packed,name=float_columns,json=floatColumns,proto3" json:"float_columns,omitempty"`
+	// These two are as in a remote.Plan.
+	Lateness      int64 `protobuf:"varint,6,opt,name=lateness,proto3" json:"lateness,omitempty"`
+	ByClock       bool  `protobuf:"varint,7,opt,name=by_clock,json=byClock,proto3" json:"by_clock,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OpenTrigger) Reset() {
+	*x = OpenTrigger{}
+	mi := &file_transom__worker_worker_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OpenTrigger) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OpenTrigger) ProtoMessage() {}
+
+func (x *OpenTrigger) ProtoReflect() protoreflect.Message {
+	mi := &file_transom__worker_worker_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OpenTrigger.ProtoReflect.Descriptor instead.
+func (*OpenTrigger) Descriptor() ([]byte, []int) {
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *OpenTrigger) GetCode() *Code {
+	if x != nil {
+		return x.Code
+	}
+	return nil
+}
+
+func (x *OpenTrigger) GetArgs() []byte {
+	if x != nil {
+		return x.Args
+	}
+	return nil
+}
+
+func (x *OpenTrigger) GetFunction() *Function {
+	if x != nil {
+		return x.Function
+	}
+	return nil
+}
+
+func (x *OpenTrigger) GetWindows() OpenAggregate_Windows {
+	if x != nil {
+		return x.Windows
+	}
+	return OpenAggregate_TIME
+}
+
+func (x *OpenTrigger) GetFloatColumns() []uint32 {
+	if x != nil {
+		return x.FloatColumns
+	}
+	return nil
+}
+
+func (x *OpenTrigger) GetLateness() int64 {
+	if x != nil {
+		return x.Lateness
+	}
+	return 0
+}
+
+func (x *OpenTrigger) GetByClock() bool {
+	if x != nil {
+		return x.ByClock
+	}
+	return false
+}
+
+// A Story is a remote.Story. One with no events asks for more of the verdicts on the last.
+type Story struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// IPC with the rows that the events bring, in order, or empty if they bring none.
+	Args []byte `protobuf:"bytes,1,opt,name=args,proto3" json:"args,omitempty"`
+	// For each event a remote.Kind, two uint32s and an int64. The last is its time, or the slot that it absorbs.
+	Kinds     []byte `protobuf:"bytes,2,opt,name=kinds,proto3" json:"kinds,omitempty"`
+	Positions []byte `protobuf:"bytes,3,opt,name=positions,proto3" json:"positions,omitempty"`
+	Slots     []byte `protobuf:"bytes,4,opt,name=slots,proto3" json:"slots,omitempty"`
+	Values    []byte `protobuf:"bytes,5,opt,name=values,proto3" json:"values,omitempty"`
+	// The start and the end of each window that opens or grows.
+	Bounds        []int64 `protobuf:"zigzag64,6,rep,packed,name=bounds,proto3" json:"bounds,omitempty"`
+	Watermark     int64   `protobuf:"zigzag64,7,opt,name=watermark,proto3" json:"watermark,omitempty"`
+	Now           int64   `protobuf:"zigzag64,8,opt,name=now,proto3" json:"now,omitempty"`
+	FirstOrder    uint64  `protobuf:"varint,9,opt,name=first_order,json=firstOrder,proto3" json:"first_order,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Story) Reset() {
+	*x = Story{}
+	mi := &file_transom__worker_worker_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Story) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Story) ProtoMessage() {}
+
+func (x *Story) ProtoReflect() protoreflect.Message {
+	mi := &file_transom__worker_worker_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Story.ProtoReflect.Descriptor instead.
+func (*Story) Descriptor() ([]byte, []int) {
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *Story) GetArgs() []byte {
+	if x != nil {
+		return x.Args
+	}
+	return nil
+}
+
+func (x *Story) GetKinds() []byte {
+	if x != nil {
+		return x.Kinds
+	}
+	return nil
+}
+
+func (x *Story) GetPositions() []byte {
+	if x != nil {
+		return x.Positions
+	}
+	return nil
+}
+
+func (x *Story) GetSlots() []byte {
+	if x != nil {
+		return x.Slots
+	}
+	return nil
+}
+
+func (x *Story) GetValues() []byte {
+	if x != nil {
+		return x.Values
+	}
+	return nil
+}
+
+func (x *Story) GetBounds() []int64 {
+	if x != nil {
+		return x.Bounds
+	}
+	return nil
+}
+
+func (x *Story) GetWatermark() int64 {
+	if x != nil {
+		return x.Watermark
+	}
+	return 0
+}
+
+func (x *Story) GetNow() int64 {
+	if x != nil {
+		return x.Now
+	}
+	return 0
+}
+
+func (x *Story) GetFirstOrder() uint64 {
+	if x != nil {
+		return x.FirstOrder
+	}
+	return 0
+}
+
+// Verdicts are remote.Verdicts.
+type Verdicts struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// int64s: the fields of each remote.Decision, in order.
+	Decisions []byte `protobuf:"bytes,1,opt,name=decisions,proto3" json:"decisions,omitempty"`
+	// That of the last decision, if it has one.
+	Failure         *Failure `protobuf:"bytes,2,opt,name=failure,proto3" json:"failure,omitempty"`
+	More            bool     `protobuf:"varint,3,opt,name=more,proto3" json:"more,omitempty"`
+	Timers          int64    `protobuf:"varint,4,opt,name=timers,proto3" json:"timers,omitempty"`
+	NextByWatermark int64    `protobuf:"zigzag64,5,opt,name=next_by_watermark,json=nextByWatermark,proto3" json:"next_by_watermark,omitempty"`
+	NextByClock     int64    `protobuf:"zigzag64,6,opt,name=next_by_clock,json=nextByClock,proto3" json:"next_by_clock,omitempty"`
+	Changed         []uint32 `protobuf:"varint,7,rep,packed,name=changed,proto3" json:"changed,omitempty"`
+	Blank           []uint32 `protobuf:"varint,8,rep,packed,name=blank,proto3" json:"blank,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *Verdicts) Reset() {
+	*x = Verdicts{}
+	mi := &file_transom__worker_worker_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Verdicts) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Verdicts) ProtoMessage() {}
+
+func (x *Verdicts) ProtoReflect() protoreflect.Message {
+	mi := &file_transom__worker_worker_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Verdicts.ProtoReflect.Descriptor instead.
+func (*Verdicts) Descriptor() ([]byte, []int) {
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *Verdicts) GetDecisions() []byte {
+	if x != nil {
+		return x.Decisions
+	}
+	return nil
+}
+
+func (x *Verdicts) GetFailure() *Failure {
+	if x != nil {
+		return x.Failure
+	}
+	return nil
+}
+
+func (x *Verdicts) GetMore() bool {
+	if x != nil {
+		return x.More
+	}
+	return false
+}
+
+func (x *Verdicts) GetTimers() int64 {
+	if x != nil {
+		return x.Timers
+	}
+	return 0
+}
+
+func (x *Verdicts) GetNextByWatermark() int64 {
+	if x != nil {
+		return x.NextByWatermark
+	}
+	return 0
+}
+
+func (x *Verdicts) GetNextByClock() int64 {
+	if x != nil {
+		return x.NextByClock
+	}
+	return 0
+}
+
+func (x *Verdicts) GetChanged() []uint32 {
+	if x != nil {
+		return x.Changed
+	}
+	return nil
+}
+
+func (x *Verdicts) GetBlank() []uint32 {
+	if x != nil {
+		return x.Blank
+	}
+	return nil
+}
+
+// OpenProcess is a processing.Plan.
+type OpenProcess struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Code     *Code                  `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
+	Function *Function              `protobuf:"bytes,2,opt,name=function,proto3" json:"function,omitempty"`
+	Inputs   []*OpenProcess_Input   `protobuf:"bytes,3,rep,name=inputs,proto3" json:"inputs,omitempty"`
+	// "process", "map", "flat_map" or "filter".
+	Role          string `protobuf:"bytes,4,opt,name=role,proto3" json:"role,omitempty"`
+	Rejects       bool   `protobuf:"varint,5,opt,name=rejects,proto3" json:"rejects,omitempty"`
+	ChainedTimers int64  `protobuf:"varint,6,opt,name=chained_timers,json=chainedTimers,proto3" json:"chained_timers,omitempty"`
+	// These are as in OpenAggregate.
+	FloatKeys   []uint32 `protobuf:"varint,7,rep,packed,name=float_keys,json=floatKeys,proto3" json:"float_keys,omitempty"`
+	SideOutputs []string `protobuf:"bytes,8,rep,name=side_outputs,json=sideOutputs,proto3" json:"side_outputs,omitempty"`
+	Chained     bool     `protobuf:"varint,9,opt,name=chained,proto3" json:"chained,omitempty"`
+	Lenient     bool     `protobuf:"varint,10,opt,name=lenient,proto3" json:"lenient,omitempty"`
+	// The host makes this file once the plan is overdue, since a worker that is at work reads no request.
+	OverdueFile   string `protobuf:"bytes,11,opt,name=overdue_file,json=overdueFile,proto3" json:"overdue_file,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OpenProcess) Reset() {
+	*x = OpenProcess{}
+	mi := &file_transom__worker_worker_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OpenProcess) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OpenProcess) ProtoMessage() {}
+
+func (x *OpenProcess) ProtoReflect() protoreflect.Message {
+	mi := &file_transom__worker_worker_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OpenProcess.ProtoReflect.Descriptor instead.
+func (*OpenProcess) Descriptor() ([]byte, []int) {
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *OpenProcess) GetCode() *Code {
+	if x != nil {
+		return x.Code
+	}
+	return nil
+}
+
+func (x *OpenProcess) GetFunction() *Function {
+	if x != nil {
+		return x.Function
+	}
+	return nil
+}
+
+func (x *OpenProcess) GetInputs() []*OpenProcess_Input {
+	if x != nil {
+		return x.Inputs
+	}
+	return nil
+}
+
+func (x *OpenProcess) GetRole() string {
+	if x != nil {
+		return x.Role
+	}
+	return ""
+}
+
+func (x *OpenProcess) GetRejects() bool {
+	if x != nil {
+		return x.Rejects
+	}
+	return false
+}
+
+func (x *OpenProcess) GetChainedTimers() int64 {
+	if x != nil {
+		return x.ChainedTimers
+	}
+	return 0
+}
+
+func (x *OpenProcess) GetFloatKeys() []uint32 {
+	if x != nil {
+		return x.FloatKeys
+	}
+	return nil
+}
+
+func (x *OpenProcess) GetSideOutputs() []string {
+	if x != nil {
+		return x.SideOutputs
+	}
+	return nil
+}
+
+func (x *OpenProcess) GetChained() bool {
+	if x != nil {
+		return x.Chained
+	}
+	return false
+}
+
+func (x *OpenProcess) GetLenient() bool {
+	if x != nil {
+		return x.Lenient
+	}
+	return false
+}
+
+func (x *OpenProcess) GetOverdueFile() string {
+	if x != nil {
+		return x.OverdueFile
+	}
+	return ""
+}
+
+// Calls is a processing.Step.
+type Calls struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Input uint32                 `protobuf:"varint,1,opt,name=input,proto3" json:"input,omitempty"`
+	// uint32s, and int64s for the times, with an entry for each row of the arguments. There are no times if the rows have none.
+	Rows   []byte `protobuf:"bytes,2,opt,name=rows,proto3" json:"rows,omitempty"`
+	Slots  []byte `protobuf:"bytes,3,opt,name=slots,proto3" json:"slots,omitempty"`
+	Passed []byte `protobuf:"bytes,4,opt,name=passed,proto3" json:"passed,omitempty"`
+	Times  []byte `protobuf:"bytes,5,opt,name=times,proto3" json:"times,omitempty"`
+	// int64s.
+	Watermarks []byte   `protobuf:"bytes,6,opt,name=watermarks,proto3" json:"watermarks,omitempty"`
+	FirstOrder uint64   `protobuf:"varint,7,opt,name=first_order,json=firstOrder,proto3" json:"first_order,omitempty"`
+	Freed      []uint32 `protobuf:"varint,8,rep,packed,name=freed,proto3" json:"freed,omitempty"`
+	Opened     []uint32 `protobuf:"varint,9,rep,packed,name=opened,proto3" json:"opened,omitempty"`
+	// IPC with a row for each slot that is opened.
+	Keys []byte `protobuf:"bytes,10,opt,name=keys,proto3" json:"keys,omitempty"`
+	// A processing.Portion, unless the count is 0.
+	PortionCount  int64 `protobuf:"varint,11,opt,name=portion_count,json=portionCount,proto3" json:"portion_count,omitempty"`
+	PortionUntil  *Rank `protobuf:"bytes,12,opt,name=portion_until,json=portionUntil,proto3" json:"portion_until,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Calls) Reset() {
+	*x = Calls{}
+	mi := &file_transom__worker_worker_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Calls) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Calls) ProtoMessage() {}
+
+func (x *Calls) ProtoReflect() protoreflect.Message {
+	mi := &file_transom__worker_worker_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Calls.ProtoReflect.Descriptor instead.
+func (*Calls) Descriptor() ([]byte, []int) {
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *Calls) GetInput() uint32 {
+	if x != nil {
+		return x.Input
+	}
+	return 0
+}
+
+func (x *Calls) GetRows() []byte {
+	if x != nil {
+		return x.Rows
+	}
+	return nil
+}
+
+func (x *Calls) GetSlots() []byte {
+	if x != nil {
+		return x.Slots
+	}
+	return nil
+}
+
+func (x *Calls) GetPassed() []byte {
+	if x != nil {
+		return x.Passed
+	}
+	return nil
+}
+
+func (x *Calls) GetTimes() []byte {
+	if x != nil {
+		return x.Times
+	}
+	return nil
+}
+
+func (x *Calls) GetWatermarks() []byte {
+	if x != nil {
+		return x.Watermarks
+	}
+	return nil
+}
+
+func (x *Calls) GetFirstOrder() uint64 {
+	if x != nil {
+		return x.FirstOrder
+	}
+	return 0
+}
+
+func (x *Calls) GetFreed() []uint32 {
+	if x != nil {
+		return x.Freed
+	}
+	return nil
+}
+
+func (x *Calls) GetOpened() []uint32 {
+	if x != nil {
+		return x.Opened
+	}
+	return nil
+}
+
+func (x *Calls) GetKeys() []byte {
+	if x != nil {
+		return x.Keys
+	}
+	return nil
+}
+
+func (x *Calls) GetPortionCount() int64 {
+	if x != nil {
+		return x.PortionCount
+	}
+	return 0
+}
+
+func (x *Calls) GetPortionUntil() *Rank {
+	if x != nil {
+		return x.PortionUntil
+	}
+	return nil
+}
+
+type Rank struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Time          int64                  `protobuf:"zigzag64,1,opt,name=time,proto3" json:"time,omitempty"`
+	Order         uint64                 `protobuf:"varint,2,opt,name=order,proto3" json:"order,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Rank) Reset() {
+	*x = Rank{}
+	mi := &file_transom__worker_worker_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Rank) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Rank) ProtoMessage() {}
+
+func (x *Rank) ProtoReflect() protoreflect.Message {
+	mi := &file_transom__worker_worker_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Rank.ProtoReflect.Descriptor instead.
+func (*Rank) Descriptor() ([]byte, []int) {
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *Rank) GetTime() int64 {
+	if x != nil {
+		return x.Time
+	}
+	return 0
+}
+
+func (x *Rank) GetOrder() uint64 {
+	if x != nil {
+		return x.Order
+	}
+	return 0
+}
+
+// Processed has the rest of processing.Results.
+type Processed struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// int64s: the fields of each processing.Fired, in order.
+	Fired    []byte     `protobuf:"bytes,1,opt,name=fired,proto3" json:"fired,omitempty"`
+	Failures []*Failure `protobuf:"bytes,2,rep,name=failures,proto3" json:"failures,omitempty"`
+	// uint32s.
+	Touched     []byte `protobuf:"bytes,3,opt,name=touched,proto3" json:"touched,omitempty"`
+	Emptied     []byte `protobuf:"bytes,4,opt,name=emptied,proto3" json:"emptied,omitempty"`
+	Live        int64  `protobuf:"varint,5,opt,name=live,proto3" json:"live,omitempty"`
+	ClockTimers int64  `protobuf:"varint,6,opt,name=clock_timers,json=clockTimers,proto3" json:"clock_timers,omitempty"`
+	NextByClock int64  `protobuf:"zigzag64,7,opt,name=next_by_clock,json=nextByClock,proto3" json:"next_by_clock,omitempty"`
+	// The failure that has ended the step.
+	Fatal         *Failure `protobuf:"bytes,8,opt,name=fatal,proto3" json:"fatal,omitempty"`
+	Reached       *Rank    `protobuf:"bytes,9,opt,name=reached,proto3" json:"reached,omitempty"`
+	IsFull        bool     `protobuf:"varint,10,opt,name=is_full,json=isFull,proto3" json:"is_full,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Processed) Reset() {
+	*x = Processed{}
+	mi := &file_transom__worker_worker_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Processed) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Processed) ProtoMessage() {}
+
+func (x *Processed) ProtoReflect() protoreflect.Message {
+	mi := &file_transom__worker_worker_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Processed.ProtoReflect.Descriptor instead.
+func (*Processed) Descriptor() ([]byte, []int) {
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *Processed) GetFired() []byte {
+	if x != nil {
+		return x.Fired
+	}
+	return nil
+}
+
+func (x *Processed) GetFailures() []*Failure {
+	if x != nil {
+		return x.Failures
+	}
+	return nil
+}
+
+func (x *Processed) GetTouched() []byte {
+	if x != nil {
+		return x.Touched
+	}
+	return nil
+}
+
+func (x *Processed) GetEmptied() []byte {
+	if x != nil {
+		return x.Emptied
+	}
+	return nil
+}
+
+func (x *Processed) GetLive() int64 {
+	if x != nil {
+		return x.Live
+	}
+	return 0
+}
+
+func (x *Processed) GetClockTimers() int64 {
+	if x != nil {
+		return x.ClockTimers
+	}
+	return 0
+}
+
+func (x *Processed) GetNextByClock() int64 {
+	if x != nil {
+		return x.NextByClock
+	}
+	return 0
+}
+
+func (x *Processed) GetFatal() *Failure {
+	if x != nil {
+		return x.Fatal
+	}
+	return nil
+}
+
+func (x *Processed) GetReached() *Rank {
+	if x != nil {
+		return x.Reached
+	}
+	return nil
+}
+
+func (x *Processed) GetIsFull() bool {
+	if x != nil {
+		return x.IsFull
+	}
+	return false
+}
+
 // Classify asks whether a function is an aggregate or a function of one row.
 type Classify struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Code          *Code                  `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
-	Function      *Function              `protobuf:"bytes,2,opt,name=function,proto3" json:"function,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Code     *Code                  `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
+	Function *Function              `protobuf:"bytes,2,opt,name=function,proto3" json:"function,omitempty"`
+	// Asks only whether it keeps keyed state, for which it is not constructed.
+	AboutState    bool `protobuf:"varint,3,opt,name=about_state,json=aboutState,proto3" json:"about_state,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Classify) Reset() {
 	*x = Classify{}
-	mi := &file_transom__worker_worker_proto_msgTypes[15]
+	mi := &file_transom__worker_worker_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1871,7 +2805,7 @@ func (x *Classify) String() string {
 func (*Classify) ProtoMessage() {}
 
 func (x *Classify) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[15]
+	mi := &file_transom__worker_worker_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1884,7 +2818,7 @@ func (x *Classify) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Classify.ProtoReflect.Descriptor instead.
 func (*Classify) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{15}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Classify) GetCode() *Code {
@@ -1901,6 +2835,13 @@ func (x *Classify) GetFunction() *Function {
 	return nil
 }
 
+func (x *Classify) GetAboutState() bool {
+	if x != nil {
+		return x.AboutState
+	}
+	return false
+}
+
 type ResultType struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// An IPC schema with one column, or empty if the results are dynamic.
@@ -1911,7 +2852,7 @@ type ResultType struct {
 
 func (x *ResultType) Reset() {
 	*x = ResultType{}
-	mi := &file_transom__worker_worker_proto_msgTypes[16]
+	mi := &file_transom__worker_worker_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1923,7 +2864,7 @@ func (x *ResultType) String() string {
 func (*ResultType) ProtoMessage() {}
 
 func (x *ResultType) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[16]
+	mi := &file_transom__worker_worker_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1936,7 +2877,7 @@ func (x *ResultType) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResultType.ProtoReflect.Descriptor instead.
 func (*ResultType) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{16}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ResultType) GetDeclared() []byte {
@@ -1969,14 +2910,18 @@ type Step struct {
 	// In place of args: the values of the one column, in pieces.
 	Objects []*Objects `protobuf:"bytes,30,rep,name=objects,proto3" json:"objects,omitempty"`
 	// Nothing else will read those values, and the step adds each once.
-	Exclusive     bool `protobuf:"varint,31,opt,name=exclusive,proto3" json:"exclusive,omitempty"`
+	Exclusive bool `protobuf:"varint,31,opt,name=exclusive,proto3" json:"exclusive,omitempty"`
+	// The step leaves all state as it found it, even if it fails. That includes what it adopts.
+	Trial bool `protobuf:"varint,32,opt,name=trial,proto3" json:"trial,omitempty"`
+	// For a process function, in place of stretches.
+	Calls         *Calls `protobuf:"bytes,80,opt,name=calls,proto3" json:"calls,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Step) Reset() {
 	*x = Step{}
-	mi := &file_transom__worker_worker_proto_msgTypes[17]
+	mi := &file_transom__worker_worker_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1988,7 +2933,7 @@ func (x *Step) String() string {
 func (*Step) ProtoMessage() {}
 
 func (x *Step) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[17]
+	mi := &file_transom__worker_worker_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2001,7 +2946,7 @@ func (x *Step) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Step.ProtoReflect.Descriptor instead.
 func (*Step) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{17}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Step) GetArgs() []byte {
@@ -2088,6 +3033,20 @@ func (x *Step) GetExclusive() bool {
 	return false
 }
 
+func (x *Step) GetTrial() bool {
+	if x != nil {
+		return x.Trial
+	}
+	return false
+}
+
+func (x *Step) GetCalls() *Calls {
+	if x != nil {
+		return x.Calls
+	}
+	return nil
+}
+
 // An Outcome is what the host has made of one operation. Its fields have a pickle for each call, empty for None.
 type Outcome struct {
 	state        protoimpl.MessageState `protogen:"open.v1"`
@@ -2100,7 +3059,7 @@ type Outcome struct {
 
 func (x *Outcome) Reset() {
 	*x = Outcome{}
-	mi := &file_transom__worker_worker_proto_msgTypes[18]
+	mi := &file_transom__worker_worker_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2112,7 +3071,7 @@ func (x *Outcome) String() string {
 func (*Outcome) ProtoMessage() {}
 
 func (x *Outcome) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[18]
+	mi := &file_transom__worker_worker_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2125,7 +3084,7 @@ func (x *Outcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outcome.ProtoReflect.Descriptor instead.
 func (*Outcome) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{18}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Outcome) GetAccumulators() [][]byte {
@@ -2156,7 +3115,7 @@ type Stretch struct {
 
 func (x *Stretch) Reset() {
 	*x = Stretch{}
-	mi := &file_transom__worker_worker_proto_msgTypes[19]
+	mi := &file_transom__worker_worker_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2168,7 +3127,7 @@ func (x *Stretch) String() string {
 func (*Stretch) ProtoMessage() {}
 
 func (x *Stretch) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[19]
+	mi := &file_transom__worker_worker_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2181,7 +3140,7 @@ func (x *Stretch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stretch.ProtoReflect.Descriptor instead.
 func (*Stretch) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{19}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Stretch) GetSlots() []byte {
@@ -2222,7 +3181,7 @@ type Firings struct {
 
 func (x *Firings) Reset() {
 	*x = Firings{}
-	mi := &file_transom__worker_worker_proto_msgTypes[20]
+	mi := &file_transom__worker_worker_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2234,7 +3193,7 @@ func (x *Firings) String() string {
 func (*Firings) ProtoMessage() {}
 
 func (x *Firings) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[20]
+	mi := &file_transom__worker_worker_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2247,7 +3206,7 @@ func (x *Firings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Firings.ProtoReflect.Descriptor instead.
 func (*Firings) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{20}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Firings) GetKeyIds() [][]byte {
@@ -2315,7 +3274,7 @@ type Batch struct {
 
 func (x *Batch) Reset() {
 	*x = Batch{}
-	mi := &file_transom__worker_worker_proto_msgTypes[21]
+	mi := &file_transom__worker_worker_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2327,7 +3286,7 @@ func (x *Batch) String() string {
 func (*Batch) ProtoMessage() {}
 
 func (x *Batch) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[21]
+	mi := &file_transom__worker_worker_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2340,7 +3299,7 @@ func (x *Batch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch.ProtoReflect.Descriptor instead.
 func (*Batch) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{21}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Batch) GetArgs() []byte {
@@ -2421,7 +3380,7 @@ type Applied struct {
 
 func (x *Applied) Reset() {
 	*x = Applied{}
-	mi := &file_transom__worker_worker_proto_msgTypes[22]
+	mi := &file_transom__worker_worker_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2433,7 +3392,7 @@ func (x *Applied) String() string {
 func (*Applied) ProtoMessage() {}
 
 func (x *Applied) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[22]
+	mi := &file_transom__worker_worker_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2446,7 +3405,7 @@ func (x *Applied) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Applied.ProtoReflect.Descriptor instead.
 func (*Applied) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{22}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Applied) GetRows() *Rows {
@@ -2524,7 +3483,7 @@ type Objects struct {
 
 func (x *Objects) Reset() {
 	*x = Objects{}
-	mi := &file_transom__worker_worker_proto_msgTypes[23]
+	mi := &file_transom__worker_worker_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2536,7 +3495,7 @@ func (x *Objects) String() string {
 func (*Objects) ProtoMessage() {}
 
 func (x *Objects) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[23]
+	mi := &file_transom__worker_worker_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2549,7 +3508,7 @@ func (x *Objects) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Objects.ProtoReflect.Descriptor instead.
 func (*Objects) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{23}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Objects) GetHeld() uint64 {
@@ -2653,7 +3612,7 @@ type Rerun struct {
 
 func (x *Rerun) Reset() {
 	*x = Rerun{}
-	mi := &file_transom__worker_worker_proto_msgTypes[24]
+	mi := &file_transom__worker_worker_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2665,7 +3624,7 @@ func (x *Rerun) String() string {
 func (*Rerun) ProtoMessage() {}
 
 func (x *Rerun) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[24]
+	mi := &file_transom__worker_worker_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2678,7 +3637,7 @@ func (x *Rerun) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rerun.ProtoReflect.Descriptor instead.
 func (*Rerun) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{24}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Rerun) GetOpen() *OpenTransform {
@@ -2727,7 +3686,7 @@ type Fetch struct {
 
 func (x *Fetch) Reset() {
 	*x = Fetch{}
-	mi := &file_transom__worker_worker_proto_msgTypes[25]
+	mi := &file_transom__worker_worker_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2739,7 +3698,7 @@ func (x *Fetch) String() string {
 func (*Fetch) ProtoMessage() {}
 
 func (x *Fetch) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[25]
+	mi := &file_transom__worker_worker_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2752,7 +3711,7 @@ func (x *Fetch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fetch.ProtoReflect.Descriptor instead.
 func (*Fetch) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{25}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Fetch) GetObjects() []*Objects {
@@ -2783,7 +3742,7 @@ type Rows struct {
 
 func (x *Rows) Reset() {
 	*x = Rows{}
-	mi := &file_transom__worker_worker_proto_msgTypes[26]
+	mi := &file_transom__worker_worker_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2795,7 +3754,7 @@ func (x *Rows) String() string {
 func (*Rows) ProtoMessage() {}
 
 func (x *Rows) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[26]
+	mi := &file_transom__worker_worker_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2808,7 +3767,7 @@ func (x *Rows) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rows.ProtoReflect.Descriptor instead.
 func (*Rows) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{26}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Rows) GetRecord() []byte {
@@ -2833,15 +3792,17 @@ func (x *Rows) GetMisfits() map[uint32][]byte {
 }
 
 type TakeSnapshot struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Slots         []uint32               `protobuf:"varint,1,rep,packed,name=slots,proto3" json:"slots,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Slots []uint32               `protobuf:"varint,1,rep,packed,name=slots,proto3" json:"slots,omitempty"`
+	// Also save the slots that have changed with no row, as by a timer, since this was last asked.
+	AndOthers     bool `protobuf:"varint,2,opt,name=and_others,json=andOthers,proto3" json:"and_others,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *TakeSnapshot) Reset() {
 	*x = TakeSnapshot{}
-	mi := &file_transom__worker_worker_proto_msgTypes[27]
+	mi := &file_transom__worker_worker_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2853,7 +3814,7 @@ func (x *TakeSnapshot) String() string {
 func (*TakeSnapshot) ProtoMessage() {}
 
 func (x *TakeSnapshot) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[27]
+	mi := &file_transom__worker_worker_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2866,12 +3827,146 @@ func (x *TakeSnapshot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TakeSnapshot.ProtoReflect.Descriptor instead.
 func (*TakeSnapshot) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{27}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *TakeSnapshot) GetSlots() []uint32 {
 	if x != nil {
 		return x.Slots
+	}
+	return nil
+}
+
+func (x *TakeSnapshot) GetAndOthers() bool {
+	if x != nil {
+		return x.AndOthers
+	}
+	return false
+}
+
+// ExportKeys asks for a Snapshot of the state of every key, whether or not it has changed.
+type ExportKeys struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExportKeys) Reset() {
+	*x = ExportKeys{}
+	mi := &file_transom__worker_worker_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExportKeys) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExportKeys) ProtoMessage() {}
+
+func (x *ExportKeys) ProtoReflect() protoreflect.Message {
+	mi := &file_transom__worker_worker_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExportKeys.ProtoReflect.Descriptor instead.
+func (*ExportKeys) Descriptor() ([]byte, []int) {
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{35}
+}
+
+// CheckState fails if some keyed state is of another kind than the functions have declared in their open.
+type CheckState struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CheckState) Reset() {
+	*x = CheckState{}
+	mi := &file_transom__worker_worker_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CheckState) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CheckState) ProtoMessage() {}
+
+func (x *CheckState) ProtoReflect() protoreflect.Message {
+	mi := &file_transom__worker_worker_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CheckState.ProtoReflect.Descriptor instead.
+func (*CheckState) Descriptor() ([]byte, []int) {
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{36}
+}
+
+// Vet asks which of a call's saved accumulators give no result. It changes no slot.
+type Vet struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Call          string                 `protobuf:"bytes,1,opt,name=call,proto3" json:"call,omitempty"`
+	Accumulators  [][]byte               `protobuf:"bytes,2,rep,name=accumulators,proto3" json:"accumulators,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Vet) Reset() {
+	*x = Vet{}
+	mi := &file_transom__worker_worker_proto_msgTypes[37]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Vet) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Vet) ProtoMessage() {}
+
+func (x *Vet) ProtoReflect() protoreflect.Message {
+	mi := &file_transom__worker_worker_proto_msgTypes[37]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Vet.ProtoReflect.Descriptor instead.
+func (*Vet) Descriptor() ([]byte, []int) {
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{37}
+}
+
+func (x *Vet) GetCall() string {
+	if x != nil {
+		return x.Call
+	}
+	return ""
+}
+
+func (x *Vet) GetAccumulators() [][]byte {
+	if x != nil {
+		return x.Accumulators
 	}
 	return nil
 }
@@ -2886,7 +3981,7 @@ type Restore struct {
 
 func (x *Restore) Reset() {
 	*x = Restore{}
-	mi := &file_transom__worker_worker_proto_msgTypes[28]
+	mi := &file_transom__worker_worker_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2898,7 +3993,7 @@ func (x *Restore) String() string {
 func (*Restore) ProtoMessage() {}
 
 func (x *Restore) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[28]
+	mi := &file_transom__worker_worker_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2911,7 +4006,7 @@ func (x *Restore) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Restore.ProtoReflect.Descriptor instead.
 func (*Restore) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{28}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *Restore) GetSlots() []uint32 {
@@ -2929,17 +4024,19 @@ func (x *Restore) GetSnapshot() *Snapshot {
 }
 
 type Snapshot struct {
-	state         protoimpl.MessageState     `protogen:"open.v1"`
-	Accumulators  map[string]*Snapshot_Blobs `protobuf:"bytes,1,rep,name=accumulators,proto3" json:"accumulators,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	Windows       *Snapshot_Blobs            `protobuf:"bytes,2,opt,name=windows,proto3" json:"windows,omitempty"`
-	Keys          []*Snapshot_KeyState       `protobuf:"bytes,3,rep,name=keys,proto3" json:"keys,omitempty"`
+	state        protoimpl.MessageState     `protogen:"open.v1"`
+	Accumulators map[string]*Snapshot_Blobs `protobuf:"bytes,1,rep,name=accumulators,proto3" json:"accumulators,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Windows      *Snapshot_Blobs            `protobuf:"bytes,2,opt,name=windows,proto3" json:"windows,omitempty"`
+	Keys         []*Snapshot_KeyState       `protobuf:"bytes,3,rep,name=keys,proto3" json:"keys,omitempty"`
+	// The further slots, whose blobs follow those that were asked for.
+	Others        []uint32 `protobuf:"varint,4,rep,packed,name=others,proto3" json:"others,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Snapshot) Reset() {
 	*x = Snapshot{}
-	mi := &file_transom__worker_worker_proto_msgTypes[29]
+	mi := &file_transom__worker_worker_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2951,7 +4048,7 @@ func (x *Snapshot) String() string {
 func (*Snapshot) ProtoMessage() {}
 
 func (x *Snapshot) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[29]
+	mi := &file_transom__worker_worker_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2964,7 +4061,7 @@ func (x *Snapshot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snapshot.ProtoReflect.Descriptor instead.
 func (*Snapshot) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{29}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *Snapshot) GetAccumulators() map[string]*Snapshot_Blobs {
@@ -2988,6 +4085,13 @@ func (x *Snapshot) GetKeys() []*Snapshot_KeyState {
 	return nil
 }
 
+func (x *Snapshot) GetOthers() []uint32 {
+	if x != nil {
+		return x.Others
+	}
+	return nil
+}
+
 // Close ends an instance.
 type Close struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -2997,7 +4101,7 @@ type Close struct {
 
 func (x *Close) Reset() {
 	*x = Close{}
-	mi := &file_transom__worker_worker_proto_msgTypes[30]
+	mi := &file_transom__worker_worker_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3009,7 +4113,7 @@ func (x *Close) String() string {
 func (*Close) ProtoMessage() {}
 
 func (x *Close) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[30]
+	mi := &file_transom__worker_worker_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3022,7 +4126,7 @@ func (x *Close) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Close.ProtoReflect.Descriptor instead.
 func (*Close) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{30}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{40}
 }
 
 // Exit ends the worker, as a Python program ends: exit handlers run and files are flushed.
@@ -3034,7 +4138,7 @@ type Exit struct {
 
 func (x *Exit) Reset() {
 	*x = Exit{}
-	mi := &file_transom__worker_worker_proto_msgTypes[31]
+	mi := &file_transom__worker_worker_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3046,7 +4150,7 @@ func (x *Exit) String() string {
 func (*Exit) ProtoMessage() {}
 
 func (x *Exit) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[31]
+	mi := &file_transom__worker_worker_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3059,7 +4163,7 @@ func (x *Exit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Exit.ProtoReflect.Descriptor instead.
 func (*Exit) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{31}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{41}
 }
 
 type Notice struct {
@@ -3073,7 +4177,7 @@ type Notice struct {
 
 func (x *Notice) Reset() {
 	*x = Notice{}
-	mi := &file_transom__worker_worker_proto_msgTypes[32]
+	mi := &file_transom__worker_worker_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3085,7 +4189,7 @@ func (x *Notice) String() string {
 func (*Notice) ProtoMessage() {}
 
 func (x *Notice) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[32]
+	mi := &file_transom__worker_worker_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3098,7 +4202,7 @@ func (x *Notice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notice.ProtoReflect.Descriptor instead.
 func (*Notice) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{32}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *Notice) GetLevel() int32 {
@@ -3130,7 +4234,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_transom__worker_worker_proto_msgTypes[33]
+	mi := &file_transom__worker_worker_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3142,7 +4246,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[33]
+	mi := &file_transom__worker_worker_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3155,7 +4259,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{33}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *Failure) GetKind() Failure_Kind {
@@ -3214,7 +4318,7 @@ type Compiled_Refusal struct {
 
 func (x *Compiled_Refusal) Reset() {
 	*x = Compiled_Refusal{}
-	mi := &file_transom__worker_worker_proto_msgTypes[36]
+	mi := &file_transom__worker_worker_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3226,7 +4330,7 @@ func (x *Compiled_Refusal) String() string {
 func (*Compiled_Refusal) ProtoMessage() {}
 
 func (x *Compiled_Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[36]
+	mi := &file_transom__worker_worker_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3282,7 +4386,7 @@ type Argument_Field struct {
 
 func (x *Argument_Field) Reset() {
 	*x = Argument_Field{}
-	mi := &file_transom__worker_worker_proto_msgTypes[37]
+	mi := &file_transom__worker_worker_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3294,7 +4398,7 @@ func (x *Argument_Field) String() string {
 func (*Argument_Field) ProtoMessage() {}
 
 func (x *Argument_Field) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[37]
+	mi := &file_transom__worker_worker_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3345,7 +4449,7 @@ type Argument_Record struct {
 
 func (x *Argument_Record) Reset() {
 	*x = Argument_Record{}
-	mi := &file_transom__worker_worker_proto_msgTypes[38]
+	mi := &file_transom__worker_worker_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3357,7 +4461,7 @@ func (x *Argument_Record) String() string {
 func (*Argument_Record) ProtoMessage() {}
 
 func (x *Argument_Record) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[38]
+	mi := &file_transom__worker_worker_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3408,6 +4512,59 @@ func (x *Argument_Record) GetFields() []*Argument_Field {
 	return nil
 }
 
+type OpenProcess_Input struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// These two are as in OpenAggregate.
+	Args          []byte   `protobuf:"bytes,1,opt,name=args,proto3" json:"args,omitempty"`
+	FloatColumns  []uint32 `protobuf:"varint,2,rep,packed,name=float_columns,json=floatColumns,proto3" json:"float_columns,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OpenProcess_Input) Reset() {
+	*x = OpenProcess_Input{}
+	mi := &file_transom__worker_worker_proto_msgTypes[49]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OpenProcess_Input) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OpenProcess_Input) ProtoMessage() {}
+
+func (x *OpenProcess_Input) ProtoReflect() protoreflect.Message {
+	mi := &file_transom__worker_worker_proto_msgTypes[49]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OpenProcess_Input.ProtoReflect.Descriptor instead.
+func (*OpenProcess_Input) Descriptor() ([]byte, []int) {
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{18, 0}
+}
+
+func (x *OpenProcess_Input) GetArgs() []byte {
+	if x != nil {
+		return x.Args
+	}
+	return nil
+}
+
+func (x *OpenProcess_Input) GetFloatColumns() []uint32 {
+	if x != nil {
+		return x.FloatColumns
+	}
+	return nil
+}
+
 type Snapshot_Blobs struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Blobs         [][]byte               `protobuf:"bytes,1,rep,name=blobs,proto3" json:"blobs,omitempty"`
@@ -3417,7 +4574,7 @@ type Snapshot_Blobs struct {
 
 func (x *Snapshot_Blobs) Reset() {
 	*x = Snapshot_Blobs{}
-	mi := &file_transom__worker_worker_proto_msgTypes[41]
+	mi := &file_transom__worker_worker_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3429,7 +4586,7 @@ func (x *Snapshot_Blobs) String() string {
 func (*Snapshot_Blobs) ProtoMessage() {}
 
 func (x *Snapshot_Blobs) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[41]
+	mi := &file_transom__worker_worker_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3442,7 +4599,7 @@ func (x *Snapshot_Blobs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snapshot_Blobs.ProtoReflect.Descriptor instead.
 func (*Snapshot_Blobs) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{29, 0}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{39, 0}
 }
 
 func (x *Snapshot_Blobs) GetBlobs() [][]byte {
@@ -3462,7 +4619,7 @@ type Snapshot_KeyState struct {
 
 func (x *Snapshot_KeyState) Reset() {
 	*x = Snapshot_KeyState{}
-	mi := &file_transom__worker_worker_proto_msgTypes[42]
+	mi := &file_transom__worker_worker_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3474,7 +4631,7 @@ func (x *Snapshot_KeyState) String() string {
 func (*Snapshot_KeyState) ProtoMessage() {}
 
 func (x *Snapshot_KeyState) ProtoReflect() protoreflect.Message {
-	mi := &file_transom__worker_worker_proto_msgTypes[42]
+	mi := &file_transom__worker_worker_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3487,7 +4644,7 @@ func (x *Snapshot_KeyState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snapshot_KeyState.ProtoReflect.Descriptor instead.
 func (*Snapshot_KeyState) Descriptor() ([]byte, []int) {
-	return file_transom__worker_worker_proto_rawDescGZIP(), []int{29, 1}
+	return file_transom__worker_worker_proto_rawDescGZIP(), []int{39, 1}
 }
 
 func (x *Snapshot_KeyState) GetKeyId() []byte {
@@ -3511,7 +4668,7 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\x1ctransom/_worker/worker.proto\x12\x0etransom.worker\"/\n" +
 	"\x05Frame\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\x12\x12\n" +
-	"\x04more\x18\x02 \x01(\bR\x04more\"\xce\x04\n" +
+	"\x04more\x18\x02 \x01(\bR\x04more\"\xd4\a\n" +
 	"\aRequest\x12F\n" +
 	"\x0eopen_aggregate\x18\x01 \x01(\v2\x1d.transom.worker.OpenAggregateH\x00R\ropenAggregate\x12F\n" +
 	"\x0eopen_transform\x18\x02 \x01(\v2\x1d.transom.worker.OpenTransformH\x00R\ropenTransform\x12*\n" +
@@ -3522,10 +4679,19 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\x05close\x18\a \x01(\v2\x15.transom.worker.CloseH\x00R\x05close\x12*\n" +
 	"\x04exit\x18\b \x01(\v2\x14.transom.worker.ExitH\x00R\x04exit\x126\n" +
 	"\bclassify\x18\t \x01(\v2\x18.transom.worker.ClassifyH\x00R\bclassify\x12-\n" +
-	"\x05fetch\x18\x1e \x01(\v2\x15.transom.worker.FetchH\x00R\x05fetch\x12\x14\n" +
+	"\x05fetch\x18\x1e \x01(\v2\x15.transom.worker.FetchH\x00R\x05fetch\x12@\n" +
+	"\fopen_trigger\x18F \x01(\v2\x1b.transom.worker.OpenTriggerH\x00R\vopenTrigger\x12-\n" +
+	"\x05story\x18G \x01(\v2\x15.transom.worker.StoryH\x00R\x05story\x12@\n" +
+	"\fopen_process\x18P \x01(\v2\x1b.transom.worker.OpenProcessH\x00R\vopenProcess\x12*\n" +
+	"\x04load\x18Z \x01(\v2\x14.transom.worker.CodeH\x00R\x04load\x12'\n" +
+	"\x03vet\x18[ \x01(\v2\x13.transom.worker.VetH\x00R\x03vet\x12=\n" +
+	"\vexport_keys\x18\\ \x01(\v2\x1a.transom.worker.ExportKeysH\x00R\n" +
+	"exportKeys\x12=\n" +
+	"\vcheck_state\x18] \x01(\v2\x1a.transom.worker.CheckStateH\x00R\n" +
+	"checkState\x12\x14\n" +
 	"\x05trace\x18\n" +
 	" \x01(\bR\x05traceB\x06\n" +
-	"\x04kind\"\xaf\t\n" +
+	"\x04kind\"\xdc\v\n" +
 	"\x05Reply\x120\n" +
 	"\anotices\x18\x01 \x03(\v2\x16.transom.worker.NoticeR\anotices\x121\n" +
 	"\afailure\x18\x02 \x01(\v2\x17.transom.worker.FailureR\afailure\x120\n" +
@@ -3548,7 +4714,8 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\brecalled\x18\x10 \x03(\v2\x19.transom.worker.SlotStateR\brecalled\x127\n" +
 	"\n" +
 	"difference\x18\x11 \x01(\v2\x17.transom.worker.FailureR\n" +
-	"difference\x121\n" +
+	"difference\x123\n" +
+	"\bfailures\x18< \x03(\v2\x17.transom.worker.FailureR\bfailures\x121\n" +
 	"\aconduct\x18\x1e \x01(\v2\x17.transom.worker.ConductR\aconduct\x121\n" +
 	"\aapplied\x18\x1f \x03(\v2\x17.transom.worker.AppliedR\aapplied\x12\x16\n" +
 	"\x06digest\x18  \x01(\rR\x06digest\x12\x16\n" +
@@ -3558,7 +4725,15 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\x06fields\x18# \x01(\tR\x06fields\x12\x18\n" +
 	"\aspreads\x182 \x01(\bR\aspreads\x12\x12\n" +
 	"\x04pins\x183 \x01(\bR\x04pins\x12\x1a\n" +
-	"\bobstacle\x184 \x01(\tR\bobstacle\x1aM\n" +
+	"\bobstacle\x184 \x01(\tR\bobstacle\x124\n" +
+	"\bverdicts\x18F \x01(\v2\x18.transom.worker.VerdictsR\bverdicts\x12-\n" +
+	"\x06inputs\x18P \x03(\v2\x15.transom.worker.ReplyR\x06inputs\x127\n" +
+	"\tprocessed\x18Q \x01(\v2\x19.transom.worker.ProcessedR\tprocessed\x12\x1f\n" +
+	"\vkeeps_state\x18R \x01(\bR\n" +
+	"keepsState\x127\n" +
+	"\n" +
+	"unreadable\x18Z \x03(\v2\x17.transom.worker.FailureR\n" +
+	"unreadable\x1aM\n" +
 	"\tSideEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12*\n" +
 	"\x05value\x18\x02 \x01(\v2\x14.transom.worker.RowsR\x05value:\x028\x01\x1a8\n" +
@@ -3632,7 +4807,7 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\x05Count\x12\x1a\n" +
 	"\bfunction\x18\x01 \x01(\tR\bfunction\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
-	"\x05added\x18\x03 \x01(\x12R\x05added\"\xa1\x01\n" +
+	"\x05added\x18\x03 \x01(\x12R\x05added\"\xb7\x01\n" +
 	"\x04Code\x12\x18\n" +
 	"\atargets\x18\x01 \x03(\tR\atargets\x12\x12\n" +
 	"\x04mode\x18\x02 \x01(\tR\x04mode\x12\x1f\n" +
@@ -3640,7 +4815,8 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"importPath\x12\x14\n" +
 	"\x05shard\x18\x04 \x01(\rR\x05shard\x12\x16\n" +
 	"\x06shards\x18\x05 \x01(\rR\x06shards\x12\x1c\n" +
-	"\texamining\x182 \x01(\bR\texamining\"\x8d\x01\n" +
+	"\texamining\x182 \x01(\bR\texamining\x12\x14\n" +
+	"\x05shelf\x18Z \x01(\tR\x05shelf\"\x8d\x01\n" +
 	"\bFunction\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12\x16\n" +
 	"\x06target\x18\x02 \x01(\tR\x06target\x12\x1c\n" +
@@ -3652,7 +4828,7 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x124\n" +
 	"\bfunction\x18\x02 \x01(\v2\x18.transom.worker.FunctionR\bfunction\x12\x18\n" +
 	"\acolumns\x18\x03 \x03(\rR\acolumns\x12\x16\n" +
-	"\x06reduce\x18\x04 \x01(\bR\x06reduce\"\x85\x05\n" +
+	"\x06reduce\x18\x04 \x01(\bR\x06reduce\"\xa1\x05\n" +
 	"\rOpenAggregate\x12(\n" +
 	"\x04code\x18\x01 \x01(\v2\x14.transom.worker.CodeR\x04code\x12\x12\n" +
 	"\x04args\x18\x02 \x01(\fR\x04args\x12*\n" +
@@ -3672,7 +4848,8 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\rfloat_columns\x18\x0f \x03(\rR\ffloatColumns\x12\x1d\n" +
 	"\n" +
 	"float_keys\x18\x10 \x03(\rR\tfloatKeys\x12\x18\n" +
-	"\acompile\x18\x11 \x01(\bR\acompile\"7\n" +
+	"\acompile\x18\x11 \x01(\bR\acompile\x12\x1a\n" +
+	"\btolerant\x18< \x01(\bR\btolerant\"7\n" +
 	"\aWindows\x12\b\n" +
 	"\x04TIME\x10\x00\x12\v\n" +
 	"\aSESSION\x10\x01\x12\t\n" +
@@ -3695,13 +4872,92 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\aspreads\x18\x02 \x01(\bR\aspreads\x12\x14\n" +
 	"\x05fuses\x18\x03 \x01(\bR\x05fuses\x12\x1d\n" +
 	"\n" +
-	"takes_time\x18\x04 \x01(\bR\ttakesTime\"j\n" +
+	"takes_time\x18\x04 \x01(\bR\ttakesTime\"\x9e\x02\n" +
+	"\vOpenTrigger\x12(\n" +
+	"\x04code\x18\x01 \x01(\v2\x14.transom.worker.CodeR\x04code\x12\x12\n" +
+	"\x04args\x18\x02 \x01(\fR\x04args\x124\n" +
+	"\bfunction\x18\x03 \x01(\v2\x18.transom.worker.FunctionR\bfunction\x12?\n" +
+	"\awindows\x18\x04 \x01(\x0e2%.transom.worker.OpenAggregate.WindowsR\awindows\x12#\n" +
+	"\rfloat_columns\x18\x05 \x03(\rR\ffloatColumns\x12\x1a\n" +
+	"\blateness\x18\x06 \x01(\x03R\blateness\x12\x19\n" +
+	"\bby_clock\x18\a \x01(\bR\abyClock\"\xe6\x01\n" +
+	"\x05Story\x12\x12\n" +
+	"\x04args\x18\x01 \x01(\fR\x04args\x12\x14\n" +
+	"\x05kinds\x18\x02 \x01(\fR\x05kinds\x12\x1c\n" +
+	"\tpositions\x18\x03 \x01(\fR\tpositions\x12\x14\n" +
+	"\x05slots\x18\x04 \x01(\fR\x05slots\x12\x16\n" +
+	"\x06values\x18\x05 \x01(\fR\x06values\x12\x16\n" +
+	"\x06bounds\x18\x06 \x03(\x12R\x06bounds\x12\x1c\n" +
+	"\twatermark\x18\a \x01(\x12R\twatermark\x12\x10\n" +
+	"\x03now\x18\b \x01(\x12R\x03now\x12\x1f\n" +
+	"\vfirst_order\x18\t \x01(\x04R\n" +
+	"firstOrder\"\x87\x02\n" +
+	"\bVerdicts\x12\x1c\n" +
+	"\tdecisions\x18\x01 \x01(\fR\tdecisions\x121\n" +
+	"\afailure\x18\x02 \x01(\v2\x17.transom.worker.FailureR\afailure\x12\x12\n" +
+	"\x04more\x18\x03 \x01(\bR\x04more\x12\x16\n" +
+	"\x06timers\x18\x04 \x01(\x03R\x06timers\x12*\n" +
+	"\x11next_by_watermark\x18\x05 \x01(\x12R\x0fnextByWatermark\x12\"\n" +
+	"\rnext_by_clock\x18\x06 \x01(\x12R\vnextByClock\x12\x18\n" +
+	"\achanged\x18\a \x03(\rR\achanged\x12\x14\n" +
+	"\x05blank\x18\b \x03(\rR\x05blank\"\xd8\x03\n" +
+	"\vOpenProcess\x12(\n" +
+	"\x04code\x18\x01 \x01(\v2\x14.transom.worker.CodeR\x04code\x124\n" +
+	"\bfunction\x18\x02 \x01(\v2\x18.transom.worker.FunctionR\bfunction\x129\n" +
+	"\x06inputs\x18\x03 \x03(\v2!.transom.worker.OpenProcess.InputR\x06inputs\x12\x12\n" +
+	"\x04role\x18\x04 \x01(\tR\x04role\x12\x18\n" +
+	"\arejects\x18\x05 \x01(\bR\arejects\x12%\n" +
+	"\x0echained_timers\x18\x06 \x01(\x03R\rchainedTimers\x12\x1d\n" +
+	"\n" +
+	"float_keys\x18\a \x03(\rR\tfloatKeys\x12!\n" +
+	"\fside_outputs\x18\b \x03(\tR\vsideOutputs\x12\x18\n" +
+	"\achained\x18\t \x01(\bR\achained\x12\x18\n" +
+	"\alenient\x18\n" +
+	" \x01(\bR\alenient\x12!\n" +
+	"\foverdue_file\x18\v \x01(\tR\voverdueFile\x1a@\n" +
+	"\x05Input\x12\x12\n" +
+	"\x04args\x18\x01 \x01(\fR\x04args\x12#\n" +
+	"\rfloat_columns\x18\x02 \x03(\rR\ffloatColumns\"\xd8\x02\n" +
+	"\x05Calls\x12\x14\n" +
+	"\x05input\x18\x01 \x01(\rR\x05input\x12\x12\n" +
+	"\x04rows\x18\x02 \x01(\fR\x04rows\x12\x14\n" +
+	"\x05slots\x18\x03 \x01(\fR\x05slots\x12\x16\n" +
+	"\x06passed\x18\x04 \x01(\fR\x06passed\x12\x14\n" +
+	"\x05times\x18\x05 \x01(\fR\x05times\x12\x1e\n" +
+	"\n" +
+	"watermarks\x18\x06 \x01(\fR\n" +
+	"watermarks\x12\x1f\n" +
+	"\vfirst_order\x18\a \x01(\x04R\n" +
+	"firstOrder\x12\x14\n" +
+	"\x05freed\x18\b \x03(\rR\x05freed\x12\x16\n" +
+	"\x06opened\x18\t \x03(\rR\x06opened\x12\x12\n" +
+	"\x04keys\x18\n" +
+	" \x01(\fR\x04keys\x12#\n" +
+	"\rportion_count\x18\v \x01(\x03R\fportionCount\x129\n" +
+	"\rportion_until\x18\f \x01(\v2\x14.transom.worker.RankR\fportionUntil\"0\n" +
+	"\x04Rank\x12\x12\n" +
+	"\x04time\x18\x01 \x01(\x12R\x04time\x12\x14\n" +
+	"\x05order\x18\x02 \x01(\x04R\x05order\"\xdd\x02\n" +
+	"\tProcessed\x12\x14\n" +
+	"\x05fired\x18\x01 \x01(\fR\x05fired\x123\n" +
+	"\bfailures\x18\x02 \x03(\v2\x17.transom.worker.FailureR\bfailures\x12\x18\n" +
+	"\atouched\x18\x03 \x01(\fR\atouched\x12\x18\n" +
+	"\aemptied\x18\x04 \x01(\fR\aemptied\x12\x12\n" +
+	"\x04live\x18\x05 \x01(\x03R\x04live\x12!\n" +
+	"\fclock_timers\x18\x06 \x01(\x03R\vclockTimers\x12\"\n" +
+	"\rnext_by_clock\x18\a \x01(\x12R\vnextByClock\x12-\n" +
+	"\x05fatal\x18\b \x01(\v2\x17.transom.worker.FailureR\x05fatal\x12.\n" +
+	"\areached\x18\t \x01(\v2\x14.transom.worker.RankR\areached\x12\x17\n" +
+	"\ais_full\x18\n" +
+	" \x01(\bR\x06isFull\"\x8b\x01\n" +
 	"\bClassify\x12(\n" +
 	"\x04code\x18\x01 \x01(\v2\x14.transom.worker.CodeR\x04code\x124\n" +
-	"\bfunction\x18\x02 \x01(\v2\x18.transom.worker.FunctionR\bfunction\"(\n" +
+	"\bfunction\x18\x02 \x01(\v2\x18.transom.worker.FunctionR\bfunction\x12\x1f\n" +
+	"\vabout_state\x18\x03 \x01(\bR\n" +
+	"aboutState\"(\n" +
 	"\n" +
 	"ResultType\x12\x1a\n" +
-	"\bdeclared\x18\x01 \x01(\fR\bdeclared\"\xb9\x03\n" +
+	"\bdeclared\x18\x01 \x01(\fR\bdeclared\"\xfc\x03\n" +
 	"\x04Step\x12\x12\n" +
 	"\x04args\x18\x01 \x01(\fR\x04args\x12\x12\n" +
 	"\x04rows\x18\x02 \x01(\fR\x04rows\x12\x1b\n" +
@@ -3716,7 +4972,9 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\bexpected\x18\n" +
 	" \x03(\v2\x17.transom.worker.OutcomeR\bexpected\x121\n" +
 	"\aobjects\x18\x1e \x03(\v2\x17.transom.worker.ObjectsR\aobjects\x12\x1c\n" +
-	"\texclusive\x18\x1f \x01(\bR\texclusive\"G\n" +
+	"\texclusive\x18\x1f \x01(\bR\texclusive\x12\x14\n" +
+	"\x05trial\x18  \x01(\bR\x05trial\x12+\n" +
+	"\x05calls\x18P \x01(\v2\x15.transom.worker.CallsR\x05calls\"G\n" +
 	"\aOutcome\x12\"\n" +
 	"\faccumulators\x18\x01 \x03(\fR\faccumulators\x12\x18\n" +
 	"\aresults\x18\x02 \x03(\fR\aresults\"M\n" +
@@ -3779,16 +5037,26 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\amisfits\x18\x03 \x03(\v2!.transom.worker.Rows.MisfitsEntryR\amisfits\x1a:\n" +
 	"\fMisfitsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\rR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"$\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"C\n" +
 	"\fTakeSnapshot\x12\x14\n" +
-	"\x05slots\x18\x01 \x03(\rR\x05slots\"U\n" +
+	"\x05slots\x18\x01 \x03(\rR\x05slots\x12\x1d\n" +
+	"\n" +
+	"and_others\x18\x02 \x01(\bR\tandOthers\"\f\n" +
+	"\n" +
+	"ExportKeys\"\f\n" +
+	"\n" +
+	"CheckState\"=\n" +
+	"\x03Vet\x12\x12\n" +
+	"\x04call\x18\x01 \x01(\tR\x04call\x12\"\n" +
+	"\faccumulators\x18\x02 \x03(\fR\faccumulators\"U\n" +
 	"\aRestore\x12\x14\n" +
 	"\x05slots\x18\x01 \x03(\rR\x05slots\x124\n" +
-	"\bsnapshot\x18\x02 \x01(\v2\x18.transom.worker.SnapshotR\bsnapshot\"\x84\x03\n" +
+	"\bsnapshot\x18\x02 \x01(\v2\x18.transom.worker.SnapshotR\bsnapshot\"\x9c\x03\n" +
 	"\bSnapshot\x12N\n" +
 	"\faccumulators\x18\x01 \x03(\v2*.transom.worker.Snapshot.AccumulatorsEntryR\faccumulators\x128\n" +
 	"\awindows\x18\x02 \x01(\v2\x1e.transom.worker.Snapshot.BlobsR\awindows\x125\n" +
-	"\x04keys\x18\x03 \x03(\v2!.transom.worker.Snapshot.KeyStateR\x04keys\x1a\x1d\n" +
+	"\x04keys\x18\x03 \x03(\v2!.transom.worker.Snapshot.KeyStateR\x04keys\x12\x16\n" +
+	"\x06others\x18\x04 \x03(\rR\x06others\x1a\x1d\n" +
 	"\x05Blobs\x12\x14\n" +
 	"\x05blobs\x18\x01 \x03(\fR\x05blobs\x1a7\n" +
 	"\bKeyState\x12\x15\n" +
@@ -3831,7 +5099,7 @@ func file_transom__worker_worker_proto_rawDescGZIP() []byte {
 }
 
 var file_transom__worker_worker_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
-var file_transom__worker_worker_proto_msgTypes = make([]protoimpl.MessageInfo, 44)
+var file_transom__worker_worker_proto_msgTypes = make([]protoimpl.MessageInfo, 55)
 var file_transom__worker_worker_proto_goTypes = []any{
 	(Compiled_Style)(0),        // 0: transom.worker.Compiled.Style
 	(Argument_Shape)(0),        // 1: transom.worker.Argument.Shape
@@ -3853,107 +5121,142 @@ var file_transom__worker_worker_proto_goTypes = []any{
 	(*OpenAggregate)(nil),      // 17: transom.worker.OpenAggregate
 	(*OpenTransform)(nil),      // 18: transom.worker.OpenTransform
 	(*Conduct)(nil),            // 19: transom.worker.Conduct
-	(*Classify)(nil),           // 20: transom.worker.Classify
-	(*ResultType)(nil),         // 21: transom.worker.ResultType
-	(*Step)(nil),               // 22: transom.worker.Step
-	(*Outcome)(nil),            // 23: transom.worker.Outcome
-	(*Stretch)(nil),            // 24: transom.worker.Stretch
-	(*Firings)(nil),            // 25: transom.worker.Firings
-	(*Batch)(nil),              // 26: transom.worker.Batch
-	(*Applied)(nil),            // 27: transom.worker.Applied
-	(*Objects)(nil),            // 28: transom.worker.Objects
-	(*Rerun)(nil),              // 29: transom.worker.Rerun
-	(*Fetch)(nil),              // 30: transom.worker.Fetch
-	(*Rows)(nil),               // 31: transom.worker.Rows
-	(*TakeSnapshot)(nil),       // 32: transom.worker.TakeSnapshot
-	(*Restore)(nil),            // 33: transom.worker.Restore
-	(*Snapshot)(nil),           // 34: transom.worker.Snapshot
-	(*Close)(nil),              // 35: transom.worker.Close
-	(*Exit)(nil),               // 36: transom.worker.Exit
-	(*Notice)(nil),             // 37: transom.worker.Notice
-	(*Failure)(nil),            // 38: transom.worker.Failure
-	nil,                        // 39: transom.worker.Reply.SideEntry
-	nil,                        // 40: transom.worker.Reply.SpentEntry
-	(*Compiled_Refusal)(nil),   // 41: transom.worker.Compiled.Refusal
-	(*Argument_Field)(nil),     // 42: transom.worker.Argument.Field
-	(*Argument_Record)(nil),    // 43: transom.worker.Argument.Record
-	nil,                        // 44: transom.worker.Applied.ShownEntry
-	nil,                        // 45: transom.worker.Rows.MisfitsEntry
-	(*Snapshot_Blobs)(nil),     // 46: transom.worker.Snapshot.Blobs
-	(*Snapshot_KeyState)(nil),  // 47: transom.worker.Snapshot.KeyState
-	nil,                        // 48: transom.worker.Snapshot.AccumulatorsEntry
+	(*OpenTrigger)(nil),        // 20: transom.worker.OpenTrigger
+	(*Story)(nil),              // 21: transom.worker.Story
+	(*Verdicts)(nil),           // 22: transom.worker.Verdicts
+	(*OpenProcess)(nil),        // 23: transom.worker.OpenProcess
+	(*Calls)(nil),              // 24: transom.worker.Calls
+	(*Rank)(nil),               // 25: transom.worker.Rank
+	(*Processed)(nil),          // 26: transom.worker.Processed
+	(*Classify)(nil),           // 27: transom.worker.Classify
+	(*ResultType)(nil),         // 28: transom.worker.ResultType
+	(*Step)(nil),               // 29: transom.worker.Step
+	(*Outcome)(nil),            // 30: transom.worker.Outcome
+	(*Stretch)(nil),            // 31: transom.worker.Stretch
+	(*Firings)(nil),            // 32: transom.worker.Firings
+	(*Batch)(nil),              // 33: transom.worker.Batch
+	(*Applied)(nil),            // 34: transom.worker.Applied
+	(*Objects)(nil),            // 35: transom.worker.Objects
+	(*Rerun)(nil),              // 36: transom.worker.Rerun
+	(*Fetch)(nil),              // 37: transom.worker.Fetch
+	(*Rows)(nil),               // 38: transom.worker.Rows
+	(*TakeSnapshot)(nil),       // 39: transom.worker.TakeSnapshot
+	(*ExportKeys)(nil),         // 40: transom.worker.ExportKeys
+	(*CheckState)(nil),         // 41: transom.worker.CheckState
+	(*Vet)(nil),                // 42: transom.worker.Vet
+	(*Restore)(nil),            // 43: transom.worker.Restore
+	(*Snapshot)(nil),           // 44: transom.worker.Snapshot
+	(*Close)(nil),              // 45: transom.worker.Close
+	(*Exit)(nil),               // 46: transom.worker.Exit
+	(*Notice)(nil),             // 47: transom.worker.Notice
+	(*Failure)(nil),            // 48: transom.worker.Failure
+	nil,                        // 49: transom.worker.Reply.SideEntry
+	nil,                        // 50: transom.worker.Reply.SpentEntry
+	(*Compiled_Refusal)(nil),   // 51: transom.worker.Compiled.Refusal
+	(*Argument_Field)(nil),     // 52: transom.worker.Argument.Field
+	(*Argument_Record)(nil),    // 53: transom.worker.Argument.Record
+	(*OpenProcess_Input)(nil),  // 54: transom.worker.OpenProcess.Input
+	nil,                        // 55: transom.worker.Applied.ShownEntry
+	nil,                        // 56: transom.worker.Rows.MisfitsEntry
+	(*Snapshot_Blobs)(nil),     // 57: transom.worker.Snapshot.Blobs
+	(*Snapshot_KeyState)(nil),  // 58: transom.worker.Snapshot.KeyState
+	nil,                        // 59: transom.worker.Snapshot.AccumulatorsEntry
 }
 var file_transom__worker_worker_proto_depIdxs = []int32{
 	17, // 0: transom.worker.Request.open_aggregate:type_name -> transom.worker.OpenAggregate
 	18, // 1: transom.worker.Request.open_transform:type_name -> transom.worker.OpenTransform
-	22, // 2: transom.worker.Request.step:type_name -> transom.worker.Step
-	26, // 3: transom.worker.Request.batch:type_name -> transom.worker.Batch
-	32, // 4: transom.worker.Request.take_snapshot:type_name -> transom.worker.TakeSnapshot
-	33, // 5: transom.worker.Request.restore:type_name -> transom.worker.Restore
-	35, // 6: transom.worker.Request.close:type_name -> transom.worker.Close
-	36, // 7: transom.worker.Request.exit:type_name -> transom.worker.Exit
-	20, // 8: transom.worker.Request.classify:type_name -> transom.worker.Classify
-	30, // 9: transom.worker.Request.fetch:type_name -> transom.worker.Fetch
-	37, // 10: transom.worker.Reply.notices:type_name -> transom.worker.Notice
-	38, // 11: transom.worker.Reply.failure:type_name -> transom.worker.Failure
-	21, // 12: transom.worker.Reply.types:type_name -> transom.worker.ResultType
-	31, // 13: transom.worker.Reply.main:type_name -> transom.worker.Rows
-	39, // 14: transom.worker.Reply.side:type_name -> transom.worker.Reply.SideEntry
-	34, // 15: transom.worker.Reply.snapshot:type_name -> transom.worker.Snapshot
-	40, // 16: transom.worker.Reply.spent:type_name -> transom.worker.Reply.SpentEntry
-	13, // 17: transom.worker.Reply.counts:type_name -> transom.worker.Count
-	12, // 18: transom.worker.Reply.time_fields:type_name -> transom.worker.TimeField
-	8,  // 19: transom.worker.Reply.compiled:type_name -> transom.worker.Compiled
-	11, // 20: transom.worker.Reply.recalled:type_name -> transom.worker.SlotState
-	38, // 21: transom.worker.Reply.difference:type_name -> transom.worker.Failure
-	19, // 22: transom.worker.Reply.conduct:type_name -> transom.worker.Conduct
-	27, // 23: transom.worker.Reply.applied:type_name -> transom.worker.Applied
-	41, // 24: transom.worker.Compiled.refusals:type_name -> transom.worker.Compiled.Refusal
-	0,  // 25: transom.worker.Compiled.style:type_name -> transom.worker.Compiled.Style
-	9,  // 26: transom.worker.Compiled.argument:type_name -> transom.worker.Argument
-	10, // 27: transom.worker.Compiled.result:type_name -> transom.worker.Result
-	1,  // 28: transom.worker.Argument.shape:type_name -> transom.worker.Argument.Shape
-	43, // 29: transom.worker.Argument.record:type_name -> transom.worker.Argument.Record
-	2,  // 30: transom.worker.Result.capture:type_name -> transom.worker.Result.Capture
-	15, // 31: transom.worker.Call.function:type_name -> transom.worker.Function
-	14, // 32: transom.worker.OpenAggregate.code:type_name -> transom.worker.Code
-	16, // 33: transom.worker.OpenAggregate.calls:type_name -> transom.worker.Call
-	15, // 34: transom.worker.OpenAggregate.window_function:type_name -> transom.worker.Function
-	3,  // 35: transom.worker.OpenAggregate.windows:type_name -> transom.worker.OpenAggregate.Windows
-	14, // 36: transom.worker.OpenTransform.code:type_name -> transom.worker.Code
-	15, // 37: transom.worker.OpenTransform.function:type_name -> transom.worker.Function
-	18, // 38: transom.worker.OpenTransform.followers:type_name -> transom.worker.OpenTransform
-	14, // 39: transom.worker.Classify.code:type_name -> transom.worker.Code
-	15, // 40: transom.worker.Classify.function:type_name -> transom.worker.Function
-	24, // 41: transom.worker.Step.stretches:type_name -> transom.worker.Stretch
-	25, // 42: transom.worker.Step.firings:type_name -> transom.worker.Firings
-	11, // 43: transom.worker.Step.adopted:type_name -> transom.worker.SlotState
-	23, // 44: transom.worker.Step.expected:type_name -> transom.worker.Outcome
-	28, // 45: transom.worker.Step.objects:type_name -> transom.worker.Objects
-	31, // 46: transom.worker.Applied.rows:type_name -> transom.worker.Rows
-	38, // 47: transom.worker.Applied.failures:type_name -> transom.worker.Failure
-	38, // 48: transom.worker.Applied.fatal:type_name -> transom.worker.Failure
-	44, // 49: transom.worker.Applied.shown:type_name -> transom.worker.Applied.ShownEntry
-	29, // 50: transom.worker.Objects.rerun:type_name -> transom.worker.Rerun
-	18, // 51: transom.worker.Rerun.open:type_name -> transom.worker.OpenTransform
-	26, // 52: transom.worker.Rerun.batch:type_name -> transom.worker.Batch
-	28, // 53: transom.worker.Fetch.objects:type_name -> transom.worker.Objects
-	45, // 54: transom.worker.Rows.misfits:type_name -> transom.worker.Rows.MisfitsEntry
-	34, // 55: transom.worker.Restore.snapshot:type_name -> transom.worker.Snapshot
-	48, // 56: transom.worker.Snapshot.accumulators:type_name -> transom.worker.Snapshot.AccumulatorsEntry
-	46, // 57: transom.worker.Snapshot.windows:type_name -> transom.worker.Snapshot.Blobs
-	47, // 58: transom.worker.Snapshot.keys:type_name -> transom.worker.Snapshot.KeyState
-	4,  // 59: transom.worker.Failure.kind:type_name -> transom.worker.Failure.Kind
-	31, // 60: transom.worker.Reply.SideEntry.value:type_name -> transom.worker.Rows
-	42, // 61: transom.worker.Argument.Record.fields:type_name -> transom.worker.Argument.Field
-	46, // 62: transom.worker.Snapshot.AccumulatorsEntry.value:type_name -> transom.worker.Snapshot.Blobs
-	5,  // 63: transom.worker.Worker.Exchange:input_type -> transom.worker.Frame
-	5,  // 64: transom.worker.Worker.Exchange:output_type -> transom.worker.Frame
-	64, // [64:65] is the sub-list for method output_type
-	63, // [63:64] is the sub-list for method input_type
-	63, // [63:63] is the sub-list for extension type_name
-	63, // [63:63] is the sub-list for extension extendee
-	0,  // [0:63] is the sub-list for field type_name
+	29, // 2: transom.worker.Request.step:type_name -> transom.worker.Step
+	33, // 3: transom.worker.Request.batch:type_name -> transom.worker.Batch
+	39, // 4: transom.worker.Request.take_snapshot:type_name -> transom.worker.TakeSnapshot
+	43, // 5: transom.worker.Request.restore:type_name -> transom.worker.Restore
+	45, // 6: transom.worker.Request.close:type_name -> transom.worker.Close
+	46, // 7: transom.worker.Request.exit:type_name -> transom.worker.Exit
+	27, // 8: transom.worker.Request.classify:type_name -> transom.worker.Classify
+	37, // 9: transom.worker.Request.fetch:type_name -> transom.worker.Fetch
+	20, // 10: transom.worker.Request.open_trigger:type_name -> transom.worker.OpenTrigger
+	21, // 11: transom.worker.Request.story:type_name -> transom.worker.Story
+	23, // 12: transom.worker.Request.open_process:type_name -> transom.worker.OpenProcess
+	14, // 13: transom.worker.Request.load:type_name -> transom.worker.Code
+	42, // 14: transom.worker.Request.vet:type_name -> transom.worker.Vet
+	40, // 15: transom.worker.Request.export_keys:type_name -> transom.worker.ExportKeys
+	41, // 16: transom.worker.Request.check_state:type_name -> transom.worker.CheckState
+	47, // 17: transom.worker.Reply.notices:type_name -> transom.worker.Notice
+	48, // 18: transom.worker.Reply.failure:type_name -> transom.worker.Failure
+	28, // 19: transom.worker.Reply.types:type_name -> transom.worker.ResultType
+	38, // 20: transom.worker.Reply.main:type_name -> transom.worker.Rows
+	49, // 21: transom.worker.Reply.side:type_name -> transom.worker.Reply.SideEntry
+	44, // 22: transom.worker.Reply.snapshot:type_name -> transom.worker.Snapshot
+	50, // 23: transom.worker.Reply.spent:type_name -> transom.worker.Reply.SpentEntry
+	13, // 24: transom.worker.Reply.counts:type_name -> transom.worker.Count
+	12, // 25: transom.worker.Reply.time_fields:type_name -> transom.worker.TimeField
+	8,  // 26: transom.worker.Reply.compiled:type_name -> transom.worker.Compiled
+	11, // 27: transom.worker.Reply.recalled:type_name -> transom.worker.SlotState
+	48, // 28: transom.worker.Reply.difference:type_name -> transom.worker.Failure
+	48, // 29: transom.worker.Reply.failures:type_name -> transom.worker.Failure
+	19, // 30: transom.worker.Reply.conduct:type_name -> transom.worker.Conduct
+	34, // 31: transom.worker.Reply.applied:type_name -> transom.worker.Applied
+	22, // 32: transom.worker.Reply.verdicts:type_name -> transom.worker.Verdicts
+	7,  // 33: transom.worker.Reply.inputs:type_name -> transom.worker.Reply
+	26, // 34: transom.worker.Reply.processed:type_name -> transom.worker.Processed
+	48, // 35: transom.worker.Reply.unreadable:type_name -> transom.worker.Failure
+	51, // 36: transom.worker.Compiled.refusals:type_name -> transom.worker.Compiled.Refusal
+	0,  // 37: transom.worker.Compiled.style:type_name -> transom.worker.Compiled.Style
+	9,  // 38: transom.worker.Compiled.argument:type_name -> transom.worker.Argument
+	10, // 39: transom.worker.Compiled.result:type_name -> transom.worker.Result
+	1,  // 40: transom.worker.Argument.shape:type_name -> transom.worker.Argument.Shape
+	53, // 41: transom.worker.Argument.record:type_name -> transom.worker.Argument.Record
+	2,  // 42: transom.worker.Result.capture:type_name -> transom.worker.Result.Capture
+	15, // 43: transom.worker.Call.function:type_name -> transom.worker.Function
+	14, // 44: transom.worker.OpenAggregate.code:type_name -> transom.worker.Code
+	16, // 45: transom.worker.OpenAggregate.calls:type_name -> transom.worker.Call
+	15, // 46: transom.worker.OpenAggregate.window_function:type_name -> transom.worker.Function
+	3,  // 47: transom.worker.OpenAggregate.windows:type_name -> transom.worker.OpenAggregate.Windows
+	14, // 48: transom.worker.OpenTransform.code:type_name -> transom.worker.Code
+	15, // 49: transom.worker.OpenTransform.function:type_name -> transom.worker.Function
+	18, // 50: transom.worker.OpenTransform.followers:type_name -> transom.worker.OpenTransform
+	14, // 51: transom.worker.OpenTrigger.code:type_name -> transom.worker.Code
+	15, // 52: transom.worker.OpenTrigger.function:type_name -> transom.worker.Function
+	3,  // 53: transom.worker.OpenTrigger.windows:type_name -> transom.worker.OpenAggregate.Windows
+	48, // 54: transom.worker.Verdicts.failure:type_name -> transom.worker.Failure
+	14, // 55: transom.worker.OpenProcess.code:type_name -> transom.worker.Code
+	15, // 56: transom.worker.OpenProcess.function:type_name -> transom.worker.Function
+	54, // 57: transom.worker.OpenProcess.inputs:type_name -> transom.worker.OpenProcess.Input
+	25, // 58: transom.worker.Calls.portion_until:type_name -> transom.worker.Rank
+	48, // 59: transom.worker.Processed.failures:type_name -> transom.worker.Failure
+	48, // 60: transom.worker.Processed.fatal:type_name -> transom.worker.Failure
+	25, // 61: transom.worker.Processed.reached:type_name -> transom.worker.Rank
+	14, // 62: transom.worker.Classify.code:type_name -> transom.worker.Code
+	15, // 63: transom.worker.Classify.function:type_name -> transom.worker.Function
+	31, // 64: transom.worker.Step.stretches:type_name -> transom.worker.Stretch
+	32, // 65: transom.worker.Step.firings:type_name -> transom.worker.Firings
+	11, // 66: transom.worker.Step.adopted:type_name -> transom.worker.SlotState
+	30, // 67: transom.worker.Step.expected:type_name -> transom.worker.Outcome
+	35, // 68: transom.worker.Step.objects:type_name -> transom.worker.Objects
+	24, // 69: transom.worker.Step.calls:type_name -> transom.worker.Calls
+	38, // 70: transom.worker.Applied.rows:type_name -> transom.worker.Rows
+	48, // 71: transom.worker.Applied.failures:type_name -> transom.worker.Failure
+	48, // 72: transom.worker.Applied.fatal:type_name -> transom.worker.Failure
+	55, // 73: transom.worker.Applied.shown:type_name -> transom.worker.Applied.ShownEntry
+	36, // 74: transom.worker.Objects.rerun:type_name -> transom.worker.Rerun
+	18, // 75: transom.worker.Rerun.open:type_name -> transom.worker.OpenTransform
+	33, // 76: transom.worker.Rerun.batch:type_name -> transom.worker.Batch
+	35, // 77: transom.worker.Fetch.objects:type_name -> transom.worker.Objects
+	56, // 78: transom.worker.Rows.misfits:type_name -> transom.worker.Rows.MisfitsEntry
+	44, // 79: transom.worker.Restore.snapshot:type_name -> transom.worker.Snapshot
+	59, // 80: transom.worker.Snapshot.accumulators:type_name -> transom.worker.Snapshot.AccumulatorsEntry
+	57, // 81: transom.worker.Snapshot.windows:type_name -> transom.worker.Snapshot.Blobs
+	58, // 82: transom.worker.Snapshot.keys:type_name -> transom.worker.Snapshot.KeyState
+	4,  // 83: transom.worker.Failure.kind:type_name -> transom.worker.Failure.Kind
+	38, // 84: transom.worker.Reply.SideEntry.value:type_name -> transom.worker.Rows
+	52, // 85: transom.worker.Argument.Record.fields:type_name -> transom.worker.Argument.Field
+	57, // 86: transom.worker.Snapshot.AccumulatorsEntry.value:type_name -> transom.worker.Snapshot.Blobs
+	5,  // 87: transom.worker.Worker.Exchange:input_type -> transom.worker.Frame
+	5,  // 88: transom.worker.Worker.Exchange:output_type -> transom.worker.Frame
+	88, // [88:89] is the sub-list for method output_type
+	87, // [87:88] is the sub-list for method input_type
+	87, // [87:87] is the sub-list for extension type_name
+	87, // [87:87] is the sub-list for extension extendee
+	0,  // [0:87] is the sub-list for field type_name
 }
 
 func init() { file_transom__worker_worker_proto_init() }
@@ -3972,8 +5275,15 @@ func file_transom__worker_worker_proto_init() {
 		(*Request_Exit)(nil),
 		(*Request_Classify)(nil),
 		(*Request_Fetch)(nil),
+		(*Request_OpenTrigger)(nil),
+		(*Request_Story)(nil),
+		(*Request_OpenProcess)(nil),
+		(*Request_Load)(nil),
+		(*Request_Vet)(nil),
+		(*Request_ExportKeys)(nil),
+		(*Request_CheckState)(nil),
 	}
-	file_transom__worker_worker_proto_msgTypes[23].OneofWrappers = []any{
+	file_transom__worker_worker_proto_msgTypes[30].OneofWrappers = []any{
 		(*Objects_Packed)(nil),
 		(*Objects_Rerun)(nil),
 	}
@@ -3983,7 +5293,7 @@ func file_transom__worker_worker_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_transom__worker_worker_proto_rawDesc), len(file_transom__worker_worker_proto_rawDesc)),
 			NumEnums:      5,
-			NumMessages:   44,
+			NumMessages:   55,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -21,6 +21,7 @@ from transom.functions import (
     Trigger,
     WindowFunction,
 )
+from transom.process import KeyedCoProcessFunction, KeyedProcessFunction, TimeDomain, TimerService
 from transom.row import Row, RowKind
 from transom.state import (
     AggregatingStateDescriptor,
@@ -49,6 +50,8 @@ __all__ = [
     "GlobalWindow",
     "Instant",
     "KeySelector",
+    "KeyedCoProcessFunction",
+    "KeyedProcessFunction",
     "ListStateDescriptor",
     "ListView",
     "MapFunction",
@@ -66,7 +69,9 @@ __all__ = [
     "SessionWindowTimeGapExtractor",
     "StateTtlConfig",
     "Time",
+    "TimeDomain",
     "TimeWindow",
+    "TimerService",
     "TimestampAssigner",
     "Trigger",
     "Types",

@@ -32,8 +32,10 @@ class Store(Protocol):
     """What a handle needs of the store that holds its cells."""
 
     scope: Hashable
+    _cells: dict[Hashable, dict[str, Any]]
     _clock: Callable[[], int]
     _unswept: set[str]
+    _layouts: dict[str, type]
 
     def _deadline(self, ttl: int) -> int: ...
 
@@ -50,6 +52,7 @@ class State(Subscriptable):
     def __init__(self, store: Store, descriptor: StateDescriptor) -> None:
         self._store = store
         self._name = descriptor.name
+        store._layouts[self._name] = self._layout
         self._ttl: int | None = None
         self._reads_renew = self._shows_expired = False
         config = descriptor.ttl_config
@@ -87,6 +90,10 @@ class State(Subscriptable):
 
 class _SingleState(State):
     def _load(self) -> Any:
+        cells = self._store._cells.get(self._store.scope)
+        cell = None if cells is None else cells.get(self._name)
+        if type(cell) is tuple and cell[1] is None and not self._reads_renew:  # The usual case needs no more calls.
+            return cell[0]
         entry = self._cell()
         if not entry:
             return None
@@ -96,6 +103,10 @@ class _SingleState(State):
         return entry[0] if visible else None
 
     def _save(self, value: Any) -> None:
+        cells = self._store._cells.get(self._store.scope)
+        if value is not None and self._ttl is None and cells is not None and type(cells.get(self._name)) is tuple:
+            cells[self._name] = value, None
+            return
         self._cell()  # refuses to overwrite a list or map of the same name
         self._keep(None if value is None else self._entry(value))
 

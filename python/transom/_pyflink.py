@@ -14,12 +14,12 @@ import typing
 from types import ModuleType
 from typing import Any
 
-from transom import _datatypes, _typeinfo, functions, metrics, row, state, table, time, types, window
+from transom import _datatypes, _typeinfo, functions, metrics, process, row, state, table, time, triggers, types, window
 from transom._standin import StandIn  # Stored pickles name it here too.
 
 _REAL: dict[str, Any] = {
     name: value
-    for module in (_datatypes, _typeinfo, metrics, row, state, time, types, window, table, functions)
+    for module in (_datatypes, _typeinfo, metrics, process, row, state, time, triggers, types, window, table, functions)
     for name, value in vars(module).items()
     if not name.startswith("_")
     and getattr(value, "__module__", "").startswith(module.__name__ if module is not state else "transom")
@@ -42,10 +42,10 @@ _STARRED = """
     Configuration DataStream DeliveryGuarantee DeserializationSchema Encoder EnvironmentSettings Expression
     ExternalizedCheckpointCleanup FileSink FileSource FlinkKafkaConsumer FlinkKafkaProducer FormatDescriptor
     JsonRowDeserializationSchema JsonRowSerializationSchema KafkaOffsetsInitializer KafkaRecordSerializationSchema
-    KafkaSink KafkaSource KeyedBroadcastProcessFunction KeyedCoProcessFunction KeyedProcessFunction KeyedStream Over
+    KafkaSink KafkaSource KeyedBroadcastProcessFunction KeyedStream Over
     Partitioner ProcessFunction RestartStrategies RuntimeExecutionMode Schema SerializationSchema Session
     SimpleStringSchema SinkFunction Slide SourceFunction StreamExecutionEnvironment StreamTableEnvironment Table
-    TableAggregateFunction TableDescriptor TableEnvironment TableFunction TimeCharacteristic TimeDomain TimerService
+    TableAggregateFunction TableDescriptor TableEnvironment TableFunction TimeCharacteristic
     Tumble WatermarkStrategy WindowedStream call col lit udtaf udtf
     AssignerWithPeriodicWatermarksWrapper BaseBroadcastProcessFunction BroadcastConnectedStream BroadcastState
     BroadcastStream ByteArraySchema ChangelogMode CheckpointStorage CompiledPlan CompletableFuture ConfigOption

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from transom import _settings
 from transom._base import missing
 from transom.metrics import MetricGroup
 from transom.state import KeyedStateStore, KeyedStore
@@ -89,5 +90,8 @@ class LocalRuntimeContext(RuntimeContext):
 
     def _keyed_store(self) -> KeyedStore:
         if self._store is None:
-            raise RuntimeError(f"{self._task_name} has no keyed state: only a window function can keep it")
+            raise RuntimeError(
+                f"{self._task_name} has no keyed state: that is for a window function, a process function, and a map, "
+                f"filter or flat map after {_settings.KEY}; if it is one of those, give it to {_settings.PROCESS}"
+            )
         return self._store

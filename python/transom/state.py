@@ -1,4 +1,4 @@
-"""State that a window function keeps for a key or a window, and the store that holds it."""
+"""State that a function keeps for a key or a window, and the store that holds it."""
 
 from __future__ import annotations
 
@@ -74,6 +74,7 @@ class KeyedStore(KeyedStateStore):
         self._cells: dict[Hashable, dict[str, Any]] = {}
         self._may_expire = False
         self._unswept: set[str] = set()
+        self._layouts: dict[str, type] = {}
         self._to_sweep: list[Hashable] = []
         self._sweep_budget = 0
 
@@ -109,6 +110,11 @@ class KeyedStore(KeyedStateStore):
             swept += self._sweep(now)
         self._sweep_budget = min(self._sweep_budget, 0)
         return [scope for scope in swept if scope not in self._cells]
+
+    def _misfit(self) -> str | None:
+        """The name of some state that is not of the kind that its latest handle takes."""
+        named = (item for cells in self._cells.values() for item in cells.items())
+        return next((name for name, cell in named if self._layouts.get(name, type(cell)) is not type(cell)), None)
 
     def _sweep(self, now: int) -> list[Hashable]:
         swept = []

@@ -1,15 +1,25 @@
-"""The windows that a window function sees, and PyFlink's assigners and triggers.
+"""The windows that a window function or a trigger sees, and PyFlink's assigners.
 
-Assigners and triggers only hold their settings, with times in milliseconds: windowing happens in Go.
+Assigners only hold their settings, with times in milliseconds: windowing happens in Go.
 """
 
 from __future__ import annotations
 
-from enum import Enum
 from functools import total_ordering
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from transom._base import Subscriptable, Value, missing
+from transom.triggers import (
+    ContinuousEventTimeTrigger,
+    ContinuousProcessingTimeTrigger,
+    CountTrigger,
+    EventTimeTrigger,
+    NeverTrigger,
+    ProcessingTimeTrigger,
+    PurgingTrigger,
+    Trigger,
+    TriggerResult,
+)
 
 if TYPE_CHECKING:
     from transom.time import Duration, Time
@@ -44,8 +54,6 @@ __all__ = [
 ]
 
 _END_OF_TIME = 2**63 - 1
-
-_Self = TypeVar("_Self")
 
 
 class Window(Subscriptable):
@@ -108,88 +116,6 @@ class GlobalWindow(Window, Value):
 
     def __repr__(self) -> str:
         return "GlobalWindow"
-
-
-class TriggerResult(Enum):
-    """What a trigger asks for, as (fire, purge)."""
-
-    CONTINUE = (False, False)
-    FIRE = (True, False)
-    PURGE = (False, True)
-    FIRE_AND_PURGE = (True, True)
-
-    def is_fire(self) -> bool:
-        return self.value[0]
-
-    def is_purge(self) -> bool:
-        return self.value[1]
-
-
-class Trigger(Subscriptable):
-    """The base of PyFlink's triggers. A file may define one, but Transom runs only triggers written in Go."""
-
-    class TriggerContext:
-        """Named in the annotations of a trigger's methods."""
-
-    class OnMergeContext(TriggerContext):
-        """Named in the annotations of a trigger's methods."""
-
-
-class _Plain(Value):
-    @classmethod
-    def create(cls: type[_Self]) -> _Self:
-        return cls()
-
-
-class EventTimeTrigger(Trigger, _Plain):
-    """Fires when the watermark passes the window's end."""
-
-
-class ProcessingTimeTrigger(Trigger, _Plain):
-    """Fires when the clock passes the window's end."""
-
-
-class NeverTrigger(Trigger, _Plain):
-    """Never fires."""
-
-
-class _Continuous(Trigger, Value):
-    def __init__(self, interval: int) -> None:
-        self.interval = interval
-
-    @classmethod
-    def of(cls, interval: Time | Duration) -> Trigger:
-        return cls(interval.to_milliseconds())
-
-
-class ContinuousEventTimeTrigger(_Continuous):
-    """Fires at every `interval` of event time."""
-
-
-class ContinuousProcessingTimeTrigger(_Continuous):
-    """Fires at every `interval` of the clock."""
-
-
-class CountTrigger(Trigger, Value):
-    """Fires at every `window_size` rows."""
-
-    def __init__(self, window_size: int) -> None:
-        self.window_size = window_size
-
-    @staticmethod
-    def of(window_size: int) -> CountTrigger:
-        return CountTrigger(window_size)
-
-
-class PurgingTrigger(Trigger, Value):
-    """Empties the window whenever `nested_trigger` fires."""
-
-    def __init__(self, nested_trigger: Trigger) -> None:
-        self.nested_trigger = nested_trigger
-
-    @staticmethod
-    def of(nested_trigger: Trigger) -> PurgingTrigger:
-        return PurgingTrigger(nested_trigger)
 
 
 class WindowAssigner(Subscriptable):
@@ -315,5 +241,9 @@ class CountSlidingWindowAssigner(_BuiltIn):
         return CountSlidingWindowAssigner(window_size, window_slide)
 
 
-class GlobalWindows(_BuiltIn, _Plain):
+class GlobalWindows(_BuiltIn):
     """One window for each key."""
+
+    @classmethod
+    def create(cls) -> GlobalWindows:
+        return cls()

@@ -6,7 +6,6 @@ import __future__
 import ast
 import copy
 import inspect
-import os
 import warnings
 from collections.abc import Iterator
 from functools import lru_cache
@@ -14,6 +13,7 @@ from types import CodeType
 from typing import Any, NamedTuple, Union
 
 from transom._compiling.program import Refused
+from transom._loading import shelf
 
 Function = Union[ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda]
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
@@ -36,11 +36,11 @@ class Definition(NamedTuple):
 class Source:
     """A parsed file."""
 
-    def __init__(self, path: str, modified: float) -> None:
+    def __init__(self, path: str, modified: float, text: bytes) -> None:
         self.path, self.modified = path, modified
-        with open(path, "rb") as file, warnings.catch_warnings():
+        with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            self.tree = ast.parse(file.read(), path)
+            self.tree = ast.parse(text, path)
         self._by_line: dict[int, list[Definition]] = {}
         # The nodes directly inside each node, but for operators and the like. Names and literals are not keys.
         self.children: dict[ast.AST, list[ast.AST]] = {}
@@ -85,8 +85,7 @@ class Source:
 def source_of(path: str) -> Source | None:
     """None if the file cannot be read as Python."""
     try:
-        status = os.stat(path)
-        return _parsed(path, status.st_mtime, status.st_size)
+        return _parsed(path, shelf.modified(path), shelf.read(path))
     except (OSError, SyntaxError, ValueError):
         return None
 
@@ -107,8 +106,8 @@ def mangled(name: str, class_name: str) -> str:
 
 
 @lru_cache(512)
-def _parsed(path: str, modified: float, _size: int) -> Source:
-    return Source(path, modified)
+def _parsed(path: str, modified: float, text: bytes) -> Source:
+    return Source(path, modified, text)
 
 
 def _children(parent: ast.AST) -> list[ast.AST]:

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import ast
 import importlib
-import importlib.machinery
 import importlib.util
 import inspect
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from transom import _pyflink, _settings, _standin
 from transom._describing import message, summary
+from transom._loading import shelf
+from transom._loading.ahead import shelve_imports
 from transom._loading.running import Runner
 
 
@@ -28,6 +29,8 @@ class _Registry:
         self.runner, self.began = Runner(), time.time()
         self.targets: list[str] = []
         self.modules: dict[Path, ModuleType] = {}
+        # Hears of each folder that goes to the front of the import path.
+        self.put_first: Callable[[str], None] = lambda _: None
 
 
 _registry = _Registry()
@@ -44,7 +47,14 @@ def prepare(
     places = (target.rpartition(":")[0] for target in _registry.targets)
     runner.packages = {place.partition(".")[0] for place in places if not _is_file(place)}
     runner.install()
-    sys.path[:0] = [path for path in import_path if path not in sys.path]
+    for folder in reversed(list(import_path)):
+        _put_first(folder)
+
+
+def _put_first(folder: str) -> None:
+    if folder not in sys.path:
+        sys.path.insert(0, folder)
+        _registry.put_first(folder)
 
 
 def load(target: str) -> Any:
@@ -57,6 +67,7 @@ def load(target: str) -> Any:
         if path is not None and path not in _registry.modules:
             _registry.modules[path] = _run(path, place, _wanted_from(path) | {name.partition(".")[0]})
         module = importlib.import_module(place) if path is None else _registry.modules[path]
+    shelve_imports(_registry.runner)
     found: Any = module
     for part in name.split("."):
         if not hasattr(found, part):
@@ -85,7 +96,7 @@ def peek(target: str) -> object:
     place, _, name = target.rpartition(":")
     found: object = sys.modules.get(place)
     if _is_file(place):
-        found = _registry.modules.get(Path(place).expanduser().resolve())
+        found = _registry.modules.get(shelf.resolve(Path(place).expanduser()))
     for part in name.split("."):
         found = getattr(found, "__dict__", {}).get(part)
     return found
@@ -99,9 +110,9 @@ def _locate(place: str) -> Path | None:
     """The source file, or None for a module that is best simply imported."""
     if _is_file(place):
         path = Path(place).expanduser().absolute()
-        if not path.is_file():
+        if not shelf.is_file(shelf.resolve(path)):
             raise LoadError(f"there is no file {place} (looked for {path})")
-        return path.resolve()
+        return shelf.resolve(path)
     if "" not in sys.path and str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     try:
@@ -110,7 +121,7 @@ def _locate(place: str) -> Path | None:
         raise LoadError(f"cannot import {place}: {message(error)}") from error
     if spec is None:
         raise LoadError(f"there is no module {place}; for a file, write its name with .py")
-    return Path(spec.origin).resolve() if spec.origin and spec.origin.endswith(".py") else None
+    return shelf.resolve(Path(spec.origin)) if spec.origin and spec.origin.endswith(".py") else None
 
 
 def _wanted_from(path: Path) -> set[str]:
@@ -127,7 +138,7 @@ def _wanted_from(path: Path) -> set[str]:
 
 def _run(path: Path, place: str, wanted: set[str]) -> ModuleType:
     try:
-        tree = ast.parse(path.read_bytes(), str(path))
+        tree = ast.parse(shelf.read(path), str(path))
         name = _module_name(path, tree) if _is_file(place) else place
         return _execute(tree, name, path, place, wanted)
     except SyntaxError as error:
@@ -146,14 +157,13 @@ def _module_name(path: Path, tree: ast.Module) -> str:
     """Put the file's folder and its package's root on the import path, as running it would."""
     depth = max((node.level for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)), default=0)
     parts, root = [] if path.stem == "__init__" else [path.stem.replace(".", "_")], path.parent
-    while (depth > 0 or (root / "__init__.py").exists()) and root.name and "." not in root.name:
+    while (depth > 0 or shelf.is_file(root / "__init__.py")) and root.name and "." not in root.name:
         parts, root, depth = [root.name, *parts], root.parent, depth - 1
-    if str(root) not in sys.path:
-        sys.path.insert(0, str(root))
+    _put_first(str(root))
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))
     name = ".".join(parts)
-    while name in sys.modules and Path(getattr(sys.modules[name], "__file__", None) or "").resolve() != path:
+    while name in sys.modules and shelf.resolve(Path(getattr(sys.modules[name], "__file__", None) or "")) != path:
         name += "_"
     return name
 
@@ -163,10 +173,7 @@ def _execute(tree: ast.Module, name: str, path: Path, place: str, wanted: set[st
     parent = importlib.import_module(package) if package else None
     if name in sys.modules:  # Its package has imported it, or another of the user's files.
         return _registry.runner.complete(sys.modules[name], wanted)
-    spec = importlib.util.spec_from_file_location(
-        name, path, loader=importlib.machinery.SourceFileLoader(name, str(path))
-    )
-    assert spec is not None
+    spec = _registry.runner.spec_of(name, str(path))
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     sys.argv[:] = [str(path)]
     try:
@@ -184,7 +191,7 @@ def _offer(module: ModuleType, path: Path | None) -> str:
         classes = [name for name, value in vars(module).items() if inspect.isclass(value)]
         functions = []
     else:
-        tree = ast.parse(path.read_bytes())
+        tree = ast.parse(shelf.read(path))
         classes = [node.name for node in ast.walk(tree) if isinstance(node, ast.ClassDef)]
         functions = [node.name for node in tree.body if isinstance(node, ast.FunctionDef)]
     offer = f"its classes are {', '.join(classes)}" if classes else "it has no classes"

@@ -13,6 +13,7 @@ from typing import Any
 
 from transom import _settings, _standin
 from transom._describing import summary
+from transom._loading import shelf
 from transom._loading.detours import Detour, Scratch
 from transom._loading.names import Definition, binds
 from transom._loading.slicing import Slice
@@ -25,7 +26,7 @@ class Partial:
     """Gives a module a `__getattr__` that runs the statements which a name needs, each of them once."""
 
     def __init__(self, module: ModuleType, path: Path, warn: Callable[[str], None]) -> None:
-        self._module, self._path, self._source = module, path, path.read_bytes()
+        self._module, self._path, self._source = module, path, shelf.read(path)
         self._names = self._survey().top_level_names()
         self._has_run: set[str] = set()
         # The variables of the detours that have run. A later name may need one, with the changes made to it since.

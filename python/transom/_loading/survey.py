@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
+from transom._loading import shelf
 from transom._loading.names import Definition, binds, blocks, bound_by, executed, header, reads, root_of
 
 _ENVIRONMENTS = frozenset(
@@ -32,8 +33,11 @@ _LIBRARIES = tuple(
 
 def is_users(file: str) -> bool:
     """Whether a source file is neither Python's, nor Transom's, nor an installed package's."""
-    is_library = file.startswith(_LIBRARIES) or not {"site-packages", "dist-packages"}.isdisjoint(file.split(os.sep))
-    return not is_library and file.endswith(".py") and os.path.isfile(file)
+    return not is_library(file) and file.endswith(".py") and shelf.is_file(file)
+
+
+def is_library(path: str) -> bool:
+    return path.startswith(_LIBRARIES) or not {"site-packages", "dist-packages"}.isdisjoint(path.split(os.sep))
 
 
 def is_protected(tree: ast.Module, line: int) -> bool:
@@ -89,7 +93,7 @@ def _job_names_of(module: str) -> set[str]:
     spec = _find(module)
     if spec is None or not is_users(spec.origin or ""):
         return set()
-    source = Path(str(spec.origin)).read_bytes()
+    source = shelf.read(str(spec.origin))
     if b"Environment" not in source:
         return set()
     return Survey(ast.parse(source, str(spec.origin)), follow_imports=False).job_names()

@@ -23,6 +23,16 @@ _IMMUTABLE = frozenset((int, float, str, bool, bytes, type(None)))
 _SESSIONS_MET = " (two sessions met, which needs a working merge)"
 
 
+def copied(accumulator: Any) -> Any:
+    """A deep copy, made the short way where that is the same."""
+    kind = type(accumulator)
+    if kind is list and _IMMUTABLE.issuperset(map(type, accumulator)):
+        return accumulator.copy()
+    if kind in _IMMUTABLE or (kind is tuple and _IMMUTABLE.issuperset(map(type, accumulator))):
+        return accumulator
+    return copy.deepcopy(accumulator)
+
+
 class Accumulators:
     """The base of the styles of aggregate."""
 
@@ -66,7 +76,10 @@ class Accumulators:
 
     def adopt(self, slot: int, state: pb.SlotState, place: int) -> None:
         """Take over what the host has kept for the call at `place`."""
-        self.slots[slot] = load(state.accumulators[place])
+        self.put(slot, load(state.accumulators[place]), was_given=bool(state.given[place]))
+
+    def put(self, slot: int, accumulator: Any, was_given: bool) -> None:
+        self.slots[slot] = accumulator
 
     def was_given(self, slot: int) -> bool:
         """Whether a missing accumulator would mean that add has lost one."""
@@ -117,13 +130,7 @@ class Accumulators:
         self._absorb(slot, accumulator)
 
     def merge_copy(self, slot: int, other: int) -> None:
-        accumulator = self.slots[other]
-        kind = type(accumulator)
-        if kind is list and _IMMUTABLE.issuperset(map(type, accumulator)):
-            accumulator = accumulator.copy()
-        elif not (kind in _IMMUTABLE or (kind is tuple and _IMMUTABLE.issuperset(map(type, accumulator)))):
-            accumulator = copy.deepcopy(accumulator)
-        self._absorb(slot, accumulator)
+        self._absorb(slot, copied(self.slots[other]))
 
     def _absorb(self, slot: int, other: Any) -> None:
         into = self.slots[slot]
@@ -162,8 +169,8 @@ class StreamAccumulators(Accumulators):
         twin.slots, twin._given = [], bytearray()
         return twin
 
-    def adopt(self, slot: int, state: pb.SlotState, place: int) -> None:
-        self.slots[slot], self._given[slot] = load(state.accumulators[place]), state.given[place]
+    def put(self, slot: int, accumulator: Any, was_given: bool) -> None:
+        self.slots[slot], self._given[slot] = accumulator, was_given
 
     def was_given(self, slot: int) -> bool:
         return bool(self._given[slot])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import array
 import time
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, compress
 from operator import itemgetter
 
@@ -16,26 +17,47 @@ from transom._worker.accumulators import Accumulators, RowLists, StreamAccumulat
 from transom._worker.columns import is_dynamic, read_batch, read_schema, uint32s, write_type
 from transom._worker.failures import Failed, Refusal, blame, calling
 from transom._worker.loans import Loan, fields_needed
-from transom._worker.operations import ADD, ADOPT, CLEAR, EMIT, FREE, MERGE, MERGE_COPY, RETRACT, method_of
+from transom._worker.operations import (
+    ADD,
+    ADOPT,
+    CLEAR,
+    EMIT,
+    FREE,
+    MERGE,
+    MERGE_COPY,
+    RETRACT,
+    Operation,
+    Stretch,
+    count_rows,
+    method_of,
+)
 from transom._worker.pickling import load
-from transom._worker.results import write_columns
+from transom._worker.results import Output, write_outputs
 from transom._worker.sampling import first_difference
 from transom._worker.saving import save_accumulator, slot_state
 from transom._worker.spreading import Spreading
 from transom._worker.styles import accumulators_for
-from transom._worker.windowing import Output, WindowCall
+from transom._worker.tolerance import SPOILED_BLOB, SPOILED_ROWS, Tolerance, keep_common_firings
+from transom._worker.trials import undone
+from transom._worker.vetting import unreadable
+from transom._worker.windowing import WindowCall
 
 _UPDATES, _IS_EMIT = bytes((ADD, RETRACT, EMIT)), bytes(op == EMIT for op in range(256))
 _CACHED_SLOTS, _LOOKAHEAD = 100_000, 1024
 _LONG_TEXT = 64
 
-# A stretch's slots, operations and operands.
-Stretch = tuple[bytes, bytes, bytes]
-
 
 class _Call:
     def __init__(self, name: str, columns: list[int], state: Accumulators, output: Output) -> None:
         self.name, self.columns, self.state, self.output = name, columns, state, output
+        self.tolerance: Tolerance | None = None
+        self.spoiled: set[int] = set()
+
+    def restore(self, slot: int, accumulator: object, *, is_spoiled: bool) -> None:
+        """With no tolerance, the host keeps operations from a spoiled slot."""
+        self.state.slots[slot] = accumulator
+        if is_spoiled and self.tolerance is not None:
+            self.spoiled.add(slot)
 
 
 class Aggregation:
@@ -57,11 +79,13 @@ class Aggregation:
         for call in self._calls:
             call.state.function.intake.connect(args, call.columns, request.float_columns, reply)
             reply.types.add(declared=write_type(call.output.column.type))
+            if request.tolerant:
+                call.tolerance = Tolerance(call.state, call.spoiled, partial(self._perform, call))
             if request.durable and call.name:
                 save_accumulator(call.state, call.state.create())
         self._is_vectorised = any(hasattr(call.state, "add_packed") for call in self._calls)
         reply.order_free = all(call.state.order_free for call in self._calls)
-        if len(args) == 1 and is_dynamic(args[0]):
+        if len(args) == 1 and is_dynamic(args[0]) and not request.tolerant:  # A row that is lost is reported whole.
             reply.fields = fields_needed([call.state for call in self._calls if call.columns])
         aggregates = [call.state for call in self._calls if call.name]
         spreading = Spreading(aggregates, None if self._window is None else self._window.function)
@@ -91,6 +115,13 @@ class Aggregation:
         return _Call(call.name, list(call.columns), state, Output(column))
 
     def step(self, step: pb.Step, reply: pb.Reply) -> None:
+        if not step.trial:
+            self._step(step, reply)
+            return
+        with undone(step, [(call.state, call.spoiled) for call in self._calls], self._window):
+            self._step(step, reply)
+
+    def _step(self, step: pb.Step, reply: pb.Reply) -> None:
         stretches = [(stretch.slots, stretch.ops, stretch.operands) for stretch in step.stretches]
         args: pa.RecordBatch | Loan | None
         if step.objects:
@@ -105,18 +136,23 @@ class Aggregation:
             self._window.begin(step)
         for call in self._calls:
             began = time.perf_counter_ns()
-            call.output.firings, call.output.column.cells = [], []
+            call.output.reset()
             call.state.reserve(step.slot_count)
-            call.state.begin(self._arguments(call, args))
-            self._run(call, stretches)
+            if call.tolerance is None or step.trial:
+                call.state.begin(self._arguments(call, args))
+                self._run(call, stretches)
+            else:
+                call.tolerance.run(self._arguments(call, args), stretches, reply)
             reply.spent[call.state.label] += time.perf_counter_ns() - began
-        _write_rows(reply.main, [call.output for call in self._calls])
+        if self._calls[0].tolerance is not None:
+            keep_common_firings([call.output for call in self._calls])
+        write_outputs(reply.main, [call.output for call in self._calls])
         if self._window is None:
             return
         reply.stateful_keys = self._window.stateful_keys
         for name, side in self._window.sides.items():
             if side.firings:
-                _write_rows(reply.side[name], [side])
+                write_outputs(reply.side[name], [side])
 
     def _arguments(self, call: _Call, args: pa.RecordBatch | Loan | None) -> pa.RecordBatch | None:
         if not isinstance(args, Loan):
@@ -125,7 +161,8 @@ class Aggregation:
 
     def _answer_aside(self, step: pb.Step, args: pa.RecordBatch | Loan | None, reply: pb.Reply) -> None:
         states = [call.state for call in self._calls]
-        reply.recalled.extend(slot_state(states, slot) for slot in step.recall)
+        spoiled = {slot for slot in step.recall for call in self._calls if slot in call.spoiled}
+        reply.recalled.extend(pb.SlotState() if slot in spoiled else slot_state(states, slot) for slot in step.recall)
         for place, call in enumerate(self._calls):
             found = first_difference(call.state, place, step, self._arguments(call, args))
             if found is not None:
@@ -178,7 +215,11 @@ class Aggregation:
         if isinstance(state, TableAccumulators) and window is None and not ops.translate(None, _UPDATES):
             call.output.firings.extend(compress(uint32s(operands), ops.translate(_IS_EMIT)))
             state.update(slots, ops, call.output.column)
-            return
+        else:
+            self._perform(call, zip(slots, ops, uint32s(operands)))
+
+    def _perform(self, call: _Call, operations: Iterator[Operation]) -> None:
+        state, window = call.state, self._window
         add, result, clear = state.add, state.result, state.clear
         capture, keep, note = (
             call.output.column.capture,
@@ -186,7 +227,7 @@ class Aggregation:
             call.output.firings.append,
         )
         omits_none, place = self._sole and state.omits_none, self._calls.index(call)
-        for slot, op, operand in zip(slots, ops, uint32s(operands)):
+        for slot, op, operand in operations:
             if op == ADD:
                 add(slot)
             elif op == EMIT:
@@ -232,11 +273,13 @@ class Aggregation:
             accumulators = [call.state.slots[slot] for slot in slots]
             if call.name:
                 snapshot.accumulators[call.name].blobs.extend(
-                    save_accumulator(call.state, each) for each in accumulators
+                    SPOILED_BLOB if slot in call.spoiled else save_accumulator(call.state, each)
+                    for slot, each in zip(slots, accumulators)
                 )
             if self._window is not None:
                 with calling(self._window.function.label, "saving its state"):
-                    rows = [None] * len(slots) if call.name else accumulators
+                    marked = (SPOILED_ROWS if slot in call.spoiled else each for slot, each in zip(slots, accumulators))
+                    rows = [None] * len(slots) if call.name else marked
                     snapshot.windows.blobs.extend([self._window.save_window(*pair) for pair in zip(slots, rows)])
                     snapshot.keys.extend(self._window.save_changed_keys())
 
@@ -246,14 +289,24 @@ class Aggregation:
             call.state.reserve(max(slots, default=-1) + 1)
             with calling(call.state.label, "restoring its state"):
                 for slot, blob in zip(slots, snapshot.accumulators[call.name].blobs):
-                    call.state.slots[slot] = load(blob)
+                    call.restore(slot, None if blob == SPOILED_BLOB else load(blob), is_spoiled=blob == SPOILED_BLOB)
                 if self._window is None:
                     continue
                 for slot, blob in zip(slots, snapshot.windows.blobs):
                     rows = self._window.load_window(slot, blob)
                     if not call.name:
-                        call.state.slots[slot] = rows
+                        call.restore(slot, rows or None, is_spoiled=rows is SPOILED_ROWS)
                 self._window.load_keys(snapshot.keys)
+
+    def export_keys(self, _: pb.ExportKeys, reply: pb.Reply) -> None:
+        if self._window is not None:
+            with calling(self._window.function.label, "saving its state"):
+                reply.snapshot.keys.extend(self._window.save_all_keys())
+
+    def vet(self, request: pb.Vet, reply: pb.Reply) -> None:
+        call = next(call for call in self._calls if call.name == request.call)
+        column = call.output.column if self._window is None else None
+        reply.unreadable.extend(unreadable(call.state, request.accumulators, column))
 
     def close(self, _: pb.Close, __: pb.Reply) -> None:
         for function in self.functions:
@@ -274,8 +327,7 @@ def _rows_in_order(step: pb.Step, stretches: list[Stretch], *, share: bool) -> p
     if args is not None and rows:
         indices = pa.Array.from_buffers(pa.uint32(), len(rows) // 4, [None, pa.py_buffer(rows)])
         return _take_sharing(args, indices) if share and len(indices) > 2 * len(args) else args.take(indices)
-    used = sum(ops.count(ADD) + ops.count(RETRACT) if ops else len(slots) // 4 for slots, ops, _ in stretches)
-    return None if args is None else args.slice(step.first_row, used)
+    return None if args is None else args.slice(step.first_row, count_rows(stretches))
 
 
 def _take_sharing(args: pa.RecordBatch, indices: pa.Array) -> pa.RecordBatch:
@@ -289,9 +341,3 @@ def _take_sharing(args: pa.RecordBatch, indices: pa.Array) -> pa.RecordBatch:
             columns.append(column.take(indices))
         fields.append(field.with_type(columns[-1].type))
     return pa.RecordBatch.from_arrays(columns, schema=pa.schema(fields))
-
-
-def _write_rows(rows: pb.Rows, outputs: list[Output]) -> None:
-    if outputs[0].firings:
-        rows.origins = array.array("I", outputs[0].firings).tobytes()
-        write_columns(rows, [output.column for output in outputs])

@@ -14,6 +14,7 @@ import pyarrow as pa
 from transom import _loading, _settings
 from transom._datatypes import DecimalType
 from transom._effects import Effects, survey
+from transom._loading import shelf
 from transom._worker import worker_pb2 as pb
 from transom._worker.columns import read_schema
 from transom._worker.failures import Refusal, calling
@@ -36,26 +37,34 @@ from transom.table import DeclaredFunction, FunctionContext
 from transom.types import Types
 
 
+def prepare(code: pb.Code) -> None:
+    shelf.use(code.shelf)
+    _loading.prepare(code.targets, code.mode, code.import_path, quiet=code.shard > 0)
+
+
+def load_all(code: pb.Code) -> None:
+    prepare(code)
+    for target in code.targets:
+        _loading.load(target)
+
+
 class UserFunction:
     """A user's object that has one of `methods`, or a plain function where `plain` allows one."""
 
     def __init__(self, described: pb.Function, code: pb.Code, methods: Sequence[str], *, plain: bool) -> None:
         self.label, self._described, self._code = described.label, described, code
-        self._metrics = MetricGroup()
+        self.metrics = MetricGroup()
         self.intake = Intake()
         self._maker: Callable[..., Any] | None = None
+        self._store: KeyedStore | None = None
         self._counted: dict[str, int] = {}
-        _loading.prepare(code.targets, code.mode, code.import_path, quiet=code.shard > 0)
+        prepare(code)
         found = _loading.load(described.target)
         self.declaration: DeclaredFunction | None = None
         self.object = self._construct(found, methods, plain)
         self.style = next((method for method in methods if self.has(method)), "")
-        if isinstance(self.object, Trigger):
-            nearest = _settings.CONTINUOUS_TRIGGER if self._watches_time() else _settings.COUNT_TRIGGER
-            raise Refusal(
-                self.label,
-                f"triggers written in Python do not run; the nearest built-in is {nearest}",
-            )
+        if isinstance(self.object, Trigger) and "on_element" not in methods:
+            raise Refusal(self.label, f"it is a trigger; give it to {_settings.TRIGGER}")
         if not self.style and not (callable(self.object) and (plain or self.is_pandas)):
             wanted = " or ".join(f"{method}()" for method in methods)
             raise Refusal(self.label, f"it is missing the method {wanted}; {self._what_it_has()}")
@@ -136,12 +145,18 @@ class UserFunction:
             return ResultColumn(None, chained=chained)
         return AnnotatedColumn(hint, self.label, chained=chained, lenient=lenient)
 
+    def check_state(self) -> None:
+        name = None if self._store is None else self._store._misfit()
+        if name is not None:
+            raise Refusal(self.label, f"the state {name!r} was of another kind; keep the kind, or give it a new name")
+
     def open(self, store: KeyedStore | None = None) -> None:
+        self._store = store
         if self.has("open") and not self.is_examined:
             context = LocalRuntimeContext(self.label, store, subtask=self._code.shard, parallelism=self._code.shards)
-            self._metrics = context.get_metrics_group()
+            self.metrics = context.get_metrics_group()
             with calling(self.label, "open"):
-                self.object.open(FunctionContext(self._metrics) if self.style in ("accumulate", "eval") else context)
+                self.object.open(FunctionContext(self.metrics) if self.style in ("accumulate", "eval") else context)
 
     def effects(self, argument: int | None, methods: Sequence[str] = ()) -> Effects:
         """What it may do, with the row's value at `argument`, counting the code that makes that value."""
@@ -150,7 +165,7 @@ class UserFunction:
 
     def report_counts(self, reply: pb.Reply) -> None:
         """Say how the function's counters and meters have changed since the last report."""
-        for name, metric in self._metrics.all_metrics().items():
+        for name, metric in self.metrics.all_metrics().items():
             if isinstance(metric, (Counter, Meter)) and (count := int(metric.get_count())) != self._counted.get(name):
                 reply.counts.add(function=self.label, name=name, added=count - self._counted.get(name, 0))
                 self._counted[name] = count
@@ -203,10 +218,6 @@ class UserFunction:
     def _what_it_has(self) -> str:
         own = [name for name in dir(type(self.object)) if not name.startswith("_") and self.has(name)]
         return f"{type(self.object).__name__} has {', '.join(own) or 'no methods'}"
-
-    def _watches_time(self) -> bool:
-        on_element = getattr(getattr(self.object, "on_element", None), "__code__", None)
-        return on_element is not None and any(name.endswith("_timer") for name in on_element.co_names)
 
 
 def _is_decimal_type(declared: object) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import array
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import accumulate
 from typing import Any
@@ -121,6 +121,41 @@ class AnnotatedKeys(AnnotatedColumn):
 
     def _let_through(self, value: Any) -> None:
         self._warn()
+
+
+class Output:
+    """The rows of one output, and the firing or the call that made each."""
+
+    def __init__(self, column: ResultColumn) -> None:
+        self.column = column
+        self.firings: list[int] = []
+
+    def reset(self) -> None:
+        self.firings, self.column.cells = [], []
+
+    def write(self, value: Any, firing: int) -> None:
+        self.column.append(value)
+        self.firings.append(firing)
+
+    def take_back(self, firing: int) -> None:
+        """Drop the rows of the latest firing, which has failed."""
+        while self.firings and self.firings[-1] == firing:
+            self.firings.pop()
+            self.column.cells.pop()
+
+
+def rows_of(items: Any) -> Iterable[Any]:
+    """What a function has returned in place of yielding."""
+    if isinstance(items, (str, bytes, dict)) or not (items is None or isinstance(items, Iterable)):
+        raise Misuse(f"it returned a {type(items).__name__}; yield each row, or return a list of them")
+    return () if items is None else items
+
+
+def write_outputs(rows: pb.Rows, outputs: list[Output]) -> None:
+    """They are the columns of the same rows."""
+    if outputs[0].firings:
+        rows.origins = array.array("I", outputs[0].firings).tobytes()
+        write_columns(rows, [output.column for output in outputs])
 
 
 def write_columns(rows: pb.Rows, columns: list[ResultColumn]) -> None:

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from queue import SimpleQueue
+from typing import cast
 
 import grpc
 
@@ -26,9 +27,10 @@ Work = tuple[Session, pb.Request, "SimpleQueue[pb.Reply]"]
 def serve(socket: str, ready: Callable[[], None]) -> None:
     """Serve until the host says Exit."""
     inbox: SimpleQueue[Work] = SimpleQueue()
+    new_session = _session_maker(inbox)
 
-    def exchange(frames: Iterator[pb.Frame], _: object) -> Iterator[pb.Frame]:
-        session, outbox = Session(), SimpleQueue[pb.Reply]()
+    def exchange(frames: Iterator[pb.Frame], context: grpc.ServicerContext) -> Iterator[pb.Frame]:
+        session, outbox = new_session(context), SimpleQueue[pb.Reply]()
         for request in _requests(frames):
             inbox.put((session, request, outbox))
             if request.HasField("exit"):
@@ -58,12 +60,22 @@ def serve(socket: str, ready: Callable[[], None]) -> None:
     server.stop(None)
 
 
+def _session_maker(inbox: SimpleQueue[Work]) -> Callable[[grpc.ServicerContext], Session]:
+    if not os.environ.pop("TRANSOM_SHARED", ""):
+        return lambda _: Session()
+    from transom._worker.tenants import Landlord  # A worker that is not shared starts sooner.
+
+    landlord = Landlord(lambda session, request: inbox.put((session, request, SimpleQueue())))
+    return lambda context: landlord.session(cast(bytes, dict(context.invocation_metadata())["tenant-bin"]))
+
+
 def _answer_until_exit(inbox: SimpleQueue[Work]) -> None:
     while True:
         session, request, outbox = inbox.get()
         if request.HasField("exit"):
             return
         outbox.put(session.answer(request))
+        del session, request  # They may be the last of a run that has left a shared worker.
 
 
 def _requests(frames: Iterator[pb.Frame]) -> Iterator[pb.Request]:

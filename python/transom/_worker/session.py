@@ -12,8 +12,12 @@ from transom._worker import status
 from transom._worker import worker_pb2 as pb
 from transom._worker.aggregation import Aggregation
 from transom._worker.failures import describe_failure
+from transom._worker.functions import load_all
+from transom._worker.keyedstate import keeps_state
+from transom._worker.processing import Processing
 from transom._worker.styles import is_aggregate
 from transom._worker.transformation import Transformation
+from transom._worker.triggering import Triggering
 
 
 class _Notices(logging.Handler):
@@ -37,7 +41,7 @@ _log.propagate = False
 
 
 class Session:
-    instance: Aggregation | Transformation
+    instance: Aggregation | Transformation | Triggering | Processing
 
     def answer(self, request: pb.Request) -> pb.Reply:
         began, reply = time.perf_counter_ns(), pb.Reply()
@@ -62,6 +66,20 @@ class Session:
         elif kind == "open_transform":
             with _standin.lenient():
                 self.instance = Transformation(request.open_transform, reply)
+        elif kind == "open_trigger":
+            with _standin.lenient():
+                self.instance = Triggering(request.open_trigger, reply)
+        elif kind == "open_process":
+            with _standin.lenient():
+                self.instance = Processing(request.open_process, reply)
+        elif kind == "load":
+            load_all(request.load)
+        elif kind == "check_state":
+            for function in self.instance.functions:
+                function.check_state()
+        elif request.classify.about_state:
+            with _standin.lenient():
+                reply.keeps_state = keeps_state(request.classify)
         elif kind == "classify":
             with _standin.lenient():
                 reply.is_aggregate = is_aggregate(request.classify)
@@ -69,3 +87,5 @@ class Session:
             getattr(self.instance, str(kind))(getattr(request, str(kind)), reply)
             for function in self.instance.functions:
                 function.report_counts(reply)
+            if kind == "vet":  # Its calls are not the job's.
+                del reply.counts[:]

@@ -19,6 +19,8 @@ STATUS = 3
 
 # Set while a request asks for each call to be announced.
 tracing = False
+# The call that was under way at the last beat.
+_watched: FrameType | None = None
 
 
 def start() -> None:
@@ -35,6 +37,13 @@ def announce(function: str, position: int) -> None:
         os.write(STATUS, f"call {position} {function}\n".encode(errors="replace"))
 
 
+def serving(tenant: int) -> None:
+    """Say whose request a shared worker is at, or 0."""
+    global _watched
+    _watched = None  # It would keep the objects of a tenant that leaves.
+    os.write(STATUS, b"serving %d\n" % tenant)
+
+
 def announced(items: Iterable[T], function: str, first: int) -> Iterator[T]:
     for position, item in enumerate(items, first):
         announce(function, position)
@@ -42,13 +51,17 @@ def announced(items: Iterable[T], function: str, first: int) -> Iterator[T]:
 
 
 def _beat(thread: int, interval: float) -> None:
-    before = None
     while True:
-        call = _user_call(sys._current_frames().get(thread))
-        if call is None or call is not before:
+        if _has_moved(thread):
             os.write(STATUS, b"beat\n")
-        before = call
         time.sleep(interval)
+
+
+def _has_moved(thread: int) -> bool:
+    global _watched
+    before = _watched
+    _watched = _user_call(sys._current_frames().get(thread))
+    return _watched is None or _watched is not before
 
 
 def _user_call(frame: FrameType | None) -> FrameType | None:

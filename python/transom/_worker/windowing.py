@@ -13,7 +13,7 @@ from transom._worker.failures import Misuse, Refusal, blame
 from transom._worker.functions import UserFunction
 from transom._worker.intake import with_floats
 from transom._worker.pickling import load, save
-from transom._worker.results import ResultColumn
+from transom._worker.results import Output, ResultColumn, rows_of
 from transom._worker.resulttypes import annotation_of, mentions_decimal
 from transom._worker.shapes import parameter_at
 from transom.functions import OutputTag, ProcessWindowFunction
@@ -23,14 +23,6 @@ from transom.window import CountWindow, GlobalWindow, TimeWindow, Window
 _COUNT, _GLOBAL = pb.OpenAggregate.COUNT, pb.OpenAggregate.GLOBAL
 _TIMINGS = ("on_time", "early", "late")
 _NO_WINDOW_STATE = "sessions merge, so they cannot keep per-window state; use context.global_state()"
-
-
-class Output:
-    """The rows of one output, and the firing that made each."""
-
-    def __init__(self, column: ResultColumn) -> None:
-        self.column = column
-        self.firings: list[int] = []
 
 
 class WindowCall(ProcessWindowFunction.Context):
@@ -72,7 +64,7 @@ class WindowCall(ProcessWindowFunction.Context):
         columns = values_of(with_floats(read_batch(step.firings.keys), self._float_keys))
         self._key_values = list(columns[0] if len(columns) == 1 else zip(*columns))
         for output in (self.main, *self.sides.values()):
-            output.firings, output.column.cells = [], []
+            output.reset()
         emptied = self._keys.expire()
         if self.tracks_keys:
             self._changed_keys.update(emptied)
@@ -89,13 +81,14 @@ class WindowCall(ProcessWindowFunction.Context):
             raise blame(error, function.label, function.style or "apply") from None
 
     def free(self, slot: int, firing: int) -> None:
-        if self._clears:
-            self._enter(slot, firing)
-            try:
+        try:
+            if self._clears:
+                self._enter(slot, firing)
                 self.function.object.clear(self)
-            except BaseException as error:
-                raise blame(error, self.function.label, "clear") from None
-        self._windows.drop(slot)
+        except BaseException as error:
+            raise blame(error, self.function.label, "clear") from None
+        finally:
+            self._windows.drop(slot)
 
     def save_window(self, slot: int, rows: Any) -> bytes:
         state = self._windows.export(slot)
@@ -109,7 +102,13 @@ class WindowCall(ProcessWindowFunction.Context):
 
     def save_changed_keys(self) -> list[pb.Snapshot.KeyState]:
         changed, self._changed_keys = self._changed_keys, set()
-        states = ((key, self._keys.export(key)) for key in changed)
+        return self._save_keys(changed)
+
+    def save_all_keys(self) -> list[pb.Snapshot.KeyState]:
+        return self._save_keys(self._keys.scopes())
+
+    def _save_keys(self, keys: Iterable[Any]) -> list[pb.Snapshot.KeyState]:
+        states = ((key, self._keys.export(key)) for key in keys)
         return [pb.Snapshot.KeyState(key_id=key, state=b"" if state is None else save(state)) for key, state in states]
 
     def load_keys(self, keys: Iterable[pb.Snapshot.KeyState]) -> None:
@@ -141,7 +140,7 @@ class WindowCall(ProcessWindowFunction.Context):
 
     def output(self, tag: OutputTag, value: Any) -> None:
         if tag.tag_id in self.sides:
-            self._write(self.sides[tag.tag_id], value)
+            self.sides[tag.tag_id].write(value, self._firing)
 
     def _enter(self, slot: int, firing: int) -> None:
         self._firing, self._windows.scope = firing, slot
@@ -150,25 +149,15 @@ class WindowCall(ProcessWindowFunction.Context):
             self._changed_keys.add(key)
 
     def _collect(self, items: Any) -> None:
-        for item in items if type(items) is GeneratorType else _rows_of(items):
+        for item in items if type(items) is GeneratorType else rows_of(items):
             if type(item) is tuple and len(item) == 2 and isinstance(item[0], OutputTag):
                 self.output(*item)
             else:
-                self._write(self.main, item)
-
-    def _write(self, output: Output, value: Any) -> None:
-        output.column.append(value)
-        output.firings.append(self._firing)
+                self.main.write(item, self._firing)
 
     def _count_parameters(self) -> int:
         parameters = inspect.signature(self.function.call).parameters.values()
         return sum(parameter.default is parameter.empty for parameter in parameters)
-
-
-def _rows_of(items: Any) -> Iterable[Any]:
-    if isinstance(items, (str, bytes, dict)) or not (items is None or isinstance(items, Iterable)):
-        raise Misuse(f"it returned a {type(items).__name__}; yield each row, or return a list of them")
-    return () if items is None else items
 
 
 def _mentions(user_object: object, name: str) -> bool:

@@ -15,7 +15,7 @@ class Frame(_message.Message):
     def __init__(self, data: _Optional[bytes] = ..., more: bool = ...) -> None: ...
 
 class Request(_message.Message):
-    __slots__ = ("open_aggregate", "open_transform", "step", "batch", "take_snapshot", "restore", "close", "exit", "classify", "fetch", "trace")
+    __slots__ = ("open_aggregate", "open_transform", "step", "batch", "take_snapshot", "restore", "close", "exit", "classify", "fetch", "open_trigger", "story", "open_process", "load", "vet", "export_keys", "check_state", "trace")
     OPEN_AGGREGATE_FIELD_NUMBER: _ClassVar[int]
     OPEN_TRANSFORM_FIELD_NUMBER: _ClassVar[int]
     STEP_FIELD_NUMBER: _ClassVar[int]
@@ -26,6 +26,13 @@ class Request(_message.Message):
     EXIT_FIELD_NUMBER: _ClassVar[int]
     CLASSIFY_FIELD_NUMBER: _ClassVar[int]
     FETCH_FIELD_NUMBER: _ClassVar[int]
+    OPEN_TRIGGER_FIELD_NUMBER: _ClassVar[int]
+    STORY_FIELD_NUMBER: _ClassVar[int]
+    OPEN_PROCESS_FIELD_NUMBER: _ClassVar[int]
+    LOAD_FIELD_NUMBER: _ClassVar[int]
+    VET_FIELD_NUMBER: _ClassVar[int]
+    EXPORT_KEYS_FIELD_NUMBER: _ClassVar[int]
+    CHECK_STATE_FIELD_NUMBER: _ClassVar[int]
     TRACE_FIELD_NUMBER: _ClassVar[int]
     open_aggregate: OpenAggregate
     open_transform: OpenTransform
@@ -37,11 +44,18 @@ class Request(_message.Message):
     exit: Exit
     classify: Classify
     fetch: Fetch
+    open_trigger: OpenTrigger
+    story: Story
+    open_process: OpenProcess
+    load: Code
+    vet: Vet
+    export_keys: ExportKeys
+    check_state: CheckState
     trace: bool
-    def __init__(self, open_aggregate: _Optional[_Union[OpenAggregate, _Mapping]] = ..., open_transform: _Optional[_Union[OpenTransform, _Mapping]] = ..., step: _Optional[_Union[Step, _Mapping]] = ..., batch: _Optional[_Union[Batch, _Mapping]] = ..., take_snapshot: _Optional[_Union[TakeSnapshot, _Mapping]] = ..., restore: _Optional[_Union[Restore, _Mapping]] = ..., close: _Optional[_Union[Close, _Mapping]] = ..., exit: _Optional[_Union[Exit, _Mapping]] = ..., classify: _Optional[_Union[Classify, _Mapping]] = ..., fetch: _Optional[_Union[Fetch, _Mapping]] = ..., trace: bool = ...) -> None: ...
+    def __init__(self, open_aggregate: _Optional[_Union[OpenAggregate, _Mapping]] = ..., open_transform: _Optional[_Union[OpenTransform, _Mapping]] = ..., step: _Optional[_Union[Step, _Mapping]] = ..., batch: _Optional[_Union[Batch, _Mapping]] = ..., take_snapshot: _Optional[_Union[TakeSnapshot, _Mapping]] = ..., restore: _Optional[_Union[Restore, _Mapping]] = ..., close: _Optional[_Union[Close, _Mapping]] = ..., exit: _Optional[_Union[Exit, _Mapping]] = ..., classify: _Optional[_Union[Classify, _Mapping]] = ..., fetch: _Optional[_Union[Fetch, _Mapping]] = ..., open_trigger: _Optional[_Union[OpenTrigger, _Mapping]] = ..., story: _Optional[_Union[Story, _Mapping]] = ..., open_process: _Optional[_Union[OpenProcess, _Mapping]] = ..., load: _Optional[_Union[Code, _Mapping]] = ..., vet: _Optional[_Union[Vet, _Mapping]] = ..., export_keys: _Optional[_Union[ExportKeys, _Mapping]] = ..., check_state: _Optional[_Union[CheckState, _Mapping]] = ..., trace: bool = ...) -> None: ...
 
 class Reply(_message.Message):
-    __slots__ = ("notices", "failure", "types", "main", "side", "snapshot", "order_free", "spent", "is_aggregate", "counts", "peak_bytes", "stateful_keys", "time_fields", "compiled", "recalled", "difference", "conduct", "applied", "digest", "packed", "fresh", "wears", "fields", "spreads", "pins", "obstacle")
+    __slots__ = ("notices", "failure", "types", "main", "side", "snapshot", "order_free", "spent", "is_aggregate", "counts", "peak_bytes", "stateful_keys", "time_fields", "compiled", "recalled", "difference", "failures", "conduct", "applied", "digest", "packed", "fresh", "wears", "fields", "spreads", "pins", "obstacle", "verdicts", "inputs", "processed", "keeps_state", "unreadable")
     class SideEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -72,6 +86,7 @@ class Reply(_message.Message):
     COMPILED_FIELD_NUMBER: _ClassVar[int]
     RECALLED_FIELD_NUMBER: _ClassVar[int]
     DIFFERENCE_FIELD_NUMBER: _ClassVar[int]
+    FAILURES_FIELD_NUMBER: _ClassVar[int]
     CONDUCT_FIELD_NUMBER: _ClassVar[int]
     APPLIED_FIELD_NUMBER: _ClassVar[int]
     DIGEST_FIELD_NUMBER: _ClassVar[int]
@@ -82,6 +97,11 @@ class Reply(_message.Message):
     SPREADS_FIELD_NUMBER: _ClassVar[int]
     PINS_FIELD_NUMBER: _ClassVar[int]
     OBSTACLE_FIELD_NUMBER: _ClassVar[int]
+    VERDICTS_FIELD_NUMBER: _ClassVar[int]
+    INPUTS_FIELD_NUMBER: _ClassVar[int]
+    PROCESSED_FIELD_NUMBER: _ClassVar[int]
+    KEEPS_STATE_FIELD_NUMBER: _ClassVar[int]
+    UNREADABLE_FIELD_NUMBER: _ClassVar[int]
     notices: _containers.RepeatedCompositeFieldContainer[Notice]
     failure: Failure
     types: _containers.RepeatedCompositeFieldContainer[ResultType]
@@ -98,6 +118,7 @@ class Reply(_message.Message):
     compiled: _containers.RepeatedCompositeFieldContainer[Compiled]
     recalled: _containers.RepeatedCompositeFieldContainer[SlotState]
     difference: Failure
+    failures: _containers.RepeatedCompositeFieldContainer[Failure]
     conduct: Conduct
     applied: _containers.RepeatedCompositeFieldContainer[Applied]
     digest: int
@@ -108,7 +129,12 @@ class Reply(_message.Message):
     spreads: bool
     pins: bool
     obstacle: str
-    def __init__(self, notices: _Optional[_Iterable[_Union[Notice, _Mapping]]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., types: _Optional[_Iterable[_Union[ResultType, _Mapping]]] = ..., main: _Optional[_Union[Rows, _Mapping]] = ..., side: _Optional[_Mapping[str, Rows]] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., order_free: bool = ..., spent: _Optional[_Mapping[str, int]] = ..., is_aggregate: bool = ..., counts: _Optional[_Iterable[_Union[Count, _Mapping]]] = ..., peak_bytes: _Optional[int] = ..., stateful_keys: _Optional[int] = ..., time_fields: _Optional[_Iterable[_Union[TimeField, _Mapping]]] = ..., compiled: _Optional[_Iterable[_Union[Compiled, _Mapping]]] = ..., recalled: _Optional[_Iterable[_Union[SlotState, _Mapping]]] = ..., difference: _Optional[_Union[Failure, _Mapping]] = ..., conduct: _Optional[_Union[Conduct, _Mapping]] = ..., applied: _Optional[_Iterable[_Union[Applied, _Mapping]]] = ..., digest: _Optional[int] = ..., packed: _Optional[_Iterable[bytes]] = ..., fresh: bool = ..., wears: bool = ..., fields: _Optional[str] = ..., spreads: bool = ..., pins: bool = ..., obstacle: _Optional[str] = ...) -> None: ...
+    verdicts: Verdicts
+    inputs: _containers.RepeatedCompositeFieldContainer[Reply]
+    processed: Processed
+    keeps_state: bool
+    unreadable: _containers.RepeatedCompositeFieldContainer[Failure]
+    def __init__(self, notices: _Optional[_Iterable[_Union[Notice, _Mapping]]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., types: _Optional[_Iterable[_Union[ResultType, _Mapping]]] = ..., main: _Optional[_Union[Rows, _Mapping]] = ..., side: _Optional[_Mapping[str, Rows]] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., order_free: bool = ..., spent: _Optional[_Mapping[str, int]] = ..., is_aggregate: bool = ..., counts: _Optional[_Iterable[_Union[Count, _Mapping]]] = ..., peak_bytes: _Optional[int] = ..., stateful_keys: _Optional[int] = ..., time_fields: _Optional[_Iterable[_Union[TimeField, _Mapping]]] = ..., compiled: _Optional[_Iterable[_Union[Compiled, _Mapping]]] = ..., recalled: _Optional[_Iterable[_Union[SlotState, _Mapping]]] = ..., difference: _Optional[_Union[Failure, _Mapping]] = ..., failures: _Optional[_Iterable[_Union[Failure, _Mapping]]] = ..., conduct: _Optional[_Union[Conduct, _Mapping]] = ..., applied: _Optional[_Iterable[_Union[Applied, _Mapping]]] = ..., digest: _Optional[int] = ..., packed: _Optional[_Iterable[bytes]] = ..., fresh: bool = ..., wears: bool = ..., fields: _Optional[str] = ..., spreads: bool = ..., pins: bool = ..., obstacle: _Optional[str] = ..., verdicts: _Optional[_Union[Verdicts, _Mapping]] = ..., inputs: _Optional[_Iterable[_Union[Reply, _Mapping]]] = ..., processed: _Optional[_Union[Processed, _Mapping]] = ..., keeps_state: bool = ..., unreadable: _Optional[_Iterable[_Union[Failure, _Mapping]]] = ...) -> None: ...
 
 class Compiled(_message.Message):
     __slots__ = ("program", "refusals", "style", "argument", "result", "resets")
@@ -250,20 +276,22 @@ class Count(_message.Message):
     def __init__(self, function: _Optional[str] = ..., name: _Optional[str] = ..., added: _Optional[int] = ...) -> None: ...
 
 class Code(_message.Message):
-    __slots__ = ("targets", "mode", "import_path", "shard", "shards", "examining")
+    __slots__ = ("targets", "mode", "import_path", "shard", "shards", "examining", "shelf")
     TARGETS_FIELD_NUMBER: _ClassVar[int]
     MODE_FIELD_NUMBER: _ClassVar[int]
     IMPORT_PATH_FIELD_NUMBER: _ClassVar[int]
     SHARD_FIELD_NUMBER: _ClassVar[int]
     SHARDS_FIELD_NUMBER: _ClassVar[int]
     EXAMINING_FIELD_NUMBER: _ClassVar[int]
+    SHELF_FIELD_NUMBER: _ClassVar[int]
     targets: _containers.RepeatedScalarFieldContainer[str]
     mode: str
     import_path: _containers.RepeatedScalarFieldContainer[str]
     shard: int
     shards: int
     examining: bool
-    def __init__(self, targets: _Optional[_Iterable[str]] = ..., mode: _Optional[str] = ..., import_path: _Optional[_Iterable[str]] = ..., shard: _Optional[int] = ..., shards: _Optional[int] = ..., examining: bool = ...) -> None: ...
+    shelf: str
+    def __init__(self, targets: _Optional[_Iterable[str]] = ..., mode: _Optional[str] = ..., import_path: _Optional[_Iterable[str]] = ..., shard: _Optional[int] = ..., shards: _Optional[int] = ..., examining: bool = ..., shelf: _Optional[str] = ...) -> None: ...
 
 class Function(_message.Message):
     __slots__ = ("label", "target", "arguments", "output_type", "value")
@@ -292,7 +320,7 @@ class Call(_message.Message):
     def __init__(self, name: _Optional[str] = ..., function: _Optional[_Union[Function, _Mapping]] = ..., columns: _Optional[_Iterable[int]] = ..., reduce: bool = ...) -> None: ...
 
 class OpenAggregate(_message.Message):
-    __slots__ = ("code", "args", "calls", "window_function", "windows", "keyed", "retracts", "sole", "chained", "side_outputs", "merges", "durable", "recoverable", "lenient", "float_columns", "float_keys", "compile")
+    __slots__ = ("code", "args", "calls", "window_function", "windows", "keyed", "retracts", "sole", "chained", "side_outputs", "merges", "durable", "recoverable", "lenient", "float_columns", "float_keys", "compile", "tolerant")
     class Windows(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         TIME: _ClassVar[OpenAggregate.Windows]
@@ -320,6 +348,7 @@ class OpenAggregate(_message.Message):
     FLOAT_COLUMNS_FIELD_NUMBER: _ClassVar[int]
     FLOAT_KEYS_FIELD_NUMBER: _ClassVar[int]
     COMPILE_FIELD_NUMBER: _ClassVar[int]
+    TOLERANT_FIELD_NUMBER: _ClassVar[int]
     code: Code
     args: bytes
     calls: _containers.RepeatedCompositeFieldContainer[Call]
@@ -337,7 +366,8 @@ class OpenAggregate(_message.Message):
     float_columns: _containers.RepeatedScalarFieldContainer[int]
     float_keys: _containers.RepeatedScalarFieldContainer[int]
     compile: bool
-    def __init__(self, code: _Optional[_Union[Code, _Mapping]] = ..., args: _Optional[bytes] = ..., calls: _Optional[_Iterable[_Union[Call, _Mapping]]] = ..., window_function: _Optional[_Union[Function, _Mapping]] = ..., windows: _Optional[_Union[OpenAggregate.Windows, str]] = ..., keyed: bool = ..., retracts: bool = ..., sole: bool = ..., chained: bool = ..., side_outputs: _Optional[_Iterable[str]] = ..., merges: bool = ..., durable: bool = ..., recoverable: bool = ..., lenient: bool = ..., float_columns: _Optional[_Iterable[int]] = ..., float_keys: _Optional[_Iterable[int]] = ..., compile: bool = ...) -> None: ...
+    tolerant: bool
+    def __init__(self, code: _Optional[_Union[Code, _Mapping]] = ..., args: _Optional[bytes] = ..., calls: _Optional[_Iterable[_Union[Call, _Mapping]]] = ..., window_function: _Optional[_Union[Function, _Mapping]] = ..., windows: _Optional[_Union[OpenAggregate.Windows, str]] = ..., keyed: bool = ..., retracts: bool = ..., sole: bool = ..., chained: bool = ..., side_outputs: _Optional[_Iterable[str]] = ..., merges: bool = ..., durable: bool = ..., recoverable: bool = ..., lenient: bool = ..., float_columns: _Optional[_Iterable[int]] = ..., float_keys: _Optional[_Iterable[int]] = ..., compile: bool = ..., tolerant: bool = ...) -> None: ...
 
 class OpenTransform(_message.Message):
     __slots__ = ("code", "args", "function", "role", "rejects", "lenient", "float_columns", "compile", "id", "followers")
@@ -375,13 +405,168 @@ class Conduct(_message.Message):
     takes_time: bool
     def __init__(self, acts: bool = ..., spreads: bool = ..., fuses: bool = ..., takes_time: bool = ...) -> None: ...
 
-class Classify(_message.Message):
-    __slots__ = ("code", "function")
+class OpenTrigger(_message.Message):
+    __slots__ = ("code", "args", "function", "windows", "float_columns", "lateness", "by_clock")
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    ARGS_FIELD_NUMBER: _ClassVar[int]
+    FUNCTION_FIELD_NUMBER: _ClassVar[int]
+    WINDOWS_FIELD_NUMBER: _ClassVar[int]
+    FLOAT_COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    LATENESS_FIELD_NUMBER: _ClassVar[int]
+    BY_CLOCK_FIELD_NUMBER: _ClassVar[int]
+    code: Code
+    args: bytes
+    function: Function
+    windows: OpenAggregate.Windows
+    float_columns: _containers.RepeatedScalarFieldContainer[int]
+    lateness: int
+    by_clock: bool
+    def __init__(self, code: _Optional[_Union[Code, _Mapping]] = ..., args: _Optional[bytes] = ..., function: _Optional[_Union[Function, _Mapping]] = ..., windows: _Optional[_Union[OpenAggregate.Windows, str]] = ..., float_columns: _Optional[_Iterable[int]] = ..., lateness: _Optional[int] = ..., by_clock: bool = ...) -> None: ...
+
+class Story(_message.Message):
+    __slots__ = ("args", "kinds", "positions", "slots", "values", "bounds", "watermark", "now", "first_order")
+    ARGS_FIELD_NUMBER: _ClassVar[int]
+    KINDS_FIELD_NUMBER: _ClassVar[int]
+    POSITIONS_FIELD_NUMBER: _ClassVar[int]
+    SLOTS_FIELD_NUMBER: _ClassVar[int]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    BOUNDS_FIELD_NUMBER: _ClassVar[int]
+    WATERMARK_FIELD_NUMBER: _ClassVar[int]
+    NOW_FIELD_NUMBER: _ClassVar[int]
+    FIRST_ORDER_FIELD_NUMBER: _ClassVar[int]
+    args: bytes
+    kinds: bytes
+    positions: bytes
+    slots: bytes
+    values: bytes
+    bounds: _containers.RepeatedScalarFieldContainer[int]
+    watermark: int
+    now: int
+    first_order: int
+    def __init__(self, args: _Optional[bytes] = ..., kinds: _Optional[bytes] = ..., positions: _Optional[bytes] = ..., slots: _Optional[bytes] = ..., values: _Optional[bytes] = ..., bounds: _Optional[_Iterable[int]] = ..., watermark: _Optional[int] = ..., now: _Optional[int] = ..., first_order: _Optional[int] = ...) -> None: ...
+
+class Verdicts(_message.Message):
+    __slots__ = ("decisions", "failure", "more", "timers", "next_by_watermark", "next_by_clock", "changed", "blank")
+    DECISIONS_FIELD_NUMBER: _ClassVar[int]
+    FAILURE_FIELD_NUMBER: _ClassVar[int]
+    MORE_FIELD_NUMBER: _ClassVar[int]
+    TIMERS_FIELD_NUMBER: _ClassVar[int]
+    NEXT_BY_WATERMARK_FIELD_NUMBER: _ClassVar[int]
+    NEXT_BY_CLOCK_FIELD_NUMBER: _ClassVar[int]
+    CHANGED_FIELD_NUMBER: _ClassVar[int]
+    BLANK_FIELD_NUMBER: _ClassVar[int]
+    decisions: bytes
+    failure: Failure
+    more: bool
+    timers: int
+    next_by_watermark: int
+    next_by_clock: int
+    changed: _containers.RepeatedScalarFieldContainer[int]
+    blank: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, decisions: _Optional[bytes] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., more: bool = ..., timers: _Optional[int] = ..., next_by_watermark: _Optional[int] = ..., next_by_clock: _Optional[int] = ..., changed: _Optional[_Iterable[int]] = ..., blank: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class OpenProcess(_message.Message):
+    __slots__ = ("code", "function", "inputs", "role", "rejects", "chained_timers", "float_keys", "side_outputs", "chained", "lenient", "overdue_file")
+    class Input(_message.Message):
+        __slots__ = ("args", "float_columns")
+        ARGS_FIELD_NUMBER: _ClassVar[int]
+        FLOAT_COLUMNS_FIELD_NUMBER: _ClassVar[int]
+        args: bytes
+        float_columns: _containers.RepeatedScalarFieldContainer[int]
+        def __init__(self, args: _Optional[bytes] = ..., float_columns: _Optional[_Iterable[int]] = ...) -> None: ...
     CODE_FIELD_NUMBER: _ClassVar[int]
     FUNCTION_FIELD_NUMBER: _ClassVar[int]
+    INPUTS_FIELD_NUMBER: _ClassVar[int]
+    ROLE_FIELD_NUMBER: _ClassVar[int]
+    REJECTS_FIELD_NUMBER: _ClassVar[int]
+    CHAINED_TIMERS_FIELD_NUMBER: _ClassVar[int]
+    FLOAT_KEYS_FIELD_NUMBER: _ClassVar[int]
+    SIDE_OUTPUTS_FIELD_NUMBER: _ClassVar[int]
+    CHAINED_FIELD_NUMBER: _ClassVar[int]
+    LENIENT_FIELD_NUMBER: _ClassVar[int]
+    OVERDUE_FILE_FIELD_NUMBER: _ClassVar[int]
     code: Code
     function: Function
-    def __init__(self, code: _Optional[_Union[Code, _Mapping]] = ..., function: _Optional[_Union[Function, _Mapping]] = ...) -> None: ...
+    inputs: _containers.RepeatedCompositeFieldContainer[OpenProcess.Input]
+    role: str
+    rejects: bool
+    chained_timers: int
+    float_keys: _containers.RepeatedScalarFieldContainer[int]
+    side_outputs: _containers.RepeatedScalarFieldContainer[str]
+    chained: bool
+    lenient: bool
+    overdue_file: str
+    def __init__(self, code: _Optional[_Union[Code, _Mapping]] = ..., function: _Optional[_Union[Function, _Mapping]] = ..., inputs: _Optional[_Iterable[_Union[OpenProcess.Input, _Mapping]]] = ..., role: _Optional[str] = ..., rejects: bool = ..., chained_timers: _Optional[int] = ..., float_keys: _Optional[_Iterable[int]] = ..., side_outputs: _Optional[_Iterable[str]] = ..., chained: bool = ..., lenient: bool = ..., overdue_file: _Optional[str] = ...) -> None: ...
+
+class Calls(_message.Message):
+    __slots__ = ("input", "rows", "slots", "passed", "times", "watermarks", "first_order", "freed", "opened", "keys", "portion_count", "portion_until")
+    INPUT_FIELD_NUMBER: _ClassVar[int]
+    ROWS_FIELD_NUMBER: _ClassVar[int]
+    SLOTS_FIELD_NUMBER: _ClassVar[int]
+    PASSED_FIELD_NUMBER: _ClassVar[int]
+    TIMES_FIELD_NUMBER: _ClassVar[int]
+    WATERMARKS_FIELD_NUMBER: _ClassVar[int]
+    FIRST_ORDER_FIELD_NUMBER: _ClassVar[int]
+    FREED_FIELD_NUMBER: _ClassVar[int]
+    OPENED_FIELD_NUMBER: _ClassVar[int]
+    KEYS_FIELD_NUMBER: _ClassVar[int]
+    PORTION_COUNT_FIELD_NUMBER: _ClassVar[int]
+    PORTION_UNTIL_FIELD_NUMBER: _ClassVar[int]
+    input: int
+    rows: bytes
+    slots: bytes
+    passed: bytes
+    times: bytes
+    watermarks: bytes
+    first_order: int
+    freed: _containers.RepeatedScalarFieldContainer[int]
+    opened: _containers.RepeatedScalarFieldContainer[int]
+    keys: bytes
+    portion_count: int
+    portion_until: Rank
+    def __init__(self, input: _Optional[int] = ..., rows: _Optional[bytes] = ..., slots: _Optional[bytes] = ..., passed: _Optional[bytes] = ..., times: _Optional[bytes] = ..., watermarks: _Optional[bytes] = ..., first_order: _Optional[int] = ..., freed: _Optional[_Iterable[int]] = ..., opened: _Optional[_Iterable[int]] = ..., keys: _Optional[bytes] = ..., portion_count: _Optional[int] = ..., portion_until: _Optional[_Union[Rank, _Mapping]] = ...) -> None: ...
+
+class Rank(_message.Message):
+    __slots__ = ("time", "order")
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    ORDER_FIELD_NUMBER: _ClassVar[int]
+    time: int
+    order: int
+    def __init__(self, time: _Optional[int] = ..., order: _Optional[int] = ...) -> None: ...
+
+class Processed(_message.Message):
+    __slots__ = ("fired", "failures", "touched", "emptied", "live", "clock_timers", "next_by_clock", "fatal", "reached", "is_full")
+    FIRED_FIELD_NUMBER: _ClassVar[int]
+    FAILURES_FIELD_NUMBER: _ClassVar[int]
+    TOUCHED_FIELD_NUMBER: _ClassVar[int]
+    EMPTIED_FIELD_NUMBER: _ClassVar[int]
+    LIVE_FIELD_NUMBER: _ClassVar[int]
+    CLOCK_TIMERS_FIELD_NUMBER: _ClassVar[int]
+    NEXT_BY_CLOCK_FIELD_NUMBER: _ClassVar[int]
+    FATAL_FIELD_NUMBER: _ClassVar[int]
+    REACHED_FIELD_NUMBER: _ClassVar[int]
+    IS_FULL_FIELD_NUMBER: _ClassVar[int]
+    fired: bytes
+    failures: _containers.RepeatedCompositeFieldContainer[Failure]
+    touched: bytes
+    emptied: bytes
+    live: int
+    clock_timers: int
+    next_by_clock: int
+    fatal: Failure
+    reached: Rank
+    is_full: bool
+    def __init__(self, fired: _Optional[bytes] = ..., failures: _Optional[_Iterable[_Union[Failure, _Mapping]]] = ..., touched: _Optional[bytes] = ..., emptied: _Optional[bytes] = ..., live: _Optional[int] = ..., clock_timers: _Optional[int] = ..., next_by_clock: _Optional[int] = ..., fatal: _Optional[_Union[Failure, _Mapping]] = ..., reached: _Optional[_Union[Rank, _Mapping]] = ..., is_full: bool = ...) -> None: ...
+
+class Classify(_message.Message):
+    __slots__ = ("code", "function", "about_state")
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    FUNCTION_FIELD_NUMBER: _ClassVar[int]
+    ABOUT_STATE_FIELD_NUMBER: _ClassVar[int]
+    code: Code
+    function: Function
+    about_state: bool
+    def __init__(self, code: _Optional[_Union[Code, _Mapping]] = ..., function: _Optional[_Union[Function, _Mapping]] = ..., about_state: bool = ...) -> None: ...
 
 class ResultType(_message.Message):
     __slots__ = ("declared",)
@@ -390,7 +575,7 @@ class ResultType(_message.Message):
     def __init__(self, declared: _Optional[bytes] = ...) -> None: ...
 
 class Step(_message.Message):
-    __slots__ = ("args", "rows", "first_row", "stretches", "slot_count", "firings", "now", "adopted", "recall", "expected", "objects", "exclusive")
+    __slots__ = ("args", "rows", "first_row", "stretches", "slot_count", "firings", "now", "adopted", "recall", "expected", "objects", "exclusive", "trial", "calls")
     ARGS_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
     FIRST_ROW_FIELD_NUMBER: _ClassVar[int]
@@ -403,6 +588,8 @@ class Step(_message.Message):
     EXPECTED_FIELD_NUMBER: _ClassVar[int]
     OBJECTS_FIELD_NUMBER: _ClassVar[int]
     EXCLUSIVE_FIELD_NUMBER: _ClassVar[int]
+    TRIAL_FIELD_NUMBER: _ClassVar[int]
+    CALLS_FIELD_NUMBER: _ClassVar[int]
     args: bytes
     rows: bytes
     first_row: int
@@ -415,7 +602,9 @@ class Step(_message.Message):
     expected: _containers.RepeatedCompositeFieldContainer[Outcome]
     objects: _containers.RepeatedCompositeFieldContainer[Objects]
     exclusive: bool
-    def __init__(self, args: _Optional[bytes] = ..., rows: _Optional[bytes] = ..., first_row: _Optional[int] = ..., stretches: _Optional[_Iterable[_Union[Stretch, _Mapping]]] = ..., slot_count: _Optional[int] = ..., firings: _Optional[_Union[Firings, _Mapping]] = ..., now: _Optional[int] = ..., adopted: _Optional[_Iterable[_Union[SlotState, _Mapping]]] = ..., recall: _Optional[_Iterable[int]] = ..., expected: _Optional[_Iterable[_Union[Outcome, _Mapping]]] = ..., objects: _Optional[_Iterable[_Union[Objects, _Mapping]]] = ..., exclusive: bool = ...) -> None: ...
+    trial: bool
+    calls: Calls
+    def __init__(self, args: _Optional[bytes] = ..., rows: _Optional[bytes] = ..., first_row: _Optional[int] = ..., stretches: _Optional[_Iterable[_Union[Stretch, _Mapping]]] = ..., slot_count: _Optional[int] = ..., firings: _Optional[_Union[Firings, _Mapping]] = ..., now: _Optional[int] = ..., adopted: _Optional[_Iterable[_Union[SlotState, _Mapping]]] = ..., recall: _Optional[_Iterable[int]] = ..., expected: _Optional[_Iterable[_Union[Outcome, _Mapping]]] = ..., objects: _Optional[_Iterable[_Union[Objects, _Mapping]]] = ..., exclusive: bool = ..., trial: bool = ..., calls: _Optional[_Union[Calls, _Mapping]] = ...) -> None: ...
 
 class Outcome(_message.Message):
     __slots__ = ("accumulators", "results")
@@ -556,10 +745,28 @@ class Rows(_message.Message):
     def __init__(self, record: _Optional[bytes] = ..., origins: _Optional[bytes] = ..., misfits: _Optional[_Mapping[int, bytes]] = ...) -> None: ...
 
 class TakeSnapshot(_message.Message):
-    __slots__ = ("slots",)
+    __slots__ = ("slots", "and_others")
     SLOTS_FIELD_NUMBER: _ClassVar[int]
+    AND_OTHERS_FIELD_NUMBER: _ClassVar[int]
     slots: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, slots: _Optional[_Iterable[int]] = ...) -> None: ...
+    and_others: bool
+    def __init__(self, slots: _Optional[_Iterable[int]] = ..., and_others: bool = ...) -> None: ...
+
+class ExportKeys(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class CheckState(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class Vet(_message.Message):
+    __slots__ = ("call", "accumulators")
+    CALL_FIELD_NUMBER: _ClassVar[int]
+    ACCUMULATORS_FIELD_NUMBER: _ClassVar[int]
+    call: str
+    accumulators: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, call: _Optional[str] = ..., accumulators: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class Restore(_message.Message):
     __slots__ = ("slots", "snapshot")
@@ -570,7 +777,7 @@ class Restore(_message.Message):
     def __init__(self, slots: _Optional[_Iterable[int]] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ...) -> None: ...
 
 class Snapshot(_message.Message):
-    __slots__ = ("accumulators", "windows", "keys")
+    __slots__ = ("accumulators", "windows", "keys", "others")
     class Blobs(_message.Message):
         __slots__ = ("blobs",)
         BLOBS_FIELD_NUMBER: _ClassVar[int]
@@ -593,10 +800,12 @@ class Snapshot(_message.Message):
     ACCUMULATORS_FIELD_NUMBER: _ClassVar[int]
     WINDOWS_FIELD_NUMBER: _ClassVar[int]
     KEYS_FIELD_NUMBER: _ClassVar[int]
+    OTHERS_FIELD_NUMBER: _ClassVar[int]
     accumulators: _containers.MessageMap[str, Snapshot.Blobs]
     windows: Snapshot.Blobs
     keys: _containers.RepeatedCompositeFieldContainer[Snapshot.KeyState]
-    def __init__(self, accumulators: _Optional[_Mapping[str, Snapshot.Blobs]] = ..., windows: _Optional[_Union[Snapshot.Blobs, _Mapping]] = ..., keys: _Optional[_Iterable[_Union[Snapshot.KeyState, _Mapping]]] = ...) -> None: ...
+    others: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, accumulators: _Optional[_Mapping[str, Snapshot.Blobs]] = ..., windows: _Optional[_Union[Snapshot.Blobs, _Mapping]] = ..., keys: _Optional[_Iterable[_Union[Snapshot.KeyState, _Mapping]]] = ..., others: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Close(_message.Message):
     __slots__ = ()

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
+	"github.com/transom/transom/bridge/internal/exchange"
 	"github.com/transom/transom/bridge/internal/fused"
 	"github.com/transom/transom/bridge/internal/pinning"
 	"github.com/transom/transom/bridge/internal/recovery"
@@ -33,26 +34,24 @@ type aggregateRuntime struct{ python *Python }
 func (aggregateRuntime) Remote()          {}
 func (aggregateRuntime) Language() string { return "Python" }
 
-func (r aggregateRuntime) Open(ctx context.Context, plan aggregate.Plan) (aggregate.Instance, error) {
-	w, err := r.python.worker(plan.Host, plan.Shard)
-	if err != nil {
-		return nil, err
+// resultsOf returns the name of each result column, and the function that makes it.
+func resultsOf(plan aggregate.Plan) (names []string, producers []any) {
+	if plan.WindowFunction != nil {
+		return []string{resultColumn}, []any{plan.WindowFunction}
 	}
+	for _, call := range plan.Calls {
+		names = append(names, call.Name)
+		producers = append(producers, call.Function)
+	}
+	return names, producers
+}
+
+func (w *worker) openAggregate(ctx context.Context, plan aggregate.Plan) (*openAggregate, error) {
 	open, err := w.describePlan(plan)
 	if err != nil {
 		return nil, err
 	}
-	var names []string
-	var producers []any
-	if plan.WindowFunction != nil {
-		names = []string{resultColumn}
-		producers = []any{plan.WindowFunction}
-	} else {
-		for _, call := range plan.Calls {
-			names = append(names, call.Name)
-			producers = append(producers, call.Function)
-		}
-	}
+	names, producers := resultsOf(plan)
 	opened, err := w.open(ctx, &workerpb.Request{Kind: &workerpb.Request_OpenAggregate{OpenAggregate: open}}, producers)
 	if err != nil {
 		return nil, err
@@ -75,7 +74,7 @@ func (r aggregateRuntime) Open(ctx context.Context, plan aggregate.Plan) (aggreg
 	if exam := examination.Of(plan.Host); exam != nil {
 		exam.Add(examinedAggregate{exam, plan, opened.reply, instance.schema}.finding)
 	}
-	return instance.compile(plan, opened.reply.Compiled), nil
+	return &openAggregate{instance.compile(plan, opened.reply.Compiled), instance}, nil
 }
 
 func (w *worker) describePlan(plan aggregate.Plan) (*workerpb.OpenAggregate, error) {
@@ -92,6 +91,7 @@ func (w *worker) describePlan(plan aggregate.Plan) (*workerpb.OpenAggregate, err
 		Chained:      plan.Chained,
 		SideOutputs:  plan.SideOutputs,
 		Lenient:      plan.Lenient,
+		Tolerant:     plan.Tolerant,
 		FloatColumns: floatColumns(plan.Args),
 		FloatKeys:    floatColumns(plan.Keys),
 	}
@@ -160,6 +160,7 @@ func (a *aggregateInstance) ApplyAdopting(ctx context.Context, step *aggregate.S
 		return aggregate.Done(aggregate.Results{}, err)
 	}
 	encoded.Adopted = adopted
+	encoded.Trial = step.IsTrial()
 	wait := a.session.Step(ctx, step, encoded)
 	return func(ctx context.Context) (aggregate.Results, error) {
 		reply, err := wait(ctx)
@@ -172,14 +173,18 @@ func (a *aggregateInstance) ApplyAdopting(ctx context.Context, step *aggregate.S
 				a.worked.Add(spent)
 			}
 		}
-		return a.decodeResults(reply)
+		return decodeResults(reply, a.schema)
 	}
 }
 
-func (a *aggregateInstance) decodeResults(reply *workerpb.Reply) (results aggregate.Results, err error) {
-	if results.Main, err = decodeRows(reply.Main, a.schema); err != nil {
+func decodeResults(reply *workerpb.Reply, schema *arrow.Schema) (results aggregate.Results, err error) {
+	if results.Main, err = decodeRows(reply.Main, schema); err != nil {
 		return aggregate.Results{}, err
 	}
+	for _, failure := range reply.Failures {
+		results.Failures = append(results.Failures, exchange.Raised(failure))
+	}
+	slices.SortStableFunc(results.Failures, func(a, b *aggregate.Error) int { return a.Position - b.Position })
 	if len(reply.Side) > 0 {
 		results.Side = make(map[string]aggregate.Rows, len(reply.Side))
 	}

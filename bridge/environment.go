@@ -23,7 +23,7 @@ type Environment struct {
 
 // Inspect describes the interpreter that a run would use. It installs nothing.
 func (p *Python) Inspect(ctx context.Context) (Environment, error) {
-	config, err := p.config(slog.Default())
+	config, err := p.config(slog.Default(), p.currentFiles())
 	if err != nil {
 		return Environment{}, err
 	}
@@ -34,7 +34,7 @@ func (p *Python) Inspect(ctx context.Context) (Environment, error) {
 // Prepare starts a worker and ends it, which sets up a managed environment if one is needed. Call it
 // while an image is built, so that the first run needs no network.
 func (p *Python) Prepare(ctx context.Context, logger *slog.Logger) error {
-	config, err := p.config(logger)
+	config, err := p.config(logger, p.currentFiles())
 	if err != nil {
 		return err
 	}
@@ -45,14 +45,21 @@ func (p *Python) Prepare(ctx context.Context, logger *slog.Logger) error {
 	return worker.Close()
 }
 
-func (p *Python) config(logger *slog.Logger) (interpreter.Config, error) {
+// config describes a worker's process. files may be nil.
+func (p *Python) config(logger *slog.Logger, files fs.FS) (interpreter.Config, error) {
+	if err := p.check(); err != nil {
+		return interpreter.Config{}, err
+	}
+	if p.pool != nil {
+		return p.pool.python.config(logger, p.pool.python.currentFiles())
+	}
 	config := interpreter.Config{Path: p.interpreter, Managed: p.managed, Requirements: p.requirements, Env: p.env, Logger: logger}
-	if err := p.check(); err != nil || p.requirementsFile == "" {
-		return config, err
+	if p.requirementsFile == "" {
+		return config, nil
 	}
 	err := fs.ErrNotExist
-	if p.files != nil {
-		config.RequirementsText, err = fs.ReadFile(p.files, path.Clean(p.requirementsFile))
+	if files != nil {
+		config.RequirementsText, err = fs.ReadFile(files, path.Clean(p.requirementsFile))
 	}
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrInvalid) {
 		config.RequirementsPath = p.requirementsFile

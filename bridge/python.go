@@ -7,14 +7,18 @@
 // A target is "file.py:name" or "package.module:name". It names a class, a function that makes an
 // instance, or a ready instance; where it makes sense, a plain function too.
 //
-// Each run starts a worker process for each [Python] and shard, and ends them before it returns. What the
+// By default each run starts a worker process for each [Python] and shard, and ends them before it returns. What the
 // user's code prints goes to the run's logger. A worker that dies is replaced, and repeats its recent
 // calls. Workers need a Unix system.
+//
+// Pipelines can share a few workers, from [NewPool], through [InPool]. [Python.Reload] and [Python.ReloadFS]
+// change the code of a job while it runs.
 //
 // # Functions
 //
 // [New] gives a [Python]. Its [Python.Aggregate], [Python.Reduce], [Python.WindowFunction] and [Python.Func] describe
-// functions. [Args] and [Kwargs] go to a constructor, [Value] says what a function gets for a row, and [Returns] or
+// functions, [Python.Process] one with state and timers, and [Python.Trigger] a trigger.
+// [Args] and [Kwargs] go to a constructor, [Value] says what a function gets for a row, and [Returns] or
 // [OutputType] what it gives.
 //
 // # The interpreter and its code
@@ -32,6 +36,7 @@ package bridge
 
 import (
 	"io/fs"
+	"sync"
 	"time"
 )
 
@@ -44,10 +49,17 @@ type Python struct {
 	mode             LoadMode
 	importPath       []string
 	env              []string
-	files            fs.FS
 	callTimeout      time.Duration
 	noRecovery       bool
 	noCompile        bool
+	// pool may be nil. refusal says why it cannot run this Python.
+	pool    *Pool
+	refusal error
+
+	mutex sync.Mutex
+	files fs.FS
+	// deployments has one for each job that uses it now.
+	deployments []*deployment
 }
 
 // An Option configures a [Python].
@@ -55,6 +67,14 @@ type Option func(*Python)
 
 // New returns a configuration. Mistakes in it are reported when a run opens its first function.
 func New(options ...Option) *Python {
+	python := configure(options)
+	if python.pool != nil {
+		return python.pool.admit(python, options)
+	}
+	return python
+}
+
+func configure(options []Option) *Python {
 	python := &Python{mode: LoadAuto, callTimeout: 5 * time.Minute}
 	for _, option := range options {
 		option(python)

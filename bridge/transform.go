@@ -9,7 +9,6 @@ import (
 
 	"github.com/transom/transom/bridge/internal/fused"
 	"github.com/transom/transom/bridge/internal/recovery"
-	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/engine/transform"
 	"github.com/transom/transom/internal/column/dynamic"
 	"github.com/transom/transom/internal/column/wire"
@@ -39,21 +38,17 @@ func (r transformRuntime) OpenChain(ctx context.Context, plan transform.Plan, mo
 	return r.open(ctx, plan, plan.Shards, mostShards)
 }
 
-// open opens a function on count shards, from the plan's own on.
-func (r transformRuntime) open(ctx context.Context, plan transform.Plan, count, mostShards int) (fusion.Chain, error) {
-	workers := runWorkers{r.python, plan.Host}
+func (e *edition) openChain(ctx context.Context, link link) (*fused.Chain, error) {
+	plan := link.plan
 	id := rowFunctionIDs.Add(1)
-	describe := func(shard int) (*workerpb.OpenTransform, error) { return workers.describeTransform(plan, id, shard) }
-	shards, err := instances.OpenShards(ctx, count, func(i int) (openedShard, error) {
-		w, err := r.python.worker(plan.Host, plan.Shard+i)
-		if err != nil {
-			return openedShard{}, err
-		}
+	describe := func(shard int) (*workerpb.OpenTransform, error) { return e.worker(shard).describeTransform(plan, id) }
+	shards, err := instances.OpenShards(ctx, link.count, func(i int) (openedShard, error) {
+		w := e.worker(plan.Shard + i)
 		open, err := describe(w.shard)
 		if err != nil {
 			return openedShard{}, err
 		}
-		open.Compile = i == 0 && !r.python.noCompile
+		open.Compile = i == 0 && !e.python.noCompile
 		opened, err := w.open(ctx, &workerpb.Request{Kind: &workerpb.Request_OpenTransform{OpenTransform: open}}, []any{plan.Function})
 		return openedShard{opened}, err
 	})
@@ -66,9 +61,9 @@ func (r transformRuntime) open(ctx context.Context, plan transform.Plan, count, 
 	}
 	function := newRowFunction(ctx, plan, shards[0].opened)
 	function.Describe = describe
-	chain := fused.New(plan.Host, workers, function, plan.Shard, sessions, mostShards)
+	chain := fused.New(plan.Host, e, function, plan.Shard, sessions, link.mostShards)
 	if exam := examination.Of(plan.Host); exam != nil {
-		exam.Add(func() examination.Finding { return chain.Examine(exam, !r.python.noCompile) })
+		exam.Add(func() examination.Finding { return chain.Examine(exam, !e.python.noCompile) })
 	}
 	return chain, nil
 }
@@ -99,33 +94,11 @@ func newRowFunction(ctx context.Context, plan transform.Plan, opened opened) *fu
 	return f
 }
 
-// runWorkers are those of one Python in one run.
-type runWorkers struct {
-	python *Python
-	host   *aggregate.Host
-}
-
-func (r runWorkers) Supervisor(shard int) (*recovery.Supervisor, error) {
-	w, err := r.python.worker(r.host, shard)
-	if err != nil {
-		return nil, err
-	}
-	return w.supervisor, nil
-}
-
-func (r runWorkers) Runs(value any) bool {
-	f, isPython := value.(*function)
-	return isPython && f.python == r.python
-}
-
-func (r runWorkers) describeTransform(plan transform.Plan, id uint64, shard int) (*workerpb.OpenTransform, error) {
-	w, err := r.python.worker(r.host, shard)
-	if err != nil {
-		return nil, err
-	}
+func (w *worker) describeTransform(plan transform.Plan, id uint64) (*workerpb.OpenTransform, error) {
 	open := &workerpb.OpenTransform{
 		Id: id, Code: w.code(plan.Shards), Role: plan.Role.String(), Rejects: plan.Rejects, Lenient: plan.Lenient, FloatColumns: floatColumns(plan.Args),
 	}
+	var err error
 	if open.Function, err = w.describe(plan.Function, open.Code); err != nil {
 		return nil, err
 	}

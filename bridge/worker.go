@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"log/slog"
 	"os"
@@ -15,9 +14,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/transom/transom/bridge/internal/interpreter"
 	"github.com/transom/transom/bridge/internal/pinning"
-	"github.com/transom/transom/bridge/internal/process"
 	"github.com/transom/transom/bridge/internal/recovery"
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/column/dynamic"
@@ -26,58 +23,26 @@ import (
 	"github.com/transom/transom/proto/workerpb"
 )
 
-// A worker serves every function of one Python on one shard of a run.
+// A worker serves every function of one edition on one shard of a run.
 type worker struct {
+	*edition
 	shard      int
-	python     *Python
-	host       *aggregate.Host
 	supervisor *recovery.Supervisor
-	// files holds the program's own Python files, if it has any.
-	files *process.Group
 }
 
-// worker returns the run's worker. Its process starts with its first function.
+// worker returns that of the run's present edition.
 func (p *Python) worker(host *aggregate.Host, shard int) (*worker, error) {
-	type key struct {
-		python *Python
-		shard  int
-	}
-	shared, err := host.Share(key{p, shard}, func() (io.Closer, error) { return p.newWorker(host, shard) })
+	current, err := p.deployment(host).edition()
 	if err != nil {
 		return nil, err
 	}
-	return shared.(*worker), nil
-}
-
-func (p *Python) newWorker(host *aggregate.Host, shard int) (*worker, error) {
-	config, err := p.config(host.Logger)
-	if err != nil {
-		return nil, err
-	}
-	if p.callTimeout > 0 {
-		config.Env = append(slices.Clip(config.Env), fmt.Sprint("TRANSOM_BEAT_SECONDS=", process.BeatInterval(p.callTimeout).Seconds()))
-	}
-	start := func(ctx context.Context) (*process.Worker, error) {
-		started, err := interpreter.Start(ctx, config)
-		if err == nil && p.callTimeout > 0 {
-			started.KillIfHung(p.callTimeout)
-		}
-		return started, err
-	}
-	w := &worker{shard: shard, python: p, host: host, supervisor: &recovery.Supervisor{Start: start, Host: host, Shard: shard, Off: p.noRecovery}}
-	if p.files == nil {
-		return w, nil
-	}
-	if w.files, err = process.NewGroup(); err != nil {
-		return nil, err
-	}
-	if err := os.CopyFS(w.files.Dir(), p.files); err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot unpack the program's Python files: %w", err), w.Close())
-	}
-	return w, nil
+	return current.worker(shard), nil
 }
 
 func (p *Python) check() error {
+	if p.refusal != nil {
+		return p.refusal
+	}
 	if !slices.Contains([]LoadMode{LoadAuto, LoadWhole, LoadPartial}, p.mode) {
 		return fmt.Errorf("unknown load mode %q; use auto, whole or partial", p.mode)
 	}
@@ -89,20 +54,13 @@ func (p *Python) check() error {
 	return nil
 }
 
-// Close ends the worker and everything that it started.
-func (w *worker) Close() error {
-	if w.files == nil {
-		return w.supervisor.Close()
-	}
-	return errors.Join(w.supervisor.Close(), w.files.Close())
-}
-
 // code lists what the worker must load for the whole run.
 func (w *worker) code(shards int) *workerpb.Code {
 	code := &workerpb.Code{Mode: string(w.python.mode), Shard: uint32(w.shard), Shards: uint32(max(shards, 1))}
 	code.Examining = examination.Of(w.host) != nil
-	if w.python.files != nil {
-		code.ImportPath = append(code.ImportPath, w.files.Dir())
+	code.Shelf = w.shelfDir()
+	if w.files != nil {
+		code.ImportPath = append(code.ImportPath, w.filesDir())
 	}
 	code.ImportPath = append(code.ImportPath, w.python.importPath...)
 	for _, value := range w.host.Functions {
@@ -128,10 +86,10 @@ func (w *worker) require(target string, code *workerpb.Code) string {
 
 // located gives an embedded file its path on disk.
 func (w *worker) located(target string) string {
-	if colon := strings.LastIndex(target, ":"); colon > 0 && w.python.files != nil {
+	if colon := strings.LastIndex(target, ":"); colon > 0 && w.files != nil {
 		file := path.Clean(target[:colon])
-		if info, err := fs.Stat(w.python.files, file); err == nil && !info.IsDir() {
-			return filepath.Join(w.files.Dir(), file) + target[colon:]
+		if info, err := fs.Stat(os.DirFS(w.filesDir()), file); err == nil && !info.IsDir() {
+			return filepath.Join(w.filesDir(), file) + target[colon:]
 		}
 	}
 	return target
@@ -188,17 +146,23 @@ func (p *Python) listed(host *aggregate.Host, target string) *function {
 // IsAggregate reports whether a target is an aggregate, and not a function of one row. The host's
 // Functions must list all that will be loaded. Its worker stays, for a run given engine.OnHost.
 func (p *Python) IsAggregate(ctx context.Context, host *aggregate.Host, target string) (bool, error) {
+	reply, err := p.classify(ctx, host, p.listed(host, target), &workerpb.Classify{})
+	return reply.GetIsAggregate(), err
+}
+
+// classify asks the first shard's worker a question about a function.
+func (p *Python) classify(ctx context.Context, host *aggregate.Host, function any, question *workerpb.Classify) (*workerpb.Reply, error) {
 	w, err := p.worker(host, 0)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	classify := &workerpb.Classify{Code: w.code(1)}
-	if classify.Function, err = w.describe(p.listed(host, target), classify.Code); err != nil {
-		return false, err
+	question.Code = w.code(1)
+	if question.Function, err = w.describe(function, question.Code); err != nil {
+		return nil, err
 	}
-	session, reply, err := w.supervisor.Open(ctx, &workerpb.Request{Kind: &workerpb.Request_Classify{Classify: classify}})
+	session, reply, err := w.supervisor.Open(ctx, &workerpb.Request{Kind: &workerpb.Request_Classify{Classify: question}})
 	if err == nil {
 		session.Abandon()
 	}
-	return reply.GetIsAggregate(), err
+	return reply, err
 }

@@ -21,14 +21,19 @@
 // [Func] and [TryFunc] make row functions, for [Stream.Map], [Stream.Filter] and the like. [Stream.EventTime] takes each
 // [TimeOption], and [Stream.Window] each [WindowOption]. [Stream.Named] names an operator's state.
 //
-// [Stream.To] makes a [Job] with a sink: [Collect] or [Each] for Go values, [EachRecord] for Arrow, or one of
+// After a key, [Stream.Process] runs a function with state and timers, which [Stream.Connect] gives a second stream.
+// [Stream.Reduce] and [Stream.Distinct] need no window either. [Stream.Union] makes one stream of several.
+//
+// [Stream.To] makes a [Job] with a sink: [Collect], [Each] or [Batches] for Go values, [EachRecord] for Arrow, or one of
 // packages file and kafka.
 //
 // # Running it
 //
-// [Job.Run] takes each [RunOption], such as [Checkpoint], [StopOn], [RejectTo], [Parallelism] and [Watch].
+// [Job.Run] takes each [RunOption], such as [Checkpoint], [StopOn], [RejectTo], [DropFailedWindows], [Parallelism] and [Watch].
 // [Job.Explain] prints the plan, [Job.Examine] adds what is compiled,
 // a [Monitor] follows a run, and [Inspect] describes a checkpoint.
+//
+// A [View] reads open windows, and a [Receipt] says when a pushed value is safe. Package enginetest tests a job with no sleep.
 //
 // # For authors of connectors
 //

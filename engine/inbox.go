@@ -4,38 +4,42 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"sync"
 	"sync/atomic"
+
+	"github.com/transom/transom/internal/ability"
+	"github.com/transom/transom/internal/intake"
 )
 
 // The errors of an [Inbox].
 var (
-	ErrFull  = errors.New("the job is full")
-	ErrEnded = errors.New("the job has ended")
+	ErrFull  = intake.ErrFull
+	ErrEnded = intake.ErrEnded
 )
+
+// ErrNoCheckpoints is the error of a wait for a checkpoint in a run that takes none.
+var ErrNoCheckpoints = errors.New("the run takes no checkpoints, so no row is ever safe; give it engine.Checkpoint")
 
 // An Inbox is the Source of one long-running job, to which any number of goroutines push values. They
 // have the columns that [Slice] gives them. A value that was accepted is used unless the run fails or
-// is cancelled; see [StopOn] and [Inbox.Close].
+// is cancelled; see [StopOn] and [Inbox.Close]. Its processing time is that at which it was accepted, or
+// at which the run began if that is later.
 type Inbox[T any] struct {
-	values       chan T
+	queue        *intake.Queue[T]
 	ready, ended chan struct{}
 	opened       atomic.Bool
-	// pushing is held for reading by every push, so that values is closed only between them.
-	pushing   sync.RWMutex
-	markReady func()
-	end       func()
+	markReady    func()
+	end          func()
 }
 
 // NewInbox returns an inbox in which up to capacity values can wait for the job.
 func NewInbox[T any](capacity int) *Inbox[T] {
-	in := &Inbox[T]{values: make(chan T, max(capacity, 1)), ready: make(chan struct{}), ended: make(chan struct{})}
+	in := &Inbox[T]{queue: intake.NewQueue[T](capacity), ready: make(chan struct{}), ended: make(chan struct{})}
 	in.markReady = sync.OnceFunc(func() { close(in.ready) })
 	in.end = sync.OnceFunc(func() {
+		in.queue.Close()
 		close(in.ended)
-		in.pushing.Lock()
-		defer in.pushing.Unlock()
-		close(in.values)
 	})
 	return in
 }
@@ -56,26 +60,35 @@ func (in *Inbox[T]) Ready(ctx context.Context) error {
 // Push hands over a value, which must not change afterwards. While the inbox is full it waits, and if
 // ctx ends first its error wraps both ErrFull and ctx's.
 func (in *Inbox[T]) Push(ctx context.Context, value T) error {
-	in.pushing.RLock()
-	defer in.pushing.RUnlock()
-	select {
-	case <-in.ended:
-		return ErrEnded
-	default:
+	_, err := in.queue.Push(ctx, value)
+	return err
+}
+
+// Submit is Push, with a receipt by which to learn when the value is safe.
+func (in *Inbox[T]) Submit(ctx context.Context, value T) (Receipt, error) {
+	number, err := in.queue.Push(ctx, value)
+	if err != nil {
+		return Receipt{}, err
 	}
-	select {
-	case in.values <- value:
-		return nil
-	default:
+	return Receipt{&in.queue.Ledger, number}, nil
+}
+
+// A Receipt stands for a value that an [Inbox] has accepted. It holds no resource, and need not be waited on.
+type Receipt struct {
+	ledger *intake.Ledger
+	number int64
+}
+
+// Wait returns nil once a committed checkpoint covers the value, and so all that the inbox accepted before it. Unless
+// the run has [CheckpointEvery], a wait brings that checkpoint forward.
+//
+// The error is ErrNoCheckpoints if the run takes none. If the run ends first it wraps ErrEnded, and the run's own error
+// if there is one. After any error, ctx's too, the value may still have been used.
+func (r Receipt) Wait(ctx context.Context) error {
+	if r.ledger == nil {
+		return errors.New("the receipt is of no value that was accepted")
 	}
-	select {
-	case in.values <- value:
-		return nil
-	case <-in.ended:
-		return ErrEnded
-	case <-ctx.Done():
-		return fmt.Errorf("%w: %w", ErrFull, context.Cause(ctx))
-	}
+	return r.ledger.AwaitSaved(ctx, r.number)
 }
 
 // Close ends the input. The job then uses what it has accepted, fires every window, and finishes.
@@ -86,31 +99,59 @@ func (in *Inbox[T]) Open(ctx context.Context, options SourceOptions) ([]Split, e
 	if in.opened.Swap(true) {
 		return nil, errors.New("an Inbox serves one run; make another")
 	}
+	if !options.Checkpoints {
+		in.queue.Saved.End(ErrNoCheckpoints)
+	}
 	splits, err := valueSource("inbox", true, func(s *valueSplit[T]) {
 		s.fill = func(ctx context.Context) error {
 			in.markReady()
-			err := s.receive(ctx, in.values)
-			if ctx.Err() != nil && s.rows.Len() == 0 { // Only when nothing more is accepted can the last values be counted.
-				in.end()
-				s.left = nil
-				return s.receiveLast(ctx, in.values)
-			}
-			return err
+			return s.takeFrom(ctx, in.queue)
 		}
 	}).Open(ctx, options)
 	if err != nil {
-		in.end()
+		in.fail(err)
 		return nil, err
 	}
-	return []Split{inboxSplit[T]{splits[0].(*valueSplit[T]), in.end}}, nil
+	return []Split{inboxSplit[T]{splits[0].(*valueSplit[T]), in}}, nil
+}
+
+func (in *Inbox[T]) fail(cause error) {
+	in.end()
+	in.queue.Saved.End(fmt.Errorf("%w: %w", ErrEnded, cause))
+}
+
+func (in *Inbox[T]) abandon(cause error) {
+	if !in.opened.Swap(true) {
+		in.fail(cause)
+	}
+}
+
+// abandonOf returns nil for any source but an inbox.
+func abandonOf(source Source) func(cause error) {
+	if inbox, found := ability.Find[interface{ abandon(cause error) }](source); found {
+		return inbox.abandon
+	}
+	return nil
 }
 
 type inboxSplit[T any] struct {
 	*valueSplit[T]
-	end func()
+	inbox *Inbox[T]
+}
+
+func (s inboxSplit[T]) Ledger() *intake.Ledger { return &s.inbox.queue.Ledger }
+
+func (s inboxSplit[T]) Accepted(context.Context) (int64, error) {
+	if s.inbox.queue.IsClosed() {
+		return math.MaxInt64, nil
+	}
+	return s.inbox.queue.Accepted(), nil
 }
 
 func (s inboxSplit[T]) Close() error {
-	s.end()
+	s.inbox.end()
+	if queue := s.inbox.queue; !queue.IsAttended() { // Otherwise the last checkpoint may be yet to come.
+		queue.Saved.End(ErrEnded)
+	}
 	return nil
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/transom/transom/engine/aggregate"
+	"github.com/transom/transom/internal/advice/setting"
+	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/operator/sinks/outputs"
 	"github.com/transom/transom/internal/plan"
 	"github.com/transom/transom/internal/run"
@@ -21,6 +23,7 @@ const (
 	maxBatchSize         = 1 << 20
 	maxParallelism       = 256
 	defaultWindowsPerRow = 100_000
+	defaultChainedTimers = 1_000_000
 	defaultLiveState     = 100_000_000
 )
 
@@ -62,7 +65,7 @@ func (j Job) Explain() (string, error) {
 // source, no sink and no checkpoint. What keeps an operator from opening, such as a file that does not load, is a note in
 // the plan and not an error. The wording may change.
 func (j Job) Examine(ctx context.Context, options ...RunOption) (string, error) {
-	job, err := j.prepare(options)
+	job, err := j.prepare(ctx, options, func(error) *operator.Spec { return nil })
 	if err != nil {
 		return "", err
 	}
@@ -74,7 +77,10 @@ func (j Job) Examine(ctx context.Context, options ...RunOption) (string, error) 
 //
 // A failure in a user's function is an *aggregate.Error.
 func (j Job) Run(ctx context.Context, options ...RunOption) error {
-	job, err := j.prepare(options)
+	for _, desk := range plan.Desks(j.streams()...) {
+		defer desk.Open()()
+	}
+	job, err := j.prepare(ctx, options, func(err error) *operator.Spec { return new(operator.Fail(err)) })
 	if err != nil {
 		return err
 	}
@@ -86,14 +92,25 @@ func (j Job) Run(ctx context.Context, options ...RunOption) error {
 	return err
 }
 
-// prepare closes the host if it fails.
-func (j Job) prepare(options []RunOption) (*run.Job, error) {
+func (j Job) streams() (streams []plan.Handle) {
+	for _, output := range j.outputs {
+		streams = append(streams, output.stream)
+	}
+	return streams
+}
+
+// prepare closes the host if it fails. onFault is as for run.Settings.FindState.
+func (j Job) prepare(ctx context.Context, options []RunOption, onFault func(error) *operator.Spec) (*run.Job, error) {
 	settings := run.Settings{Logger: slog.Default(), Now: time.Now, Counters: &stats.Counters{}, Host: &aggregate.Host{}}
 	for _, option := range options {
 		option.apply(&settings)
 	}
 	if err := checkSettings(settings); err != nil {
 		return nil, errors.Join(err, settings.Host.Close())
+	}
+	j.outputs = slices.Clone(j.outputs)
+	for i, stream := range settings.FindState(ctx, j.streams(), onFault) {
+		j.outputs[i].stream = stream
 	}
 	job, err := j.build(settings)
 	if err != nil {
@@ -106,6 +123,8 @@ func checkSettings(settings run.Settings) error {
 	switch {
 	case settings.BatchSize < 0 || settings.BatchSize > maxBatchSize:
 		return fmt.Errorf("the batch size is %d; it must be from 1 to %d", settings.BatchSize, maxBatchSize)
+	case settings.DropsFailedWindows && settings.OpenRejects == nil:
+		return fmt.Errorf("%s needs an output for what is lost; add %s", setting.DropFailedWindows, setting.Rejected)
 	case settings.Parallelism < 0 || settings.Parallelism > maxParallelism:
 		return fmt.Errorf("the parallelism is %d; it must be from 1 to %d", settings.Parallelism, maxParallelism)
 	}
@@ -116,8 +135,10 @@ func checkSettings(settings run.Settings) error {
 func (j Job) build(given run.Settings) (job run.Job, err error) {
 	job.Settings = given
 	job.BatchSize = cmp.Or(given.BatchSize, defaultBatchSize)
+	job.Checkpoints.Hastens = given.Checkpoints.Every == 0
 	job.Limits.WindowsPerRow = cmp.Or(given.Limits.WindowsPerRow, defaultWindowsPerRow)
 	job.Limits.LiveState = cmp.Or(given.Limits.LiveState, defaultLiveState)
+	job.Limits.ChainedTimers = cmp.Or(given.Limits.ChainedTimers, defaultChainedTimers)
 	ends := make([]plan.Handle, len(j.outputs))
 	for i, output := range j.outputs {
 		sink := output.describe()

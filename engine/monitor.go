@@ -12,10 +12,13 @@ type Monitor struct{ counters stats.Counters }
 // Stats says what a run has done. Once it has ended well, In + Added = Used + Filtered + Late + Rejected,
 // counted on the way to its first window. After a stop, the left side also has the rows that were left in flight.
 type Stats struct {
-	// In counts the source's rows, and Added the further rows that flat maps made of them.
+	// In counts the source's rows, and Added the further rows that flat maps made of them, or that joined them by another input.
 	In, Added int64
 	// Filtered includes the rows that fell between windows.
 	Used, Filtered, Late, Rejected int64
+	// DroppedWindows counts those that [DropFailedWindows] has dropped, and LostRows their rows, once for each such window.
+	// The rows that a window had before it failed are also in Used, and the others in Rejected.
+	DroppedWindows, LostRows int64
 	// Out counts the rows of the job's first output.
 	Out int64
 	// Disorder is the furthest that a row was behind an earlier one of its split. With this
@@ -23,7 +26,8 @@ type Stats struct {
 	Disorder time.Duration
 	// Time holds the time spent on each task, such as "source" or a Python function. Tasks overlap.
 	Time map[string]time.Duration
-	// Splits describes the splits that are being read, by name.
+	// Splits describes the splits that are being read, by name. Those that share one are numbered, as "inbox" and
+	// "inbox 2", or take the name of their source, if [Stream.Named] has given it one.
 	Splits      map[string]SplitStats
 	LiveWindows int64
 	// WorkerBytes sums the peak resident memory of the workers, and WorkerRestarts counts those replaced.
@@ -56,6 +60,7 @@ func (m *Monitor) Stats() Stats {
 	now := Stats{
 		In: c.In.Load(), Added: c.Added.Load(), Used: c.Used.Load(), Filtered: c.Filtered.Load(), Late: c.Late.Load(),
 		Rejected: c.Rejected.Load(), Out: c.Out.Load(), Time: tallies.Spent, LiveWindows: c.LiveWindows.Load(), WorkerRestarts: c.Restarts.Load(),
+		DroppedWindows: c.DroppedWindows.Load(), LostRows: c.LostRows.Load(),
 		Splits: map[string]SplitStats{}, Counters: map[Counter]int64{}, Fallback: map[string]float64{},
 		Disorder: time.Duration(min(c.Disorder.Load(), time.Duration(1<<63-1).Milliseconds())) * time.Millisecond,
 	}

@@ -33,7 +33,8 @@ func Logger(logger *slog.Logger) RunOption {
 	return RunOption{func(s *run.Settings) { s.Logger = logger }}
 }
 
-// Clock replaces time.Now for processing time, idleness and the expiry of state.
+// Clock replaces time.Now for processing time, idleness and the expiry of state. Any goroutine may call it.
+// Package enginetest moves a clock, and waits for what follows.
 func Clock(now func() time.Time) RunOption {
 	return RunOption{func(s *run.Settings) { s.Now = now }}
 }
@@ -44,8 +45,17 @@ func Clock(now func() time.Time) RunOption {
 func RejectTo(sink Sink) RunOption {
 	return RunOption{func(s *run.Settings) {
 		s.OpenRejects = sinks.Rejects(opener(sink))
+		s.ReconfirmRejects = reconfirmOf(sink)
 		s.Sinks = append(s.Sinks, sink)
 	}}
+}
+
+// DropFailedWindows makes a failure in a window's aggregate or window function drop that key's window, and not end the run.
+// The window gives no more results. The output of [RejectTo], which this needs, gets the row, the error and the window's
+// later rows, and has the further columns key, window_start, window_end and rows_lost. A window that is purged starts
+// afresh, and so does a global one after its next firing. A GROUP BY with no window and an OVER are not covered.
+func DropFailedWindows() RunOption {
+	return RunOption{func(s *run.Settings) { s.DropsFailedWindows = true }}
 }
 
 // OnHost makes the run take over a host, with the workers that it has started, and close it.
@@ -90,7 +100,7 @@ func CheckpointTo(bucket Bucket) RunOption {
 }
 
 // CheckpointEvery sets the time between checkpoints. The default is 10 seconds, or 1 second
-// where they commit Kafka transactions.
+// where they commit Kafka transactions, and less while a [Receipt] waits for one.
 func CheckpointEvery(interval time.Duration) RunOption {
 	return RunOption{func(s *run.Settings) { s.Checkpoints.Every = interval }}
 }
@@ -126,7 +136,13 @@ func MaxWindowsPerRow(limit int64) RunOption {
 	return RunOption{func(s *run.Settings) { s.Limits.WindowsPerRow = limit }}
 }
 
-// MaxLiveState limits the live windows, groups or waiting rows of one operator. The default is 100 million.
+// MaxChainedTimers limits the timers that one advance of the watermark or the clock both sets and fires, as it does
+// without end if a timer always sets the next. Each timer that was set before adds 32. The default is a million.
+func MaxChainedTimers(limit int64) RunOption {
+	return RunOption{func(s *run.Settings) { s.Limits.ChainedTimers = limit }}
+}
+
+// MaxLiveState limits the live windows, groups, waiting rows, or keys and timers of one operator. The default is 100 million.
 func MaxLiveState(limit int64) RunOption {
 	return RunOption{func(s *run.Settings) { s.Limits.LiveState = limit }}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -19,9 +18,6 @@ import (
 	"github.com/transom/transom/internal/run"
 )
 
-// never is an interval that no run outlasts.
-const never = 100 * 365 * 24 * time.Hour
-
 type carrier = outputs.Carrier
 
 type output struct {
@@ -32,6 +28,7 @@ type output struct {
 
 func (o output) describe() sinks.Sink {
 	sink := sinks.Sink{Open: opener(o.sink), Detail: fmt.Sprintf("%T", o.sink), IsLate: o.stream == o.stream.Port(windowing.LatePort)}
+	sink.Reconfirm = reconfirmOf(o.sink)
 	if writer, ok := o.sink.(ability.TextWriter); ok {
 		sink.Lenient = writer.WritesText()
 	}
@@ -52,6 +49,18 @@ func (o output) describe() sinks.Sink {
 		sink.IsOccupied = true
 	}
 	return sink
+}
+
+// A reconfirmer is a [Batches] of any type.
+type reconfirmer interface {
+	reconfirm(ctx context.Context, state map[string][]byte) error
+}
+
+func reconfirmOf(sink Sink) operator.Reconfirm {
+	if batches, found := ability.Find[reconfirmer](sink); found {
+		return batches.reconfirm
+	}
+	return nil
 }
 
 // covers reports whether a source would read a file.
@@ -78,7 +87,8 @@ func shareAmongOutputs(job *run.Job) *outputs.Run {
 	}
 	if slices.ContainsFunc(job.Sinks, deliversOnlyAtEnd) && !slices.ContainsFunc(job.Sinks, drives) {
 		job.Logger.Warn("Parquet or Arrow on a stream can only be written whole, so a checkpoint is taken only when the run stops or ends; write to a file to have more")
-		checkpoints.Every = never
+		checkpoints.Every = run.Never
+		checkpoints.Hastens = false
 		shared.OnlyAtEnd = true
 	}
 	return shared

@@ -20,6 +20,7 @@ type pump[T any] struct {
 
 	mutex   sync.Mutex
 	waiting []T
+	yielded int64
 	// room is how many values may wait before a yield does.
 	room int
 	// err is what the iterator ended with, if ended is set.
@@ -27,9 +28,12 @@ type pump[T any] struct {
 	err   error
 }
 
-// startPump runs produce until it returns, or until its first yield after ctx has ended.
-func startPump[T any](ctx context.Context, produce func(yield func(T) bool) error) *pump[T] {
-	p := &pump[T]{arrived: make(chan struct{}, 1), taken: make(chan struct{}, 1), room: 1}
+func newPump[T any]() *pump[T] {
+	return &pump[T]{arrived: make(chan struct{}, 1), taken: make(chan struct{}, 1), room: 1}
+}
+
+// start runs produce until it returns, or until its first yield after ctx has ended.
+func (p *pump[T]) start(ctx context.Context, produce func(yield func(T) bool) error) {
 	go func() {
 		var outcome error
 		fault := panics.Guard(func() error {
@@ -45,13 +49,20 @@ func startPump[T any](ctx context.Context, produce func(yield func(T) bool) erro
 		p.err = outcome
 		flow.Nudge(p.arrived)
 	}()
-	return p
+}
+
+// count returns how many values have been yielded.
+func (p *pump[T]) count() int64 {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.yielded
 }
 
 func (p *pump[T]) yield(ctx context.Context, value T) bool {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.waiting = append(p.waiting, value)
+	p.yielded++
 	if len(p.waiting) == 1 {
 		flow.Nudge(p.arrived)
 	}
@@ -66,9 +77,9 @@ func (p *pump[T]) yield(ctx context.Context, value T) bool {
 	return ctx.Err() == nil
 }
 
-// take waits for up to most values, and lets as many more gather. It returns none at the deadline, which
+// Take waits for up to most values, and lets as many more gather. It returns none at the deadline, which
 // may be nil. Once ctx or the iterator has ended and no value is left, it returns the error of that.
-func (p *pump[T]) take(ctx context.Context, most int, deadline <-chan time.Time) ([]T, error) {
+func (p *pump[T]) Take(ctx context.Context, most int, deadline <-chan time.Time) ([]T, error) {
 	var patience <-chan time.Time
 	for stopping := ctx.Done(); ; {
 		values, ended := p.takeWaiting(most)

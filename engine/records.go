@@ -40,9 +40,10 @@ func RecordReader(reader array.RecordReader) Source {
 		var records *pump[arrow.Record]
 		split.read = func(ctx context.Context) (arrow.Record, error) {
 			if records == nil {
-				records = startPump(ctx, func(yield func(arrow.Record) bool) error { return adoptAll(ctx, reader, options.BatchSize, yield) })
+				records = newPump[arrow.Record]()
+				records.start(ctx, func(yield func(arrow.Record) bool) error { return adoptAll(ctx, reader, options.BatchSize, yield) })
 			}
-			taken, err := records.take(ctx, 1, nil)
+			taken, err := records.Take(ctx, 1, nil)
 			if err != nil {
 				return nil, err
 			}

@@ -25,43 +25,48 @@ func Collect[T any](into *[]T) Sink {
 
 // Each calls a function with each row, as [Collect] would store it. An error ends the run.
 func Each[T any](receive func(row T) error) Sink {
-	return sinkFunc(func(schema *arrow.Schema) (writerFunc, error) {
-		if schema.NumFields() == 0 { // the input was empty
-			return nil, nil
-		}
-		reader, err := gomap.NewReader[T](schema, false)
-		// The columns of folders do not keep T from taking the only other one.
-		own := columns.Without(schema, columns.IsOfFolder)
-		takesOwn := len(own) == 1 && schema.NumFields() > 1 && (err != nil || !takesByName(reflect.TypeFor[T]()))
+	return sinkFunc(func(schema *arrow.Schema) (writerFunc, error) { return openEach(theSink, schema, receive) })
+}
+
+const theSink = "the sink"
+
+// openEach takes what to call the receiver in an error.
+func openEach[T any](role string, schema *arrow.Schema, receive func(row T) error) (writerFunc, error) {
+	if schema.NumFields() == 0 { // the input was empty
+		return nil, nil
+	}
+	reader, err := gomap.NewReader[T](schema, false)
+	// The columns of folders do not keep T from taking the only other one.
+	own := columns.Without(schema, columns.IsOfFolder)
+	takesOwn := len(own) == 1 && schema.NumFields() > 1 && (err != nil || !takesByName(reflect.TypeFor[T]()))
+	if takesOwn {
+		reader, err = gomap.NewReader[T](columns.SelectSchema(schema, own), false)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", role, err)
+	}
+	return func(ctx context.Context, record arrow.Record) error {
 		if takesOwn {
-			reader, err = gomap.NewReader[T](columns.SelectSchema(schema, own), false)
+			record = columns.Select(record, own)
 		}
-		if err != nil {
-			return nil, fmt.Errorf("the sink: %w", err)
+		done := ctx.Done()
+		read := reader.Bind(record)
+		for row := range int(record.NumRows()) {
+			select {
+			case <-done:
+				return context.Cause(ctx)
+			default:
+			}
+			value, err := read(row)
+			if err != nil {
+				return fmt.Errorf("%s: %w", role, err)
+			}
+			if err := receive(*value); err != nil {
+				return err
+			}
 		}
-		return func(ctx context.Context, record arrow.Record) error {
-			if takesOwn {
-				record = columns.Select(record, own)
-			}
-			done := ctx.Done()
-			read := reader.Bind(record)
-			for row := range int(record.NumRows()) {
-				select {
-				case <-done:
-					return context.Cause(ctx)
-				default:
-				}
-				value, err := read(row)
-				if err != nil {
-					return fmt.Errorf("the sink: %w", err)
-				}
-				if err := receive(*value); err != nil {
-					return err
-				}
-			}
-			return nil
-		}, nil
-	})
+		return nil
+	}, nil
 }
 
 func takesByName(t reflect.Type) bool {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"sync"
 	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -44,7 +45,15 @@ func Slice[T any](values []T) Source {
 // Channel reads Go values, with the columns that [Slice] gives them, until the channel is closed.
 func Channel[T any](values <-chan T) Source {
 	return valueSource("channel", true, func(s *valueSplit[T]) {
-		s.fill = func(ctx context.Context) error { return s.receive(ctx, values) }
+		inquiries := newCensus()
+		s.accepted = inquiries.ask
+		s.fill = func(ctx context.Context) error {
+			err := s.receive(ctx, values, inquiries)
+			if s.rows.Len() == 0 {
+				inquiries.end()
+			}
+			return err
+		}
 	})
 }
 
@@ -54,11 +63,11 @@ func Channel[T any](values <-chan T) Source {
 // too if it comes within 100 ms, and waits no longer.
 func Iterator[T any](values iter.Seq[T]) Source {
 	return valueSource("iterator", true, func(s *valueSplit[T]) {
-		var yielded *pump[T]
+		yielded := newPump[T]()
+		s.accepted = func(context.Context) (int64, error) { return yielded.count(), nil }
+		var starting sync.Once
 		s.fill = func(ctx context.Context) error {
-			if yielded == nil {
-				yielded = startPump(ctx, func(yield func(T) bool) error { values(yield); return nil })
-			}
+			starting.Do(func() { yielded.start(ctx, func(yield func(T) bool) error { values(yield); return nil }) })
 			return s.takeFrom(ctx, yielded)
 		}
 	})
@@ -94,6 +103,17 @@ type valueSplit[T any] struct {
 	left *int
 	// fill adds a batch of values, or none at the end.
 	fill func(context.Context) error
+	// accepted is nil for values that were all there from the start.
+	accepted func(context.Context) (int64, error)
+}
+
+func (s *valueSplit[T]) Given() int64 { return s.count }
+
+func (s *valueSplit[T]) Accepted(ctx context.Context) (int64, error) {
+	if s.accepted == nil {
+		return 0, nil
+	}
+	return s.accepted(ctx)
 }
 
 func (s *valueSplit[T]) Name() string { return s.name }
@@ -141,7 +161,9 @@ func (s *valueSplit[T]) failure(row int64, err error) error {
 }
 
 // receive waits for a value, and adds it and those that follow it closely.
-func (s *valueSplit[T]) receive(ctx context.Context, values <-chan T) error {
+func (s *valueSplit[T]) receive(ctx context.Context, values <-chan T, inquiries *census) error {
+	waiting := func() int { return len(values) }
+	inquiries.serve(s.count, waiting)
 	var deadline <-chan time.Time
 	for s.room() > 0 {
 		if s.rows.Len() == 0 && ctx.Err() != nil {
@@ -152,8 +174,14 @@ func (s *valueSplit[T]) receive(ctx context.Context, values <-chan T) error {
 		select {
 		case value, open = <-values:
 		default:
+			if len(inquiries.pending) > 0 {
+				inquiries.serve(s.count, waiting)
+			}
 			select {
 			case value, open = <-values:
+			case answer := <-inquiries.asked:
+				inquiries.hear(answer, s.count, waiting())
+				continue
 			case <-deadline:
 			case <-ctx.Done():
 				if s.rows.Len() == 0 {
@@ -198,11 +226,16 @@ func (s *valueSplit[T]) receiveLast(ctx context.Context, values <-chan T) error 
 	return nil
 }
 
-// takeFrom is receive for a pump.
-func (s *valueSplit[T]) takeFrom(ctx context.Context, yielded *pump[T]) error {
+// A supply is a pump, or the queue of an inbox.
+type supply[T any] interface {
+	Take(ctx context.Context, most int, deadline <-chan time.Time) ([]T, error)
+}
+
+// takeFrom is receive for a supply.
+func (s *valueSplit[T]) takeFrom(ctx context.Context, from supply[T]) error {
 	var deadline <-chan time.Time
 	for s.room() > 0 {
-		values, err := yielded.take(ctx, min(s.room(), mostYielded), deadline)
+		values, err := from.Take(ctx, min(s.room(), mostYielded), deadline)
 		if len(values) == 0 {
 			if s.rows.Len() > 0 {
 				return nil

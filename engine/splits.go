@@ -121,6 +121,10 @@ func (s *adaptedSplit) Abilities() (able input.Abilities) {
 			skipper.SkipTo(position)
 		}
 	}
+	able.Intake, _ = ability.Find[input.Intake](s.Split)
+	if keeper, found := ability.Find[input.LedgerKeeper](s.Split); found {
+		able.Ledger = keeper.Ledger()
+	}
 	if limited, ok := s.Split.(limiter); ok {
 		able.Limit = limited.limit
 	}

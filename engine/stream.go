@@ -13,7 +13,7 @@ type Stream plan.Handle
 
 // From starts a pipeline.
 func From(source Source) Stream {
-	return Stream(plan.From(plan.Source{Open: openSplits(source), Origin: source, Detail: originOf(source)}))
+	return Stream(plan.From(plan.Source{Open: openSplits(source), Abandon: abandonOf(source), Origin: source, Detail: originOf(source)}))
 }
 
 func (s Stream) then(spec operator.Spec) Stream { return Stream(plan.Handle(s).Then(spec)) }

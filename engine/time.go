@@ -24,7 +24,7 @@ func (s Stream) EventTimeFunc(function transform.Spec, options ...TimeOption) St
 	return s.timed(options, func(t row.Time) operator.Spec { return t.Function(function) })
 }
 
-// ProcessingTime gives each row the time at which it arrives, by the run's [Clock].
+// ProcessingTime gives each row the time at which it arrives, by the run's [Clock]. For an [Inbox], that is when it was accepted.
 func (s Stream) ProcessingTime() Stream { return s.then(row.ProcessingTime()) }
 
 func (s Stream) timed(options []TimeOption, describe func(row.Time) operator.Spec) Stream {

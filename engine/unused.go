@@ -3,10 +3,12 @@ package engine
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/transom/transom/internal/advice/setting"
 	"github.com/transom/transom/internal/advice/unused"
 	"github.com/transom/transom/internal/input/watermark"
 	"github.com/transom/transom/internal/operator"
@@ -27,9 +29,9 @@ func warningOfUnused(job *run.Job, given run.Settings, open sinks.Opener) sinks.
 }
 
 func warnOfUnused(nodes []*plan.Node, given run.Settings, env operator.Env) {
-	warnIf := func(isUnused bool, setting, circumstances string) {
+	warnIf := func(isUnused bool, option, circumstances string) {
 		if isUnused {
-			unused.Warn(given.Logger, setting, circumstances)
+			unused.Warn(given.Logger, option, circumstances)
 		}
 	}
 	checkpoints := given.Checkpoints
@@ -42,6 +44,8 @@ func warnOfUnused(nodes []*plan.Node, given run.Settings, env operator.Env) {
 	warnIf(!keepsState && !calls && given.Parallelism > 1, "engine.Parallelism", "in a job with no aggregate or function")
 	warnIf(!keepsState && given.Limits.WindowsPerRow != 0, "engine.MaxWindowsPerRow", "in a job with no windows")
 	warnIf(!keepsState && given.Limits.LiveState != 0, "engine.MaxLiveState", "in a job that keeps no state")
+	mayDrop := slices.ContainsFunc(nodes, func(n *plan.Node) bool { return strings.HasPrefix(n.Name, "window ") || n.KeepsKey && !n.PassesRows })
+	warnIf(!mayDrop && given.DropsFailedWindows, setting.DropFailedWindows.String(), "in a job with no window or process function, such as a GROUP BY alone or an OVER")
 
 	hasPolicy := func(test func(*watermark.Policy) bool) bool {
 		return slices.ContainsFunc(nodes, func(n *plan.Node) bool { return n.Policy != nil && test(n.Policy) })

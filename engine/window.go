@@ -25,6 +25,7 @@ func (s Stream) Window(assigner window.Assigner, options ...WindowOption) Window
 // WindowAll divides all the rows into windows, whatever their keys.
 func (s Stream) WindowAll(assigner window.Assigner, options ...WindowOption) WindowedStream {
 	windowed := WindowedStream{s, windowing.Window{Assigner: assigner}}
+	windowed.window.ByClock = plan.Handle(s).HasProcessingTime()
 	for _, option := range options {
 		if option.apply != nil {
 			option.apply(&windowed.window)
@@ -36,7 +37,7 @@ func (s Stream) WindowAll(assigner window.Assigner, options ...WindowOption) Win
 // A WindowOption adjusts when windows fire.
 type WindowOption struct{ apply func(*windowing.Window) }
 
-// Trigger replaces the window's own rule for firing.
+// Trigger replaces the window's own rule for firing. Package bridge gives one that is written in Python.
 func Trigger(trigger window.Trigger) WindowOption {
 	return WindowOption{func(w *windowing.Window) { w.Trigger = trigger }}
 }

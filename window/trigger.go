@@ -176,6 +176,9 @@ func Purging(trigger Trigger) Trigger { return purging{trigger} }
 
 type purging struct{ Trigger }
 
+// Purges lets the engine find a trigger that runs outside Go.
+func (p purging) Purges() Trigger { return p.Trigger }
+
 func (p purging) Validate() error {
 	if p.Trigger == nil {
 		return errors.New("a purging trigger needs a trigger to wrap")

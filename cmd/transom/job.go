@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/transom/transom/bridge"
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/engine/file"
@@ -37,6 +38,8 @@ type jobFlags struct {
 
 	faultFlags
 	loadFlags
+	Reload bool `group:"Python" help:"At SIGHUP, load the Python files again and go on with the state."`
+
 	Parallelism *int   `group:"Speed" placeholder:"N" help:"Spread keys over N shards and workers (default: by the machine and the load)."`
 	BatchSize   *int   `group:"Speed" placeholder:"N" help:"Most rows that travel together."`
 	Explain     bool   `group:"Speed" help:"Print the plan, with what is fused and compiled and why the rest is not, and run nothing."`
@@ -50,6 +53,7 @@ type job struct {
 	console     *console
 	given       givenFlags
 	host        *aggregate.Host
+	py          *bridge.Python
 	fileOptions []file.Option
 	timeOptions []engine.TimeOption
 	outputs     []string
@@ -63,7 +67,7 @@ type job struct {
 }
 
 func (f jobFlags) newJob(console *console, given givenFlags) (*job, error) {
-	j := &job{jobFlags: f, console: console, given: given, host: aggregate.NewHost(), endless: f.Follow}
+	j := &job{jobFlags: f, console: console, given: given, host: aggregate.NewHost(), py: f.python(), endless: f.Follow}
 	j.host.Logger = given.logger
 	switch {
 	case f.OutOfOrder < 0 || f.IdleTimeout < 0 || f.MaxAhead < 0:
@@ -204,6 +208,9 @@ func (j *job) run(ctx context.Context, results engine.Stream, keys int, others .
 		}
 		defer stop()
 	}
+	if j.Reload {
+		defer j.reloadOnHangUp(ctx)()
+	}
 	j.warnOfOutputs()
 	began := time.Now()
 	hideProgress := j.console.showProgress(&monitor)
@@ -242,6 +249,9 @@ func (j *job) summary(stats engine.Stats, took time.Duration, wasStopped bool) s
 	left := stats.In + stats.Added - stats.Used - stats.Filtered - stats.Late - stats.Rejected
 	if wasStopped && left > 0 {
 		text += fmt.Sprintf(" + %d left in flight", left)
+	}
+	if stats.DroppedWindows > 0 || stats.LostRows > 0 {
+		text += fmt.Sprintf("; %d windows dropped, %d rows lost", stats.DroppedWindows, stats.LostRows)
 	}
 	text += fmt.Sprintf("; %d results in %s", stats.Out, took.Round(time.Millisecond))
 	if stats.Late > 0 && stats.Disorder > j.OutOfOrder {

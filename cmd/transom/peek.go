@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"regexp"
 	"strings"
 	"time"
 
@@ -28,6 +29,9 @@ func (j *job) peek(ctx context.Context, source engine.Source) (*arrow.Schema, en
 	return schema, source, err
 }
 
+// mapPattern matches the description of a map or a flat map, with or without keyed state.
+var mapPattern = regexp.MustCompile(`^(keyed )?(flat_)?map function`)
+
 // flagsBeforeSavedMap returns those of "key" and "time" that a checkpoint's job applies before its first map.
 func flagsBeforeSavedMap(ctx context.Context, place string) []string {
 	for _, saved := range savedIn(ctx, place) {
@@ -38,7 +42,7 @@ func flagsBeforeSavedMap(ctx context.Context, place string) []string {
 				flags = append(flags, "key")
 			case strings.HasPrefix(operator.Description, "event time from "):
 				flags = append(flags, "time")
-			case operator.Description == "map function" || operator.Description == "flat_map function":
+			case mapPattern.MatchString(operator.Description):
 				return flags
 			}
 		}

@@ -11,6 +11,8 @@ import (
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/transform"
 	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/operator/row"
+	"github.com/transom/transom/internal/plan"
 )
 
 type rowFunctions struct {
@@ -72,7 +74,7 @@ func (c *runCommand) rows(ctx context.Context, j *job, parsed *kong.Context, py 
 			stream = applyAll(stream, append(waiting, s))
 			waiting = nil
 		default:
-			stream = s.apply(stream)
+			stream = withSpareKey(s.apply(stream), waiting)
 		}
 	}
 	stream = applyAll(stream, append(waiting, last...))
@@ -80,6 +82,15 @@ func (c *runCommand) rows(ctx context.Context, j *job, parsed *kong.Context, py 
 		stream = stream.ProcessingTime()
 	}
 	return stream, nil
+}
+
+// withSpareKey lets a filter have keyed state, though the --key before it is still waiting for a map.
+func withSpareKey(stream engine.Stream, waiting []rowStage) engine.Stream {
+	key := slices.IndexFunc(waiting, func(s rowStage) bool { return s.flag == "key" })
+	if key < 0 {
+		return stream
+	}
+	return engine.Stream(plan.Handle(stream).WithSpareKey(row.KeyBy(waiting[key].columns)))
 }
 
 func applyAll(stream engine.Stream, stages []rowStage) engine.Stream {

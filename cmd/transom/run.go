@@ -19,21 +19,22 @@ type runCommand struct {
 	Inputs []string `arg:"" name:"input" help:"Files, folders, patterns, kafka://host:port/topic, or - for standard input."`
 
 	Key      []string      `group:"Window" placeholder:"COL[,COL]" sep:"none" help:"Key columns. Without a key, all rows share their windows."`
-	Window   string        `group:"Window" required:"" placeholder:"SPEC" help:"tumbling:5s, sliding:10s/2s, cumulate:1h/10m, session:30s, session:@GAP_MS_COLUMN, count:100, count:100/10, day:ZONE, week:ZONE, month:ZONE or global."`
+	Window   string        `group:"Window" placeholder:"SPEC" help:"tumbling:5s, sliding:10s/2s, cumulate:1h/10m, session:30s, session:@GAP_MS_COLUMN, count:100, count:100/10, day:ZONE, week:ZONE, month:ZONE or global."`
 	Agg      []string      `group:"Window" placeholder:"NAME=FUNCTION" sep:"none" help:"file.py:Class, file.py:Class(COL,...), file.py:Class(COL,size=5), package.module:Class(COL,...), or a built-in such as sum(COL) or count()."`
 	Reduce   []string      `group:"Window" placeholder:"NAME=F" sep:"none" help:"A Python function that combines two values into one."`
 	WindowFn string        `group:"Window" placeholder:"F" help:"A window function, which gets the aggregate's result or else the window's rows."`
 	Offset   time.Duration `group:"Window" placeholder:"D" help:"Shift the windows' starts. Write a negative one as --offset=-8h."`
-	Trigger  string        `group:"Window" placeholder:"count:N|every:D" help:"Fire by this rule in place of the window's own."`
+	Trigger  string        `group:"Window" placeholder:"count:N|every:D|F" help:"Fire by this rule, or by a Python Trigger such as file.py:Class(size=5), in place of the window's own."`
 	Purge    bool          `group:"Window" help:"Empty a window each time it fires."`
 	Lateness time.Duration `group:"Window" placeholder:"D" help:"Keep a finished window this long, and fire it again for each row that joins."`
 	Timing   bool          `group:"Window" help:"Add a column that says early, on_time or late."`
+	Process  string        `group:"Window" placeholder:"F" help:"In place of a window, a KeyedProcessFunction such as file.py:Class. What it yields is the column result."`
 
 	rowFunctions
 	ProcessingTime bool `group:"Time" help:"Give each row the time at which it arrives."`
 	jobFlags
 	Late       string   `group:"Output" placeholder:"FILE" help:"Write the rows that came too late here."`
-	SideOutput []string `group:"Output" placeholder:"TAG=FILE" sep:"none" help:"Write a side output of the window function."`
+	SideOutput []string `group:"Output" placeholder:"TAG=FILE" sep:"none" help:"Write a side output of the window function or the process function."`
 	valueFlag
 }
 
@@ -51,19 +52,21 @@ func (c *runCommand) Run(ctx context.Context, parsed *kong.Context, console *con
 	if err != nil {
 		return err
 	}
-	assigner, options, err := c.window()
-	if err != nil {
-		return err
+	if c.Process != "" {
+		return c.process(ctx, j, parsed)
+	}
+	if c.Window == "" {
+		return usage("give a window, as in --window tumbling:5s, or a process function with --process F")
 	}
 	value, err := c.option()
 	if err != nil {
 		return err
 	}
-	py := c.python()
-	// --value describes the input's rows, which a map replaces.
-	windowValue := value
-	if len(c.Map)+len(c.FlatMap) > 0 {
-		windowValue = bridge.Value("")
+	py := j.py
+	windowValue := c.afterMaps(value)
+	assigner, options, err := c.window(py, windowValue)
+	if err != nil {
+		return err
 	}
 	compute, err := c.computation(py, windowValue)
 	if err != nil {
@@ -73,9 +76,8 @@ func (c *runCommand) Run(ctx context.Context, parsed *kong.Context, console *con
 	if err != nil {
 		return err
 	}
-	keys := len(splitLists(c.Key...)) + len(c.KeyFn)
 	windowed := stream.WindowAll(assigner, options...)
-	if keys > 0 {
+	if c.keys() > 0 {
 		windowed = stream.Window(assigner, options...)
 	}
 	results := compute(windowed)
@@ -85,31 +87,42 @@ func (c *runCommand) Run(ctx context.Context, parsed *kong.Context, console *con
 	}
 	c.warnOfUnused(j, assigner)
 	calls := slices.Concat(c.Agg, c.Reduce, []string{c.WindowFn}, c.Map, c.Filter, c.FlatMap, c.KeyFn, c.TimeFn)
-	return adviseNaming(j.run(ctx, results.Stream, keys, others...), calls...)
+	return adviseNaming(j.run(ctx, results.Stream, c.keys(), others...), calls...)
 }
 
-func (c *runCommand) window() (window.Assigner, []engine.WindowOption, error) {
+func (c *runCommand) window(py *bridge.Python, value bridge.FunctionOption) (window.Assigner, []engine.WindowOption, error) {
 	assigner, err := parseWindow(c.Window, c.Offset)
 	if err != nil {
 		return nil, nil, err
 	}
-	trigger, err := parseTrigger(c.Trigger, c.Purge)
+	trigger, err := parseTrigger(c.Trigger, c.Purge, py, value)
 	if err != nil {
 		return nil, nil, err
 	}
 	if err := (windowing.Window{Assigner: assigner, Trigger: trigger, Lateness: c.Lateness}).Check(); err != nil {
 		return nil, nil, usageError{err}
 	}
-	switch clocks := c.clocks(); {
-	case clocks > 1:
-		return nil, nil, usage("give only one of --time, --time-fn and --processing-time")
-	case clocks == 0 && (assigner.Kind().Timed() || strings.HasPrefix(c.Trigger, "every")):
+	if c.clocks() == 0 && (assigner.Kind().Timed() || strings.HasPrefix(c.Trigger, "every:")) {
 		return nil, nil, usage("this window needs the rows' times; give --time COL, --time-fn F or --processing-time")
-	case len(c.KeyFn) > 1 || len(c.KeyFn) > 0 && len(c.Key) > 0:
-		return nil, nil, usage("give either --key or one --key-fn")
+	}
+	if err := c.checkKeysAndTimes(); err != nil {
+		return nil, nil, err
 	}
 	return assigner, appendIf([]engine.WindowOption{engine.Trigger(trigger), engine.Lateness(c.Lateness)}, c.Timing, engine.WithTiming()), nil
 }
+
+func (c *runCommand) checkKeysAndTimes() error {
+	switch {
+	case c.clocks() > 1:
+		return usage("give only one of --time, --time-fn and --processing-time")
+	case len(c.KeyFn) > 1 || len(c.KeyFn) > 0 && len(c.Key) > 0:
+		return usage("give either --key or one --key-fn")
+	}
+	return nil
+}
+
+// keys counts the key columns of the results.
+func (c *runCommand) keys() int { return len(splitLists(c.Key...)) + len(c.KeyFn) }
 
 // clocks counts the flags that give rows their times.
 func (c *runCommand) clocks() int {
@@ -160,16 +173,21 @@ func (c *runCommand) otherOutputs(j *job, results engine.Results) (others []engi
 		}
 		others = append(others, results.Late().To(sink))
 	}
+	sides, err := c.sideOutputs(j, results.SideOutput)
+	return append(others, sides...), err
+}
+
+func (c *runCommand) sideOutputs(j *job, named func(tag string) engine.Stream) (others []engine.Job, err error) {
 	for _, side := range c.SideOutput {
 		tag, path, ok := strings.Cut(side, "=")
-		if !ok || c.WindowFn == "" {
-			return nil, usage("write --side-output as TAG=FILE, with a --window-fn that yields to that tag")
+		if !ok || c.WindowFn == "" && c.Process == "" {
+			return nil, usage("write --side-output as TAG=FILE, with a --window-fn or a --process that yields to that tag")
 		}
 		sink, err := j.sink("--side-output", path)
 		if err != nil {
 			return nil, err
 		}
-		others = append(others, results.SideOutput(tag).To(sink))
+		others = append(others, named(tag).To(sink))
 	}
 	return others, nil
 }

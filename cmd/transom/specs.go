@@ -81,7 +81,7 @@ func parseAll[T any](text string, parse func(string) (T, error)) (values []T) {
 }
 
 // parseTrigger returns nil for the window's own trigger.
-func parseTrigger(spec string, purge bool) (trigger window.Trigger, err error) {
+func parseTrigger(spec string, purge bool, py *bridge.Python, value bridge.FunctionOption) (trigger window.Trigger, err error) {
 	kind, setting, _ := strings.Cut(spec, ":")
 	count, notCount := strconv.ParseInt(setting, 10, 64)
 	interval, notInterval := timetext.ParseDuration(setting)
@@ -94,19 +94,31 @@ func parseTrigger(spec string, purge bool) (trigger window.Trigger, err error) {
 		trigger = window.CountTrigger(count)
 	case kind == "every" && notInterval == nil:
 		trigger = window.ContinuousTrigger(interval)
-	case strings.Contains(kind, "."):
-		nearest, other := "every:D", "count:N"
-		if regexp.MustCompile(`(?i)count|element|row|size|batch|nth`).MatchString(setting) {
-			nearest, other = other, nearest
-		}
-		return nil, usage("--trigger: a Python Trigger does not run; the nearest built-in is --trigger %s (there is also %s, and --purge), or write a window.Trigger in Go", nearest, other)
+	case isPythonTrigger(spec):
+		trigger, err = parsePythonTrigger(spec, py, value)
 	default:
-		return nil, usage("--trigger: cannot read %q; write count:N or every:D, such as count:100 or every:10s", spec)
+		return nil, usage("--trigger: cannot read %q; write count:N or every:D, such as count:100 or every:10s, or file.py:Class", spec)
 	}
 	if purge {
 		trigger = window.Purging(trigger)
 	}
-	return trigger, nil
+	return trigger, err
+}
+
+// targetPattern matches a colon before a Python name, which no built-in trigger's setting is.
+var targetPattern = regexp.MustCompile(`:[\pL_]`)
+
+func isPythonTrigger(spec string) bool {
+	kind, _, _ := strings.Cut(spec, ":")
+	return kind != "count" && kind != "every" && targetPattern.MatchString(spec)
+}
+
+func parsePythonTrigger(spec string, py *bridge.Python, value bridge.FunctionOption) (window.Trigger, error) {
+	c, err := parsePythonCall("--trigger", spec)
+	if err == nil && len(c.columns) > 0 {
+		err = usage("--trigger takes no columns: it gets whole rows; a constructor's arguments are named, as in Class(size=5)")
+	}
+	return py.Trigger(c.function, c.options(value)...), err
 }
 
 type describePython func(target string, options ...bridge.FunctionOption) aggregate.Spec

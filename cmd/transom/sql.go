@@ -129,7 +129,7 @@ func (c *sqlCommand) query(ctx context.Context, j *job) (sql.Table, error) {
 	if err != nil {
 		return sql.Table{}, err
 	}
-	py := c.python()
+	py := j.py
 	for _, f := range functions {
 		j.host.Functions = append(j.host.Functions, py.Func(f.function, f.options()...).Function())
 	}

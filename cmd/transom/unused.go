@@ -89,10 +89,10 @@ func (j *job) warnOfOutputs() {
 
 func (c *runCommand) warnOfUnused(j *job, assigner window.Assigner) {
 	rowFunctions := slices.Concat(c.Map, c.Filter, c.FlatMap, c.KeyFn, c.TimeFn)
-	hasPython := len(rowFunctions) > 0 || c.WindowFn != "" || slices.ContainsFunc(slices.Concat(c.Agg, c.Reduce), namesPython)
+	hasPython := len(rowFunctions) > 0 || c.WindowFn != "" || isPythonTrigger(c.Trigger) || slices.ContainsFunc(slices.Concat(c.Agg, c.Reduce), namesPython)
 	j.warnOfInputs(c.Time != "" || c.TimeFn != nil, hasPython)
 	timed := assigner.Kind().Timed()
-	if !timed && !strings.HasPrefix(c.Trigger, "every") && c.WindowFn == "" {
+	if !timed && !strings.HasPrefix(c.Trigger, "every:") && !isPythonTrigger(c.Trigger) && c.WindowFn == "" {
 		j.given.warn("on a window that does not wait for a time", watermarkFlags...)
 	}
 	if timed && c.Trigger == "" && c.Lateness == 0 {

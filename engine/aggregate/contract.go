@@ -54,6 +54,10 @@ type Plan struct {
 	Lenient bool
 	// SideOutputs names the window function's side outputs that the job reads.
 	SideOutputs []string
+	// Tolerant asks that a step go on past a failure in a function, and list it in Results.Failures. The failure spoils its
+	// slot until the next OpClear or OpFree. Other operations on a spoiled slot call no function and give no row, and one that
+	// is merged into another slot spoils that. A runtime that ignores this ends the run with its first failure.
+	Tolerant bool
 }
 
 // A Call is one aggregate in a Plan.
@@ -78,6 +82,7 @@ type Instance interface {
 	// in any order, gives the same result as adding the rows.
 	OrderFree() bool
 	// Apply starts a step and may return before it is done. It blocks while too much is in flight.
+	// An instance whose emits may change its state must heed Step.IsTrial.
 	Apply(ctx context.Context, step *Step) Pending
 	// Snapshot serialises the given slots and, if the plan is durable, the per-key state that has
 	// changed since the last snapshot. It changes no result.
@@ -91,7 +96,7 @@ type Instance interface {
 
 // Pending waits for the results of a step. Each is called once, in the order of the steps.
 // A failure in a user's function is an *Error. It abandons the rest of that step, but later steps
-// still work on slots that it did not touch.
+// still work on slots that it did not touch. Plan.Tolerant changes that.
 type Pending func(ctx context.Context) (Results, error)
 
 // Done returns the Pending of a step that has already finished.
@@ -105,6 +110,9 @@ type Results struct {
 	Main Rows
 	// Side holds the rows of those Plan.SideOutputs that got any.
 	Side map[string]Rows
+	// Failures is in the order of the operations, and empty unless the plan is tolerant. Only the first needs a traceback.
+	// An emit that failed may have given some of its rows.
+	Failures []*Error
 }
 
 // Rows are results in the order of their firings. The zero value has no rows.

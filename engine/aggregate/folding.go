@@ -149,6 +149,14 @@ func (k *foldKernel[Acc]) emit(acc *Acc) error {
 	if err != nil {
 		return err
 	}
+	if err := k.results.Append(result); err != nil {
+		return err
+	}
 	k.whole.add(result, k.results.Type())
-	return k.results.Append(result)
+	return nil
+}
+
+func (k *foldKernel[Acc]) emitNothing() {
+	k.results.AppendNull()
+	k.whole.add(scalar.Value{}, k.results.Type())
 }

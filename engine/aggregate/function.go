@@ -100,6 +100,7 @@ func (k *functionKernel[In, Acc, Out]) omitsNulls() bool           { return true
 func (k *functionKernel[In, Acc, Out]) create() Acc                { return k.function.CreateAccumulator() }
 func (k *functionKernel[In, Acc, Out]) end() arrow.Array           { return k.results.NewBacked() }
 
+func (k *functionKernel[In, Acc, Out]) emitNothing()     { k.results.AppendNull() }
 func (k *functionKernel[In, Acc, Out]) check(*Acc) error { return nil }
 
 func (k *functionKernel[In, Acc, Out]) begin(args arrow.Record) {

@@ -47,9 +47,17 @@ type sideRows struct {
 // Output sends a value to a side output. It does nothing if the job does not read that output.
 func (c *Context) Output(name string, value any) {
 	if side := c.sides[name]; side != nil {
-		c.err = errors.Join(c.err, side.values.Append(value))
-		side.firings = append(side.firings, c.firing)
+		c.err = errors.Join(c.err, appendResult(side.values, &side.firings, value, c.firing))
 	}
+}
+
+// appendResult notes the firing only of a value that fits.
+func appendResult[T any](values *gomap.Builder[T], firings *[]uint32, value T, firing uint32) error {
+	err := values.Append(value)
+	if err == nil {
+		*firings = append(*firings, firing)
+	}
+	return err
 }
 
 // A WindowOption adjusts a Go window function. A State is one.
@@ -89,7 +97,7 @@ type processFunction[K, In, Out any] struct {
 func (f *processFunction[K, In, Out]) String() string { return f.label }
 
 func (f *processFunction[K, In, Out]) Open(_ context.Context, plan Plan) (Instance, error) {
-	p := &processInstance[K, In, Out]{processFunction: f, plan: plan, rows: map[Slot][]In{}}
+	p := &processInstance[K, In, Out]{processFunction: f, plan: plan, rows: map[Slot][]In{}, tolerance: newTolerance(f.label)}
 	var errs [4]error
 	p.state, errs[0] = newStateStore(f.states, plan)
 	p.keys, errs[1] = gomap.NewReader[K](plan.Keys, true)
@@ -108,12 +116,13 @@ func (f *processFunction[K, In, Out]) Open(_ context.Context, plan Plan) (Instan
 
 type processInstance[K, In, Out any] struct {
 	*processFunction[K, In, Out]
-	plan    Plan
-	keys    *gomap.Reader[K]
-	inputs  *gomap.Reader[In]
-	results *gomap.Builder[Out]
-	rows    map[Slot][]In
-	state   *stateStore
+	plan      Plan
+	keys      *gomap.Reader[K]
+	inputs    *gomap.Reader[In]
+	results   *gomap.Builder[Out]
+	rows      map[Slot][]In
+	state     *stateStore
+	tolerance tolerance
 	// trial, if not nil, saves each row as it comes, since not every value of its type can be saved.
 	trial *gocodec.Codec[In]
 	// statefulKeys is for other goroutines, which cannot read state.
@@ -148,6 +157,13 @@ type processStep[K, In, Out any] struct {
 }
 
 func (p *processInstance[K, In, Out]) Apply(ctx context.Context, step *Step) Pending {
+	if step.isTrial {
+		return p.try(ctx, step)
+	}
+	return p.applyStep(ctx, step)
+}
+
+func (p *processInstance[K, In, Out]) applyStep(ctx context.Context, step *Step) Pending {
 	s := processStep[K, In, Out]{processInstance: p, step: step}
 	s.context = Context{Now: p.plan.Host.Now(), state: p.state, sides: map[string]*sideRows{}}
 	for _, name := range p.plan.SideOutputs {
@@ -160,13 +176,14 @@ func (p *processInstance[K, In, Out]) Apply(ctx context.Context, step *Step) Pen
 	if step.Keys() != nil {
 		s.readKey = p.keys.Bind(step.Keys())
 	}
-	if err := guard(ctx, p.label, s.run); err != nil {
+	failures, err := s.apply(ctx)
+	if err != nil {
 		p.results.Reset()
 		return Done(Results{}, err)
 	}
 	p.state.expire(s.context.Now)
 	p.statefulKeys.Store(int64(len(p.state.keys)))
-	results := Results{Main: resultRows(p.results.NewBacked(), s.emitted), Side: map[string]Rows{}}
+	results := Results{Main: resultRows(p.results.NewBacked(), s.emitted), Side: map[string]Rows{}, Failures: failures}
 	for name, side := range s.context.sides {
 		results.Side[name] = resultRows(side.values.NewBacked(), side.firings)
 	}
@@ -197,6 +214,27 @@ func (p *processInstance[K, In, Out]) bindInputs(args arrow.Record) func(int) (*
 func holdsRows(args arrow.Record) bool {
 	return slices.ContainsFunc(columns.Originals(args), func(original columns.Original) bool { return original.Row })
 }
+
+func (s *processStep[K, In, Out]) apply(ctx context.Context) ([]*Error, error) {
+	if s.plan.Tolerant && !s.step.isTrial {
+		return s.tolerance.run(ctx, s.step, s)
+	}
+	return nil, guard(ctx, s.label, s.run)
+}
+
+func (s *processStep[K, In, Out]) perform(op Op, slot Slot, operand uint32, _ *place) error {
+	s.context.err = nil
+	return errors.Join(s.operate(op, slot, operand), s.context.err)
+}
+
+func (s *processStep[K, In, Out]) discard(slot Slot, isFreed bool) {
+	delete(s.rows, slot)
+	if isFreed {
+		delete(s.state.windows, slot)
+	}
+}
+
+func (*processStep[K, In, Out]) passOver(uint32) {}
 
 func (s *processStep[K, In, Out]) run(at *place) error {
 	for run := range s.step.Runs() {
@@ -262,8 +300,7 @@ func (s *processStep[K, In, Out]) fire(slot Slot, firing uint32) error {
 	}
 	outputs, err := s.process(*key, s.contextOf(slot, firing), append([]In{}, s.rows[slot]...))
 	for _, output := range outputs {
-		err = errors.Join(err, s.results.Append(output))
-		s.emitted = append(s.emitted, firing)
+		err = errors.Join(err, appendResult(s.results, &s.emitted, output, firing))
 	}
 	return err
 }

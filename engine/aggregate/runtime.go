@@ -38,8 +38,15 @@ type accumulators interface {
 	resultType() arrow.DataType
 	// apply keeps at pointing to the operation that is running, in case it fails.
 	apply(step *Step, args arrow.Record, at *place) (results arrow.Array, err error)
+	// These are the parts of apply, for a tolerance. emitNothing appends a placeholder to the results.
+	begin(args arrow.Record)
+	perform(op Op, slot Slot, operand uint32, at *place) error
+	discard(slot Slot, isFreed bool)
+	emitNothing()
+	end() arrow.Array
 	// omitsNulls reports whether the function is in the DataStream style.
 	omitsNulls() bool
+	setAside(slots []Slot, copies bool) (putBack func())
 	save(slot Slot) ([]byte, error)
 	load(slot Slot, blob []byte) error
 }
@@ -76,14 +83,14 @@ func guard(ctx context.Context, function string, work func(at *place) error) (er
 }
 
 func (goRuntime) Open(_ context.Context, plan Plan) (Instance, error) {
-	instance := &goInstance{args: plan.Args, sole: plan.Sole, host: plan.Host}
+	instance := &goInstance{args: plan.Args, sole: plan.Sole, tolerant: plan.Tolerant, host: plan.Host}
 	for _, call := range plan.Calls {
 		function := call.Function.(*goFunction)
 		state, err := function.open(plan, columns.SelectSchema(plan.Args, call.Columns))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", function.label, err)
 		}
-		instance.calls = append(instance.calls, goCall{call, function, state})
+		instance.calls = append(instance.calls, goCall{call, function, state, newTolerance(function.label)})
 	}
 	return instance, nil
 }
@@ -92,13 +99,15 @@ type goCall struct {
 	Call
 	function *goFunction
 	accumulators
+	tolerance tolerance
 }
 
 type goInstance struct {
-	calls []goCall
-	args  *arrow.Schema
-	sole  bool
-	host  *Host
+	calls    []goCall
+	args     *arrow.Schema
+	sole     bool
+	tolerant bool
+	host     *Host
 }
 
 // Spreads reports whether its slots may move to more shards, beside those of a slow function in a worker.
@@ -128,39 +137,47 @@ func (g *goInstance) OrderFree() bool {
 }
 
 func (g *goInstance) Apply(ctx context.Context, step *Step) Pending {
+	if step.isTrial {
+		return g.try(ctx, step)
+	}
+	return g.apply(ctx, step)
+}
+
+func (g *goInstance) apply(ctx context.Context, step *Step) Pending {
+	if g.tolerant && !step.isTrial {
+		return Done(g.applyTolerantly(ctx, step))
+	}
+	rows, err := g.applyCalls(step, func(call goCall, args arrow.Record) (results arrow.Array, err error) {
+		err = guard(ctx, call.function.label, func(at *place) (err error) {
+			results, err = call.apply(step, args, at)
+			return err
+		})
+		return results, err
+	})
+	return Done(Results{Main: rows}, err)
+}
+
+// applyCalls puts the results of the calls side by side.
+func (g *goInstance) applyCalls(step *Step, apply func(goCall, arrow.Record) (arrow.Array, error)) (_ Rows, err error) {
 	names := make([]string, len(g.calls))
 	results := make([]arrow.Array, len(g.calls))
 	for i, call := range g.calls {
 		names[i] = call.Name
 		began := time.Now()
-		if err := guard(ctx, call.function.label, func(at *place) (err error) {
-			results[i], err = call.apply(step, columns.Select(step.Args(), call.Columns), at)
-			return err
-		}); err != nil {
-			return Done(Results{}, err)
+		if results[i], err = apply(call, columns.Select(step.Args(), call.Columns)); err != nil {
+			return Rows{}, err
 		}
 		g.host.Spend(call.function.label, time.Since(began))
 	}
 	firings := step.Emits()
 	if len(firings) == 0 {
-		return Done(Results{}, nil)
+		return Rows{}, nil
 	}
 	rows := Rows{columns.Record(names, results, len(firings)), firings}
 	if g.sole && g.calls[0].omitsNulls() && results[0].NullN() > 0 {
-		return withoutNulls(rows)
+		return rows.where(rows.Record.Column(0).IsValid)
 	}
-	return Done(Results{Main: rows}, nil)
-}
-
-func withoutNulls(rows Rows) Pending {
-	var kept []uint32
-	for row := range rows.Firings {
-		if rows.Record.Column(0).IsValid(row) {
-			kept = append(kept, uint32(row))
-		}
-	}
-	record, err := columns.TakeRecord(rows.Record, kept)
-	return Done(Results{Main: Rows{record, columns.Gather(rows.Firings, kept)}}, err)
+	return rows, nil
 }
 
 func (g *goInstance) Snapshot(_ context.Context, slots []Slot) (Snapshot, error) {

@@ -64,6 +64,7 @@ type Step struct {
 	slots      []Slot
 	operands   []uint32
 	firings    []Firing
+	isTrial    bool
 }
 
 type runStart struct {
@@ -86,8 +87,11 @@ func (s *Step) Len() int { return len(s.slots) }
 
 // At returns one operation.
 func (s *Step) At(position int) (op Op, slot Slot, operand uint32) {
-	run := sort.Search(len(s.runs), func(i int) bool { return s.runs[i].first > position }) - 1
-	return s.runs[run].op, s.slots[position], s.operands[position]
+	return s.runs[s.runAt(position)].op, s.slots[position], s.operands[position]
+}
+
+func (s *Step) runAt(position int) int {
+	return sort.Search(len(s.runs), func(i int) bool { return s.runs[i].first > position }) - 1
 }
 
 // Runs yields the operations in order. The caller must not change them.

@@ -21,6 +21,8 @@ type kernel[Acc any] interface {
 	merge(into, from *Acc, keep bool) error
 	// emit appends a result. acc is nil if the slot has no accumulator.
 	emit(acc *Acc) error
+	// emitNothing appends a null, whatever the function.
+	emitNothing()
 	// end returns the step's results.
 	end() arrow.Array
 	// check refuses a saved accumulator that the kernel cannot go on with. It may bring it up to date.
@@ -100,6 +102,17 @@ func (t *table[Acc]) apply(step *Step, args arrow.Record, at *place) (arrow.Arra
 	}
 	return t.end(), nil
 }
+
+func (t *table[Acc]) perform(op Op, slot Slot, operand uint32, at *place) error {
+	if op == OpAdd {
+		at.method = "Add"
+		return t.add(t.filled(slot, at), int(operand))
+	}
+	at.method = methodOf[op]
+	return t.operate(op, slot, operand, at)
+}
+
+func (t *table[Acc]) discard(slot Slot, _ bool) { *t.slot(slot) = tableSlot[Acc]{} }
 
 func (t *table[Acc]) operate(op Op, slot Slot, operand uint32, at *place) error {
 	switch op {

@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/transom/transom/internal/advice/setting"
+	"github.com/transom/transom/internal/operator/sinks/outputs"
 	"github.com/transom/transom/internal/text/filemark"
 )
 
@@ -163,7 +164,7 @@ func (o *opening) startsAnew(saved sinkState) bool {
 func (o *opening) keepColumns(saved sinkState) error {
 	was := saved.Columns
 	is := o.state.Columns
-	mayChange := o.output.AllowChanges || o.output.Late
+	mayChange := o.output.AllowChanges || o.output.Late || o.output.Rejects()
 	switch {
 	case len(is) == 0: // An input with no columns gives no rows.
 		o.state.Columns = was
@@ -171,9 +172,9 @@ func (o *opening) keepColumns(saved sinkState) error {
 		o.state.Columns = was
 	case o.state.namesEachValue() && (mayChange || !saved.recorded()):
 	case o.state.namesEachValue():
-		return fmt.Errorf("it has the columns %s, and this run would write %s; keep them as they were, or accept the change with %s", listNames(was), listNames(is), setting.AllowChangedAggregates)
+		return fmt.Errorf("%w %s, and this run would write %s; keep them as they were, or accept the change with %s", outputs.ErrOtherColumns, listNames(was), listNames(is), setting.AllowChangedAggregates)
 	default:
-		return fmt.Errorf("it has the columns %s, and this run would write %s; keep them as they were, or give the output a new name and resume with %s", listNames(was), listNames(is), setting.AllowChangedAggregates)
+		return fmt.Errorf("%w %s, and this run would write %s; keep them as they were, or give the output a new name and resume with %s", outputs.ErrOtherColumns, listNames(was), listNames(is), setting.AllowChangedAggregates)
 	}
 	return nil
 }

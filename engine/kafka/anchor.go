@@ -30,7 +30,14 @@ type anchor struct {
 	start int64
 	// prefix starts the names of its snapshots.
 	prefix string
-	// committed, if not nil, is called with the offset of each commit.
+	// relayed has one for each source of a run that reads repartition topics. The first is the anchor's own.
+	relayed []relayed
+}
+
+// relayed is a repartition topic, of which a run reads the anchor's partition.
+type relayed struct {
+	topic string
+	// committed is called with its offset after each commit.
 	committed func(offset int64)
 }
 

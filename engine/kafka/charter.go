@@ -17,13 +17,11 @@ type charter struct {
 	Version int `json:"version"`
 	// Group is the consumer group, or a made-up one for a job that has none.
 	Group string `json:"group"`
-	// Topic is the one that a group reads, or else the one whose offset names the snapshot.
-	Topic   string  `json:"topic"`
-	TopicID topicID `json:"topic_id,omitempty"`
-	// Starts holds where a group starts in each partition that the topic then had, by the setting Start.
-	// Only the first release left that empty.
-	Start  string  `json:"start,omitempty"`
-	Starts []int64 `json:"starts,omitempty"`
+	// The beginning is that of a group's first topic, whose partitions bring those of the repartition topics along.
+	// For a job with no group it has only the Topic whose offset names the snapshot.
+	beginning
+	// Others has those of any further topics that a group reads.
+	Others []beginning `json:"others,omitempty"`
 	// Partitioner is set if every key of the first operator stays in the partition that it picks.
 	Partitioner string `json:"partitioner,omitempty"`
 	// RepartitionStarts is set if rows cross to it through a topic, and Secret signs them there.
@@ -31,6 +29,18 @@ type charter struct {
 	RepartitionID     topicID `json:"repartition_id,omitempty"`
 	Secret            string  `json:"secret,omitempty"`
 }
+
+// A beginning describes a topic as its group first found it.
+type beginning struct {
+	Topic   string  `json:"topic"`
+	TopicID topicID `json:"topic_id,omitempty"`
+	// Starts holds where the group starts in each partition that the topic then had, by the setting Start.
+	// Only the first release left that empty.
+	Start  string  `json:"start,omitempty"`
+	Starts []int64 `json:"starts,omitempty"`
+}
+
+func (p charter) beginnings() []beginning { return append([]beginning{p.beginning}, p.Others...) }
 
 // isOfFirstRelease is only for a group's charter.
 func (p charter) isOfFirstRelease() bool { return p.Start == "" }
@@ -74,15 +84,19 @@ func refuseOtherCheckpoints(ctx context.Context, where run.Checkpoints) error {
 }
 
 // decide makes a group's charter, which provides for its first cut.
-func (t *topic) decide(ctx context.Context, cuts []*plan.Cut, p *charter) (err error) {
-	if err := t.checkStart(); err != nil {
-		return err
+func (all inlets) decide(ctx context.Context, cuts []*plan.Cut, p *charter) (err error) {
+	var began []beginning
+	all = all.widestFirst()
+	for _, in := range all {
+		if err := in.checkStart(); err != nil {
+			return err
+		}
+		began = append(began, beginning{in.name(), in.found.id, in.start.String(), in.starts})
 	}
+	t := all[0].topic
 	p.Group = t.group
-	p.Topic = t.topic
-	p.TopicID = t.found.id
-	p.Start = t.start.String()
-	p.Starts = t.starts
+	p.beginning = began[0]
+	p.Others = began[1:]
 	if len(cuts) == 0 {
 		return nil
 	}

@@ -12,9 +12,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/kafka/internal/repartition"
-	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/hold"
 	"github.com/transom/transom/internal/run"
 )
 
@@ -38,7 +37,25 @@ type member struct {
 	end context.CancelCauseFunc
 
 	mutex sync.Mutex
-	owned map[int32]*ownership
+	owned map[share]*ownership
+}
+
+// A share is one partition of one of the group's topics.
+type share struct {
+	topic     string
+	partition int32
+}
+
+// An assignment has partitions by their topics.
+type assignment = map[string][]int32
+
+func sharesOf(partitions assignment) (shares []share) {
+	for topic, numbers := range partitions {
+		for _, number := range numbers {
+			shares = append(shares, share{topic, number})
+		}
+	}
+	return shares
 }
 
 // An ownership is the runs of one partition.
@@ -51,20 +68,13 @@ type ownership struct {
 func (c *cluster) runGroup(ctx context.Context, job run.Job) error {
 	starting, cancel := afterStop(ctx, job.Stop, 0)
 	defer cancel()
-	options := engine.SourceOptions{BatchSize: job.BatchSize, Rejects: job.OpenRejects != nil, Checkpoints: true, Logger: job.Logger}
-	t, err := c.openTopic(starting, options)
+	grown := make(chan struct{}, 1)
+	inlets, err := c.openInlets(starting, job, grown)
+	defer inlets.close(c)
 	if err != nil {
 		return unlessStopped(ctx, starting, err)
 	}
-	grown := make(chan struct{}, 1)
-	if !c.stopAtEnd {
-		t.startWatch(func(context.Context, int) error {
-			flow.Nudge(grown)
-			return nil
-		})
-		defer t.watch.close()
-	}
-	parts, err := t.divide(starting, job)
+	parts, err := inlets.divide(starting, job)
 	if err == nil {
 		err = parts.settle(starting)
 	}
@@ -82,23 +92,24 @@ func unlessStopped(ctx, starting context.Context, err error) error {
 	return err
 }
 
-// join runs this process's share of the job. It gets a value from grown when the topic has more partitions.
+// join runs this process's share of the job. It gets a value from grown when a topic has more partitions.
 func (p *parts) join(ctx context.Context, grown <-chan struct{}) error {
-	m := &member{parts: p, owned: map[int32]*ownership{}}
+	m := &member{parts: p, owned: map[share]*ownership{}}
 	m.ctx, m.end = context.WithCancelCause(ctx)
 	defer m.end(nil)
 	client, err := p.newClient(new(atomic.Bool), m.membership()...)
 	if err != nil {
 		return err
 	}
-	client.PauseFetchTopics(p.topic.topic) // Each partition's reader fetches for itself.
+	hold.Of(p.job.Host).Begin()                  // It may be given no partition.
+	client.PauseFetchTopics(p.inlets.names()...) // Each partition's reader fetches for itself.
 	var watching sync.WaitGroup
 	watching.Go(func() { m.watchGroup(client) })
 	watching.Go(m.awaitSuccessor)
-	if p.stopAtEnd {
+	if p.inlets.areBounded() {
 		watching.Go(m.awaitFinish)
 	}
-	watched, release := p.watch.bind(m.ctx)
+	watched, release := p.inlets.bind(m.ctx)
 	defer release()
 	for !isClosed(p.job.Stop) && m.ctx.Err() == nil {
 		select {
@@ -124,18 +135,21 @@ func (p *parts) join(ctx context.Context, grown <-chan struct{}) error {
 }
 
 func (m *member) membership() []kgo.Opt {
-	type assignment = map[string][]int32
 	releasing := func(patience time.Duration) func(context.Context, *kgo.Client, assignment) {
 		return func(_ context.Context, _ *kgo.Client, gone assignment) {
-			if partitions := gone[m.topic.topic]; len(partitions) > 0 {
-				m.release(partitions, patience)
+			if shares := sharesOf(gone); shares != nil {
+				m.release(shares, patience)
 			}
 		}
 	}
 	return []kgo.Opt{
-		kgo.ConsumerGroup(m.group), kgo.ConsumeTopics(m.topic.topic), kgo.DisableAutoCommit(),
+		kgo.ConsumerGroup(m.group), kgo.ConsumeTopics(m.inlets.names()...), kgo.DisableAutoCommit(),
 		kgo.SessionTimeout(m.sessionTimeout), kgo.HeartbeatInterval(min(m.sessionTimeout/3, heartbeatInterval)), kgo.MetadataMaxAge(metadataInterval),
-		kgo.OnPartitionsAssigned(func(_ context.Context, _ *kgo.Client, added assignment) { m.take(added[m.topic.topic]) }),
+		kgo.OnPartitionsAssigned(func(_ context.Context, _ *kgo.Client, added assignment) {
+			for _, in := range m.inlets {
+				m.take(in, added[in.name()])
+			}
+		}),
 		kgo.OnPartitionsRevoked(releasing(handoverPatience)), kgo.OnPartitionsLost(releasing(0)),
 	}
 }
@@ -165,27 +179,28 @@ func (m *member) awaitSuccessor() {
 func (m *member) awaitFinish() {
 	for sleep(m.ctx, finishInterval) == nil {
 		offsets, _ := m.fetchOffsets(m.ctx, m.group) // After a fault, none has finished yet.
-		if m.hasFinished(offsets, m.revision.Routes, len(m.spans)) {
+		if m.hasFinished(offsets, m.revision.Routes, presentPartitions) {
 			m.end(errFinished)
 		}
 	}
 }
 
-func (m *member) take(partitions []int32) {
+func (m *member) take(in *inlet, partitions []int32) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	if m.owned == nil || len(partitions) == 0 {
 		return
 	}
-	m.logger.Info(fmt.Sprintf("taking the partitions %v of %s", slices.Sorted(slices.Values(partitions)), m.topic.topic))
+	m.logger.Info(fmt.Sprintf("taking the partitions %v of %s", slices.Sorted(slices.Values(partitions)), in.name()))
 	for _, partition := range partitions {
-		if m.owned[partition] != nil {
+		taken := share{in.name(), partition}
+		if m.owned[taken] != nil {
 			continue
 		}
 		ctx, cancel := context.WithCancel(m.ctx)
 		o := &ownership{stop: make(chan struct{}), cancel: cancel}
-		m.owned[partition] = o
-		for _, part := range m.of(int(partition)) {
+		m.owned[taken] = o
+		for _, part := range m.of(in, int(partition)) {
 			part.job.Stop = o.stop
 			o.running.Go(func() {
 				err := retrying(ctx, m.logger, o.stop, func() error { return m.run(ctx, part) })
@@ -198,7 +213,7 @@ func (m *member) take(partitions []int32) {
 }
 
 // release stops some partitions, with a last commit if that comes in time. With nil, it stops all for good.
-func (m *member) release(partitions []int32, patience time.Duration) {
+func (m *member) release(partitions []share, patience time.Duration) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	if partitions == nil {

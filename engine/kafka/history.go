@@ -39,7 +39,7 @@ func (p *parts) readHistory(ctx context.Context) (h *history, err error) {
 	if h.revision, err = p.loadRevision(ctx); err != nil {
 		return nil, p.refuse(err)
 	}
-	for _, at := range p.anchorsOf(h.Routes, len(p.spans)) {
+	for _, at := range p.anchorsOf(h.Routes, presentPartitions) {
 		last := p.noteOf(at, h.offsets)
 		h.hasBegun = h.hasBegun || last.snapshot != ""
 		h.isEnding = h.isEnding || last.finished

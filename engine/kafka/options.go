@@ -197,7 +197,7 @@ var topicName = regexp.MustCompile(`^[\w.-]{1,200}$`)
 
 // Group makes all the processes that name it, and share a checkpoint location, act as one job. Unless the
 // job is keyed by [KeyColumn], rows cross to its first operator with state through the topic ID-repartition, and to each later
-// one through a topic whose name starts so. They are created if they are absent.
+// one through a topic whose name starts so. They are created if they are absent. A job with several inputs gives each the same group.
 func Group(id string) Option {
 	return Option{"group", id, func(s *settings) error {
 		s.group = id

@@ -29,14 +29,19 @@ var partitioners = []struct {
 	}))},
 }
 
-// isPlacedBy returns a test of whether a record is where the named partitioner puts its key.
-func isPlacedBy(name string, partitions int) func(*kgo.Record) bool {
-	var place kgo.TopicPartitioner
+// partitionerNamed returns nil if there is none.
+func partitionerNamed(name string) kgo.TopicPartitioner {
 	for _, known := range partitioners {
 		if known.name == name {
-			place = known.ForTopic("")
+			return known.ForTopic("")
 		}
 	}
+	return nil
+}
+
+// isPlacedBy returns a test of whether a record is where the named partitioner puts its key.
+func isPlacedBy(name string, partitions int) func(*kgo.Record) bool {
+	place := partitionerNamed(name)
 	return func(record *kgo.Record) bool {
 		return place != nil && record.Key != nil && place.Partition(record, partitions) == int(record.Partition)
 	}

@@ -3,6 +3,7 @@ package kafka
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -16,14 +17,18 @@ import (
 	"github.com/transom/transom/internal/column/cells"
 	"github.com/transom/transom/internal/input"
 	"github.com/transom/transom/internal/plan"
+	"github.com/transom/transom/internal/reading"
 	"github.com/transom/transom/internal/run"
+	"github.com/transom/transom/internal/text/eventtime"
 )
 
-// parts divides a group's job by cut and by partition. Each partition has a part that reads it, and one that
-// reads the same partition of each repartition topic.
+// parts divides a group's job by cut and by partition. Each partition of an input has a part that reads it. One of
+// the first input also has a part for each operator, which reads the same partition of that operator's repartition topics.
 type parts struct {
+	// topic is that of the first inlet.
 	*topic
-	job run.Job
+	inlets inlets
+	job    run.Job
 	// leave is the user's. It applies to the job as a whole, after which a part accepts any change.
 	leave   plan.Leave
 	cuts    []*plan.Cut
@@ -46,22 +51,26 @@ type crossing struct {
 	*route
 	cut   *plan.Cut
 	topic string
-	// from is the one that its senders read, or nil if they read the input.
+	// from is the first of those that its senders read, or nil if they read the inlet.
 	from  *crossing
+	inlet *inlet
 	needs repartition.Needs
-	// expected is what a rehearsal has found there, or nil.
+	// expected is what a survey or a rehearsal has found there, or nil.
 	expected *plan.Needs
 }
 
 type part struct {
 	anchor
 	job run.Job
-	// source is nil for a part that reads a repartition topic.
+	// spelling, which may be nil, is that of the times of the first source that its rows come from.
+	spelling *eventtime.Spelling
+	// source is nil for a part that reads repartition topics.
 	source *partitionSource
 }
 
 // divide loads or makes the charter, and refuses one of another group. settle must follow.
-func (t *topic) divide(ctx context.Context, job run.Job) (_ *parts, err error) {
+func (all inlets) divide(ctx context.Context, job run.Job) (_ *parts, err error) {
+	t := all[0].topic
 	p := &parts{topic: t, job: job, leave: job.Checkpoints.Leave, placing: make(chan struct{}, 1)}
 	if p.cuts, err = job.Plan.Cuts(); err != nil {
 		return nil, err
@@ -73,16 +82,20 @@ func (t *topic) divide(ctx context.Context, job run.Job) (_ *parts, err error) {
 		if err := p.refuseUsedGroup(ctx); err != nil {
 			return err
 		}
-		return p.decide(ctx, p.cuts, made)
+		return all.decide(ctx, p.cuts, made)
 	})
 	if err != nil {
 		return nil, err
 	}
-	if p.charter.Group != t.group || p.charter.Topic != t.topic {
-		return nil, fmt.Errorf("the checkpoints in %s belong to the group %s and the topic %s; choose another place", job.Checkpoints.Place, p.charter.Group, p.charter.Topic)
+	var areSame bool
+	if p.inlets, areSame = all.under(p.charter); !areSame || p.charter.Group != t.group {
+		return nil, fmt.Errorf("the checkpoints in %s belong to the group %s and %s; choose another place", job.Checkpoints.Place, p.charter.Group, describeTopics(p.charter.beginnings()))
 	}
-	if err := p.charter.TopicID.check(t.topic, t.found.id); err != nil {
-		return nil, p.refuse(err)
+	p.topic = p.inlets[0].topic
+	for _, in := range p.inlets {
+		if err := in.began.TopicID.check(in.name(), in.found.id); err != nil {
+			return nil, p.refuse(err)
+		}
 	}
 	p.job.Shared = &sync.Mutex{}
 	p.job.Checkpoints.FirstRelease = p.charter.isOfFirstRelease()
@@ -102,7 +115,7 @@ func (p *parts) adopt(ctx context.Context, r revision) error {
 			continue
 		}
 		route := &p.revision.Routes[len(p.crossings)]
-		c := &crossing{route: route, cut: cut, topic: p.topicOf(*route), from: crossed[cut.Previous]}
+		c := &crossing{route: route, cut: cut, topic: p.topicOf(*route), from: crossed[cut.Previous], inlet: p.inlets.of(cut.Origin)}
 		crossed[cut] = c
 		p.crossings = append(p.crossings, c)
 		if c.Secret == "" {
@@ -115,6 +128,7 @@ func (p *parts) adopt(ctx context.Context, r revision) error {
 		c.TopicID = found.id
 		p.aim(ctx, c)
 	}
+	p.divideDesks()
 	return nil
 }
 
@@ -123,61 +137,65 @@ func (p *parts) aim(ctx context.Context, c *crossing) {
 	p.outputs.topics[c.topic] = target{id: c.TopicID, limit: p.limitOf(ctx, c.topic), isAddressed: true}
 }
 
-// of returns the parts that go with a partition of the input.
-func (p *parts) of(partition int) []part {
-	all := []part{p.sourcePart(partition, p.ends(partition))}
+// of returns the parts that go with a partition of an input.
+func (p *parts) of(in *inlet, partition int) (all []part) {
+	if !p.isDry(in.name()) {
+		all = append(all, p.sourcePart(in, partition, p.ends(partition)))
+	}
 	for _, c := range p.crossings {
-		if partition < len(c.Starts) {
+		if in == p.inlets[0] && c.Lane == 0 && partition < len(c.Starts) && !p.isDry(c.topic) {
 			all = append(all, p.relayPart(c, partition))
 		}
 	}
 	return all
 }
 
-func (p *parts) sourcePart(partition int, ends plan.Ends) part {
-	first := part{p.sourceAnchor(partition), p.job, &partitionSource{p, partition}}
-	first.job.Plan = p.job.Plan.Before(ends)
+func (p *parts) sourcePart(in *inlet, partition int, ends plan.Ends) part {
+	first := part{in.anchor(partition), p.job, p.job.Plan.Spelling(in.node), &partitionSource{p, in, partition}}
+	first.job.Plan = p.job.Plan.Before(in.node, ends)
 	return first
 }
 
-func (p *parts) relayPart(c *crossing, partition int) part {
-	trimmer := &trimmer{parts: p, crossing: c, partition: partition}
-	gathered := plan.Source{Open: func(ctx context.Context, _ input.Options) ([]input.Split, error) { return p.openRelay(ctx, trimmer) }}
-	later := part{anchor: p.routeAnchor(*c.route, partition), job: p.job}
-	later.job.Plan = c.cut.After(gathered, p.ends(partition))
-	later.committed = trimmer.committed.Store
+// relayPart takes an operator's first crossing.
+func (p *parts) relayPart(first *crossing, partition int) part {
+	later := part{anchor: p.routeAnchor(*first.route, partition), job: p.job, spelling: p.job.Plan.Spelling(first.inlet.node)}
+	later.job.Plan = first.cut.After(func(cut *plan.Cut) plan.Source {
+		trimmer := &trimmer{parts: p, crossing: p.crossingAt(cut), partition: partition}
+		later.relayed = append(later.relayed, relayed{trimmer.crossing.topic, trimmer.committed.Store})
+		return plan.Source{Open: func(ctx context.Context, _ input.Options) ([]input.Split, error) { return p.openRelay(ctx, trimmer) }}
+	}, p.ends(partition))
 	return later
 }
 
-func (p *parts) sourceAnchor(partition int) anchor {
-	return p.groupAnchor(p.topic.topic, "source", partition, p.startOf(partition))
+func (p *parts) crossingAt(cut *plan.Cut) *crossing {
+	return p.crossings[slices.IndexFunc(p.crossings, func(c *crossing) bool { return c.cut == cut })]
 }
 
-// anchorsOf returns those of the first so many partitions of the input, and of all of some routes.
-func (p *parts) anchorsOf(routes []route, partitions int) (anchors []anchor) {
-	for partition := range partitions {
-		anchors = append(anchors, p.sourceAnchor(partition))
+// These count an input's partitions: as the process found them, and as the group first did.
+func presentPartitions(in *inlet) int   { return len(in.spans) }
+func charteredPartitions(in *inlet) int { return len(in.began.Starts) }
+
+// anchorsOf returns those of the first so many partitions of each input, and of the operators that have some routes.
+func (p *parts) anchorsOf(routes []route, partitions func(*inlet) int) (anchors []anchor) {
+	for _, in := range p.inlets {
+		for partition := range partitions(in) {
+			anchors = append(anchors, in.anchor(partition))
+		}
 	}
 	for _, r := range routes {
 		for partition := range r.Starts {
-			anchors = append(anchors, p.routeAnchor(r, partition))
+			if r.Lane == 0 {
+				anchors = append(anchors, p.routeAnchor(r, partition))
+			}
 		}
 	}
 	return anchors
 }
 
-// startOf gives 0 for a partition that was added after the charter.
-func (p *parts) startOf(partition int) int64 {
-	if partition < len(p.charter.Starts) {
-		return p.charter.Starts[partition]
-	}
-	return 0
-}
-
 func (p *parts) run(ctx context.Context, part part) error {
 	t := p.newTransaction(part.job, part.anchor)
 	t.revision = p.revision
-	return t.run(part.bind(ctx))
+	return t.run(reading.WithPartition(part.bind(ctx), int(part.partition)))
 }
 
 // ends returns the scatters of one partition's parts.
@@ -196,7 +214,7 @@ func (p *parts) ends(sender int) plan.Ends {
 func isScatter(node checkpoint.Node) bool { return strings.HasPrefix(node.Name, route{}.role()) }
 
 func (p *parts) scattering(c *crossing, sender int) repartition.Scatter {
-	senders := func() int { return max(p.partitions(), sender+1) }
+	senders := func() int { return max(c.inlet.partitions(), sender+1) }
 	if c.from != nil {
 		senders = func() int { return len(c.from.Starts) }
 	}
@@ -215,13 +233,17 @@ func (p *parts) scattering(c *crossing, sender int) repartition.Scatter {
 // A partitionSource is what the job's source opens in a run of one partition. It comes in the context, so
 // that a type which embeds the source still has its say.
 type partitionSource struct {
-	*parts
+	parts     *parts
+	inlet     *inlet
 	partition int
 }
 
 type partitionKey struct{}
 
 func (p part) bind(ctx context.Context) context.Context {
+	if p.spelling != nil { // The part may lack the step that reads the times.
+		ctx = eventtime.WithSpelling(ctx, *p.spelling)
+	}
 	if p.source == nil {
 		return ctx
 	}
@@ -229,13 +251,13 @@ func (p part) bind(ctx context.Context) context.Context {
 }
 
 func (s partitionSource) open(ctx context.Context) ([]engine.Split, error) {
-	span, err := s.spanOf(ctx, s.topic.topic, s.partition)
+	span, err := s.inlet.spanOf(ctx, s.inlet.name(), s.partition)
 	if err != nil {
 		return nil, err
 	}
-	split := s.newSplit(s.partition, span, s.startOf(s.partition))
-	if s.revision.Resident != 0 {
-		split.vet = s.vetPlacement(split.Name())
+	split := s.inlet.newSplit(s.partition, span, s.inlet.startOf(s.partition))
+	if s.parts.revision.Resident != 0 {
+		split.vet = s.parts.vetPlacement(split.Name())
 	}
 	return []engine.Split{split}, nil
 }

@@ -1,11 +1,11 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 
 	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/input"
@@ -21,29 +21,23 @@ func (p *parts) rehearse(ctx context.Context, h *history, next proposal) error {
 	if !h.hasBegun || len(p.cuts) == 0 && !changes {
 		return nil
 	}
-	if p.format == "json" && !slices.ContainsFunc(p.spans, func(s span) bool { return s.first < s.end }) {
+	if p.awaitsColumns() && !p.job.Plan.NeedsSurvey() {
 		if !next.HasChanged {
 			return nil
 		}
 		p.logger.Warn(fmt.Sprintf("the job has changed since the group began, so it waits for a record of %s to show its columns", p.topic.topic))
 	}
-	first := h.specimens[p.topic.topic]
-	source := p.sourcePart(first.partition, p.rehearsedEnds(first.partition))
-	if err := p.rehearsePart(source.bind(ctx), source.job, first.snapshot); err != nil {
-		return err
+	for _, in := range p.inlets {
+		if err := p.rehearseSource(ctx, in, h.specimens[in.name()]); err != nil {
+			return err
+		}
 	}
 	for _, c := range p.crossings {
-		c.expected = c.needs.Found()
+		c.expected = cmp.Or(c.expected, c.needs.Found())
 		if c.expected == nil { // The source has ended with no columns.
 			return nil
 		}
-		saved := h.specimens[c.topic]
-		unopened := func(context.Context, input.Options) ([]input.Split, error) {
-			return []input.Split{p.newRelay(c, saved.partition, span{})}, nil
-		}
-		job := p.job
-		job.Plan = c.cut.After(plan.Source{Open: unopened}, p.rehearsedEnds(saved.partition))
-		if err := p.rehearsePart(ctx, job, saved.snapshot); err != nil {
+		if err := p.rehearseOperator(ctx, c, h.specimens[c.topic]); err != nil {
 			return err
 		}
 	}
@@ -56,6 +50,28 @@ func (p *parts) rehearse(ctx context.Context, h *history, next proposal) error {
 		}
 	}
 	return nil
+}
+
+func (p *parts) rehearseSource(ctx context.Context, in *inlet, saved specimen) error {
+	if p.isDry(in.name()) {
+		return nil
+	}
+	source := p.sourcePart(in, saved.partition, p.rehearsedEnds(saved.partition))
+	return p.rehearsePart(source.bind(ctx), source.job, saved.snapshot)
+}
+
+// rehearseOperator does nothing for any crossing but an operator's first.
+func (p *parts) rehearseOperator(ctx context.Context, c *crossing, saved specimen) error {
+	if c.Lane > 0 || p.isDry(c.topic) {
+		return nil
+	}
+	job := p.job
+	job.Plan = c.cut.After(func(cut *plan.Cut) plan.Source {
+		return plan.Source{Open: func(context.Context, input.Options) ([]input.Split, error) {
+			return []input.Split{p.newRelay(p.crossingAt(cut), saved.partition, span{})}, nil
+		}}
+	}, p.rehearsedEnds(saved.partition))
+	return p.rehearsePart(ctx, job, saved.snapshot)
 }
 
 // rehearsedEnds survey no keys, which would wait for transactions that only the real runs abort.
@@ -91,7 +107,7 @@ func (unusedStore) Close() error { return nil }
 
 // checkCrossing refuses a change that the rows at a cut cannot follow.
 func (p *parts) checkCrossing(ctx context.Context, h *history, c *crossing) error {
-	was, existed := h.routeOf(c.Owner)
+	was, existed := h.routeOf(c.Owner, c.Lane)
 	hasMoved := existed && was.From != c.From
 	switch {
 	case h.isEnding && (hasMoved || !existed):
@@ -111,14 +127,14 @@ func (p *parts) checkCrossing(ctx context.Context, h *history, c *crossing) erro
 
 // checkUnread also looks at the messages of open and aborted transactions, since a killed sender's would keep it waiting.
 func (p *parts) checkUnread(ctx context.Context, h *history, c *crossing, partition int) error {
-	at := p.routeAnchor(*c.route, partition)
+	at := p.routeAnchor(*p.crossingAt(c.cut.Siblings[0]).route, partition)
 	snapshot, err := p.readSnapshot(ctx, at, p.noteOf(at, h.offsets))
 	if err != nil {
 		return err
 	}
-	place := checkpoint.Split{Next: at.start}
+	place := checkpoint.Split{Next: c.Starts[partition]}
 	if snapshot != nil {
-		place = snapshot.Job[0].Source.Splits[0]
+		place = snapshot.Job.Sources()[c.Lane].Splits[0]
 	}
 	gather := p.newGather(c)
 	if err := gather.Restore(place.Mark); err != nil {

@@ -38,6 +38,8 @@ func (p *parts) newRelay(c *crossing, partition int, span span) relay {
 	r := p.newReader(c.topic, p.outputs.topics[c.topic].id, partition, span, c.Starts[partition], false)
 	gather := p.newGather(c)
 	gather.Backlog = span.end
+	gather.IsDry = p.job.Plan.IsDry(c.cut.Origin)
+	gather.IsBehind = func() bool { return r.Lag() > 0 }
 	gather.Receive = func(ctx context.Context) (message []byte, next int64, err error) {
 		records, err := r.poll(ctx, 1)
 		if len(records) > 0 {
@@ -52,7 +54,7 @@ func (p *parts) newRelay(c *crossing, partition int, span span) relay {
 }
 
 func (p *parts) newGather(c *crossing) *repartition.Gather {
-	sendersRead := p.topic.topic
+	sendersRead := c.inlet.name()
 	if c.from != nil {
 		sendersRead = c.from.topic
 	}

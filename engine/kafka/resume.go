@@ -55,6 +55,9 @@ func (p *parts) trySettle(ctx context.Context) error {
 	if err := p.checkWork(ctx, h); err != nil {
 		return err
 	}
+	if err := p.survey(ctx, h); err != nil {
+		return err
+	}
 	if err := p.rehearse(ctx, h, next); err != nil {
 		return err
 	}
@@ -74,18 +77,20 @@ func (p *parts) trySettle(ctx context.Context) error {
 
 // checkWork returns errNoWork if there is nothing to run.
 func (p *parts) checkWork(ctx context.Context, h *history) (err error) {
-	if err := p.checkPlannedStart(h.offsets); err != nil {
-		return err
+	for _, in := range p.inlets {
+		if err := p.checkPlannedStart(in, h.offsets); err != nil {
+			return err
+		}
 	}
-	partitions := len(p.spans)
+	partitions := presentPartitions
 	if h.Routes != nil { // Its windows have waited for every partition that it knew.
-		partitions = len(p.charter.Starts)
+		partitions = charteredPartitions
 	}
 	if p.hasFinished(h.offsets, h.Routes, partitions) {
 		p.logger.Warn(fmt.Sprintf("the job in %s has finished, so nothing is read or written; choose another place and group to run it again", p.job.Checkpoints.Place))
 		return errNoWork
 	}
-	if p.stopAtEnd && p.format == "json" {
+	if len(p.inlets) == 1 && p.stopAtEnd && p.format == "json" {
 		_, err = p.jsonReader(ctx)
 	}
 	if errors.Is(err, io.EOF) { // With no record there are no columns.
@@ -102,6 +107,9 @@ func (p *parts) enact(ctx context.Context, next proposal) error {
 		}
 		if err := p.makeRoute(ctx, c.route, len(c.Starts)); err != nil {
 			return err
+		}
+		if first := p.crossingAt(c.cut.Siblings[0]); len(c.Starts) != len(first.Starts) {
+			return fmt.Errorf("the topics %s and %s lead to one operator, so they need the same number of partitions; give both %d", first.topic, c.topic, len(p.spans))
 		}
 		p.aim(ctx, c)
 	}
@@ -186,26 +194,27 @@ func (p *parts) noteOf(at anchor, offsets kadm.OffsetResponses) note {
 	return at.receiptIn(p.receipts)
 }
 
-// hasFinished looks at the first so many partitions of the input, and at all of some routes.
-func (p *parts) hasFinished(offsets kadm.OffsetResponses, routes []route, partitions int) bool {
-	return !slices.ContainsFunc(p.anchorsOf(routes, partitions), func(at anchor) bool { return !p.noteOf(at, offsets).finished })
+// hasFinished looks at the first so many partitions of each input, and at all of some routes.
+func (p *parts) hasFinished(offsets kadm.OffsetResponses, routes []route, partitions func(*inlet) int) bool {
+	return !slices.ContainsFunc(p.anchorsOf(routes, partitions), func(at anchor) bool { return !p.noteOf(at, offsets).finished && !p.isDry(at.topic) })
 }
 
 // checkPlannedStart refuses another start than the charter's while a partition would still begin at that. The charter
 // cannot change, since other processes may be running it.
-func (p *parts) checkPlannedStart(offsets kadm.OffsetResponses) error {
+func (p *parts) checkPlannedStart(in *inlet, offsets kadm.OffsetResponses) error {
+	planned := in.began.Starts
 	begun := 0
-	for partition := range p.charter.Starts {
-		if p.noteOf(p.sourceAnchor(partition), offsets).snapshot != "" {
+	for partition := range planned {
+		if p.noteOf(in.anchor(partition), offsets).snapshot != "" {
 			begun++
 		}
 	}
 	switch {
-	case p.charter.Start == p.start.String():
-	case begun == len(p.charter.Starts), begun > 0 && p.charter.isOfFirstRelease():
-		p.warnOfOverriddenStart(p.charter.Start)
-	case !slices.Equal(p.charter.Starts, p.starts[:min(len(p.starts), len(p.charter.Starts))]):
-		return p.refuse(fmt.Errorf("its first run has fixed where the group starts, and %s is elsewhere; keep the start that it had, or choose another place and group", p.start.named()))
+	case in.began.Start == in.start.String():
+	case begun == len(planned), begun > 0 && p.charter.isOfFirstRelease():
+		in.warnOfOverriddenStart(in.began.Start)
+	case !slices.Equal(planned, in.starts[:min(len(in.starts), len(planned))]):
+		return p.refuse(fmt.Errorf("its first run has fixed where the group starts, and %s is elsewhere; keep the start that it had, or choose another place and group", in.start.named()))
 	}
 	return nil
 }

@@ -75,12 +75,21 @@ func (r revision) create(ctx context.Context, bucket checkpoint.Bucket) error {
 	return bucket.Create(ctx, revisionName(r.Number), data)
 }
 
-func (r revision) routeOf(owner int) (found route, exists bool) {
-	at := slices.IndexFunc(r.Routes, func(other route) bool { return other.Owner == owner })
+func (r revision) routeOf(owner, lane int) (found route, exists bool) {
+	at := slices.IndexFunc(r.Routes, func(other route) bool { return other.Owner == owner && other.Lane == lane })
 	if at < 0 {
 		return route{}, false
 	}
 	return r.Routes[at], true
+}
+
+func (r revision) routesOf(owner int) (routes []route) {
+	for _, other := range r.Routes {
+		if other.Owner == owner {
+			routes = append(routes, other)
+		}
+	}
+	return routes
 }
 
 // isOf reports whether the revision is stored, and has the very job.

@@ -16,13 +16,17 @@ import (
 	"github.com/transom/transom/internal/plan"
 )
 
-// A route is the repartition topic of one operator, which keeps it for life. It is part of the stored format.
+// A route is the repartition topic of one cut, whose operator keeps it for life. It is part of the stored format.
 type route struct {
 	// Owner is the operator's in the job of a revision.
 	Owner int `json:"owner"`
+	// Lane and Input are the cut's. Root is the input topic that its rows first come from, unless that is the group's first.
+	Lane  int    `json:"lane,omitempty"`
+	Input int    `json:"input,omitempty"`
+	Root  string `json:"root,omitempty"`
 	// Name ends that of the topic. It is empty for a group's first.
 	Name string `json:"name,omitempty"`
-	// From is the repartition topic that the senders read, or empty if they read the input.
+	// From is the repartition topic that the senders read, or empty if they read an input.
 	From    string  `json:"from,omitempty"`
 	TopicID topicID `json:"topic_id,omitempty"`
 	// Starts has where the job's messages begin, in each partition that it uses.
@@ -155,6 +159,9 @@ func (s source) Annotate(p *plan.Plan) (plan.Notes, error) {
 	if s.group == "" {
 		return nil, nil
 	}
+	if _, err := groupSources(p, s.settings); err != nil {
+		return nil, err
+	}
 	cuts, err := p.Cuts()
 	if err != nil {
 		return nil, err
@@ -166,13 +173,16 @@ func (s source) Annotate(p *plan.Plan) (plan.Notes, error) {
 		r := route{Name: nameRoute(job[cut.Next.Index].ID, at == 0, routes)}
 		routes = append(routes, r)
 		note := "cut: its rows cross through the topic " + s.topicOf(r)
+		if len(cut.Siblings) > 1 {
+			note = fmt.Sprintf("cut: the rows from %d cross through the topic %s", cut.Origin.Index+1, s.topicOf(r))
+		}
 		switch {
 		case !cut.Next.Keyed:
 			note += ", all to one partition"
 		case at == 0 && s.shouldStay(cuts):
 			note += ", unless the first records prove that each " + KeyColumn + " stays in its partition"
 		}
-		notes[cut.Next] = []string{note}
+		notes[cut.Next] = append(notes[cut.Next], note)
 	}
 	return notes, nil
 }

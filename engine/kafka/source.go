@@ -21,11 +21,12 @@ type source struct{ *settings }
 func (s source) Origin() string { return "topic " + s.topic }
 
 func (s source) Open(ctx context.Context, options engine.SourceOptions) ([]engine.Split, error) {
-	if part, ok := ctx.Value(partitionKey{}).(partitionSource); ok && part.settings == s.settings {
+	if part, ok := ctx.Value(partitionKey{}).(partitionSource); ok && part.inlet.settings == s.settings {
 		return part.open(ctx)
 	}
 	if s.group != "" {
-		return nil, fmt.Errorf("the topic %s is read by a group, so it must be the job's only input: give engine.From the source itself, or a type that embeds it and passes on the context of Open", s.topic)
+		return nil, fmt.Errorf("the topic %s is read by a group, so every input of the job must be a topic of that group, with its own call of engine.From: "+
+			"give that the source itself, or a type that embeds it and passes on the context of Open, and put the streams together with Union", s.topic)
 	}
 	c, err := s.connect(ctx, options.Logger)
 	if err != nil {

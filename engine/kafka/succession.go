@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/transom/transom/internal/checkpoint"
@@ -92,7 +93,19 @@ func (p *parts) succeed(h *history, job checkpoint.Job) (next proposal, err erro
 		}
 	}
 	p.assignRoutes(&next.revision, h.revision)
-	return next, nil
+	return next, p.checkLanes(next.revision, h.revision)
+}
+
+// checkLanes refuses an operator whose topics would bring it other rows than they did.
+func (p *parts) checkLanes(next, former revision) error {
+	isSame := func(was, is route) bool { return was.Input == is.Input && was.Root == is.Root }
+	for _, cut := range p.cuts {
+		owner := next.Job[cut.Next.Index].Owner
+		if was := former.routesOf(owner); was != nil && !slices.EqualFunc(was, next.routesOf(owner), isSame) {
+			return fmt.Errorf("it belongs to a different job, in which %q has other inputs, or has them in another order; keep them as they were, or choose another place and group", cut.Next.Name)
+		}
+	}
+	return nil
 }
 
 // recoverAndCompare gives a history with no revision its job, and reports whether the present one differs.
@@ -118,10 +131,16 @@ func (p *parts) assignRoutes(next *revision, former revision) {
 		if node.Owner == next.Resident {
 			continue
 		}
-		r, exists := former.routeOf(node.Owner)
+		r, exists := former.routeOf(node.Owner, cut.Lane())
 		if !exists {
 			taken := slices.Concat(former.Routes, former.Retired, next.Routes)
 			r = route{Owner: node.Owner, Name: nameRoute(node.ID, at == 0, taken), Starts: make([]int64, p.targets(cut))}
+		}
+		r.Lane = cut.Lane()
+		r.Input = cut.Input
+		r.Root = ""
+		if in := p.inlets.of(cut.Origin); in != p.inlets[0] {
+			r.Root = in.name()
 		}
 		r.From = topics[cut.Previous]
 		topics[cut] = p.topicOf(r)

@@ -129,7 +129,7 @@ func (t *transaction) takeAnchor() (note, error) {
 		if offset < 0 { // Another consumer's offset stays, for a job that is to start from it.
 			offset = t.anchor.start
 		}
-		return note{}, t.publish(offset, note{})
+		return note{}, t.publish([]int64{offset}, note{})
 	}
 	receipts, err := t.bucket.List(t.ctx, receiptPrefix+t.anchor.prefix)
 	if last := t.anchor.receiptIn(receipts); last.exists || err != nil {
@@ -161,17 +161,14 @@ func (t *transaction) Commit(manifest checkpoint.Manifest, changes *checkpoint.C
 	if err := cmp.Or(t.recogniseOutputs(), flushed); err != nil {
 		return err
 	}
-	var offset int64
-	if t.anchor.reads {
-		offset = manifest.Job[0].Source.Splits[0].Next
-	}
+	offsets := t.offsetsOf(manifest)
 	latest := note{true, name, manifest.Finished}
-	if err := t.publish(offset, latest); err != nil {
+	if err := t.publish(offsets, latest); err != nil {
 		return err
 	}
 	t.ours = []string{name}
-	if t.anchor.committed != nil {
-		t.anchor.committed(offset)
+	for at, source := range t.anchor.relayed {
+		source.committed(offsets[at])
 	}
 	if err := t.chain.Prune(); err != nil {
 		t.logger.Warn("cannot delete old snapshots: " + err.Error())
@@ -182,6 +179,17 @@ func (t *transaction) Commit(manifest checkpoint.Manifest, changes *checkpoint.C
 		}
 	}
 	return nil
+}
+
+// offsetsOf returns the anchor's, and then those of any other topics that the run reads.
+func (t *transaction) offsetsOf(manifest checkpoint.Manifest) (offsets []int64) {
+	if !t.anchor.reads {
+		return []int64{0}
+	}
+	for _, source := range manifest.Job.Sources() {
+		offsets = append(offsets, source.Splits[0].Next)
+	}
+	return offsets
 }
 
 func (t *transaction) saveIdentity(changes *checkpoint.Changes) {
@@ -218,9 +226,16 @@ func (t *transaction) recogniseOutputs() error {
 }
 
 // publish commits the transaction with a note, and starts the next.
-func (t *transaction) publish(offset int64, latest note) error {
-	commitOffset := func(ctx context.Context) error { return t.commitOffset(ctx, offset, latest.String()) }
-	return t.steps("commit a transaction", t.keptEpoch, t.addGroup, commitOffset, t.end, t.begin)
+func (t *transaction) publish(offsets []int64, latest note) error {
+	steps := []func(context.Context) error{t.keptEpoch, t.addGroup}
+	for at, offset := range offsets {
+		topic, metadata := t.anchor.topic, latest.String()
+		if at > 0 { // It only shows the lag to Kafka's tools, since the snapshot has the position.
+			topic, metadata = t.anchor.relayed[at].topic, ""
+		}
+		steps = append(steps, func(ctx context.Context) error { return t.commitOffset(ctx, topic, offset, metadata) })
+	}
+	return t.steps("commit a transaction", append(steps, t.end, t.begin)...)
 }
 
 // steps takes each in turn. It repeats one that the brokers have not answered, or may yet take, for as long
@@ -302,7 +317,7 @@ func (t *transaction) addGroup(ctx context.Context) error {
 	return kerr.ErrorForCode(response.ErrorCode)
 }
 
-func (t *transaction) commitOffset(ctx context.Context, offset int64, metadata string) error {
+func (t *transaction) commitOffset(ctx context.Context, topic string, offset int64, metadata string) error {
 	partition := kmsg.NewTxnOffsetCommitRequestTopicPartition()
 	partition.Partition = t.anchor.partition
 	partition.Offset = offset
@@ -312,7 +327,7 @@ func (t *transaction) commitOffset(ctx context.Context, offset int64, metadata s
 	request.ProducerID = t.producerID
 	request.ProducerEpoch = t.epoch
 	request.Group = t.anchor.group
-	request.Topics = []kmsg.TxnOffsetCommitRequestTopic{{Topic: t.anchor.topic, Partitions: []kmsg.TxnOffsetCommitRequestTopicPartition{partition}}}
+	request.Topics = []kmsg.TxnOffsetCommitRequestTopic{{Topic: topic, Partitions: []kmsg.TxnOffsetCommitRequestTopicPartition{partition}}}
 	response, err := request.RequestWith(ctx, t.producer.client)
 	if err != nil {
 		return err

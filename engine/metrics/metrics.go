@@ -60,6 +60,8 @@ func (c collector) Collect(to chan<- prometheus.Metric) {
 		give("function_counter", "A counter of PyFlink's metric group, which may also go down.", float64(count), "function", counter.Function, "name", counter.Name)
 	}
 	give("live_windows", "Windows and panes that hold state.", float64(s.LiveWindows))
+	give("dropped_windows_total", "Windows that were dropped for a failure in a function.", float64(s.DroppedWindows))
+	give("lost_rows_total", "The rows of those windows, once for each.", float64(s.LostRows))
 	give("worker_peak_bytes", "The summed peak resident memory of the Python workers.", float64(s.WorkerBytes))
 	give("worker_restarts_total", "Python workers that were replaced.", float64(s.WorkerRestarts))
 	if !s.Checkpointed.IsZero() {

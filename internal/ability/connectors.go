@@ -37,4 +37,6 @@ type (
 	ConcurrentWriter interface{ Concurrent() }
 	// A TransactionalWriter may be writing in a transaction that only a checkpoint commits.
 	TransactionalWriter interface{ InTransaction() bool }
+	// A ConfirmedWriter is an operator.Confirmer. Its state is its run's own, so each part of a Kafka group may have one.
+	ConfirmedWriter interface{ ConfirmCheckpoint() error }
 )

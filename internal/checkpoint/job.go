@@ -65,6 +65,8 @@ type Source struct {
 	Splits  []Split  `json:"splits"`
 	// Finished is set once the end of its rows has passed through the job.
 	Finished bool `json:"finished,omitempty"`
+	// TurnLeft counts the rows left of its turn among the sources that it meets.
+	TurnLeft int `json:"turn_left,omitempty"`
 }
 
 // A Column is one of a source's.

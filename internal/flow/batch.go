@@ -45,9 +45,13 @@ type Progress struct {
 	Last  bool
 	// Paused is set once the split has been told to stop, so that Last is not the end of its rows.
 	Paused bool
+	// Idle is set by a relay whose senders are all idle after them.
+	Idle bool
 	// Next is the position that follows them.
 	Next int64
 	Mark []byte
+	// Given counts the values of an input.Intake up to here, or is 0. Arrived is when the last was accepted, if that is known.
+	Given, Arrived int64
 	// Schema, which may be nil, has the types that they were read with.
 	Schema *arrow.Schema
 }
@@ -59,6 +63,10 @@ type Rejection struct {
 	Reason   string
 	// Row is the row's text, or its values as JSON.
 	Row string
+	// Follows is the last mark of its batch that came before the row, or nil.
+	Follows *Mark
+	// Loss is nil unless a window was dropped. There may then be no row.
+	Loss *Loss
 }
 
 // A Change is what a row does to a table.
@@ -89,7 +97,9 @@ func (b Batch) Empty() bool { return b.Len() == 0 && len(b.Marks) == 0 && len(b.
 // Reject returns the batch with a note that one of its rows is passed over. The caller drops the row.
 func (b Batch) Reject(row int, reason error) Batch {
 	text := jsoncell.Object(b.Record.Schema().Fields(), b.Record.Columns())(nil, row)
-	b.Rejected = append(b.Rejected, Rejection{b.Origin.Split, b.Origin.Position(row), reason.Error(), string(text)})
+	b.Rejected = append(b.Rejected, Rejection{
+		Split: b.Origin.Split, Position: b.Origin.Position(row), Reason: reason.Error(), Row: string(text), Follows: b.MarkBefore(row),
+	})
 	return b
 }
 
@@ -108,8 +118,10 @@ type Origin struct {
 	// Positions holds each row's line or number. If it is nil, rows are numbered on from First.
 	Positions []int64
 	First     int64
-	// Unit is what positions count, such as "line". The default is "row".
+	// Unit is what positions count, such as "line". The default is "row". With no split it says what made the rows.
 	Unit string
+	// Arrivals is nil unless the split knows when it accepted its rows, and the job asks.
+	Arrivals Arrivals
 }
 
 // Position returns a row's line or number.
@@ -123,7 +135,7 @@ func (o Origin) Position(row int) int64 {
 // Describe returns a row's place, as in "readings.csv, line 7".
 func (o Origin) Describe(row int) string {
 	if o.Split == "" {
-		return "a window's result"
+		return cmp.Or(o.Unit, "a window's result")
 	}
 	return fmt.Sprintf("%s, %s %d", o.Split, cmp.Or(o.Unit, "row"), o.Position(row))
 }

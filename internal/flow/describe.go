@@ -5,6 +5,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/column/columns"
 )
 
@@ -23,4 +24,14 @@ func (o Origin) DescribeValue(value arrow.Array, row int) string {
 		return o.Describe(row)
 	}
 	return fmt.Sprintf("%s=%s (%s)", columns.Value, columns.DescribeCell(value, 0), o.Describe(row))
+}
+
+// FillSource gives a failure the source and position of its row, if a source gave the row.
+func (o Origin) FillSource(failure *aggregate.Error, row int) {
+	if o.Split == "" {
+		return
+	}
+	failure.Source = o.Split
+	failure.SourcePosition = o.Position(row)
+	failure.SourceIsSpent = o.Once
 }

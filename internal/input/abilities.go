@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/transom/transom/internal/advice/setting"
+	"github.com/transom/transom/internal/intake"
 	"github.com/transom/transom/internal/text/doubt"
 )
 
@@ -18,6 +19,9 @@ type Abilities struct {
 	// Limit comes before a Next, with the most rows that are worth taking from a stream.
 	Limit   func(rows int)
 	Watcher Watcher[Split]
+	Intake  Intake
+	// Ledger comes only with an Intake.
+	Ledger *intake.Ledger
 	// ColumnSetting is how the user declares the type of a column, if the source has a way.
 	ColumnSetting setting.Setting
 }

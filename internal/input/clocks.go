@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -25,14 +26,38 @@ func (s *Source) NewClock(policy watermark.Policy, resumes bool) *watermark.Cloc
 
 // Restamp adds watermarks to a stream that got its times after the splits were merged.
 func Restamp(ctx context.Context, clock *watermark.Clock, counters *stats.Counters, in flow.Input, out flow.Output) error {
+	wasIdle := false
+	noteIdleness := func(isIdle bool) error {
+		if isIdle == wasIdle {
+			return nil
+		}
+		wasIdle = isIdle
+		return out.Signal(ctx, flow.Idleness(isIdle))
+	}
 	return in.Each(ctx, func(batch flow.Batch) error {
 		batch.Marks = nil
 		if batch.Len() > 0 {
+			if err := noteIdleness(false); err != nil {
+				return err
+			}
 			batch = clock.Stamp(0, batch)
 			counters.NoteDisorder(clock.Disorder)
 		}
 		return out.Send(ctx, batch)
 	}, func(signal flow.Signal) error {
+		switch signal := signal.(type) {
+		case flow.Idleness: // It is of the former watermarks.
+			return nil
+		case flow.Raise:
+			if !clock.Processing {
+				clock.Raise(0, int64(signal))
+				return cmp.Or(noteIdleness(false), out.Send(ctx, flow.Batch{Marks: clock.Idled()}))
+			}
+		case flow.Silence:
+			if err := noteIdleness(wasIdle || clock.IsIdleAfter(time.Duration(signal))); err != nil {
+				return err
+			}
+		}
 		if marked := marksBefore(signal, clock); !marked.Empty() {
 			if err := out.Send(ctx, marked); err != nil {
 				return err

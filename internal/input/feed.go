@@ -9,6 +9,7 @@ import (
 
 	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/intake"
 	"github.com/transom/transom/internal/panics"
 )
 
@@ -20,6 +21,8 @@ type feed struct {
 	Split
 	Abilities
 	live, relays bool
+	// label names the split in the statistics.
+	label string
 	// start is where a checkpoint left the split.
 	start checkpoint.Split
 	// repeated is set once a relay has given its first rows, of which start.Used were used before.
@@ -35,11 +38,13 @@ type feed struct {
 	tickets chan ticket
 	// waitingSince is when the split was asked for rows that it has not yet given.
 	waitingSince atomic.Pointer[time.Time]
+	// passed counts the values of an Intake that have left the merger. It ends with the split.
+	passed intake.Tally
 }
 
 func newFeed(split Split, start checkpoint.Split, now time.Time) *feed {
 	f := &feed{
-		Split: split, Abilities: abilitiesOf(split), live: split.Live(), start: start,
+		Split: split, Abilities: abilitiesOf(split), live: split.Live(), label: split.Name(), start: start,
 		described: make(chan struct{}), inFlight: make(chan struct{}, credits), tickets: make(chan ticket, credits),
 	}
 	_, f.relays = split.(Relay)

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -39,14 +40,21 @@ type Merging struct {
 	Promised *arrow.Schema
 	// Ticks is set if some watermark of the job can advance with no row, and AwaitsTime if results wait for one.
 	Ticks, AwaitsTime bool
+	// Alarms are those of the operators that the rows reach.
+	Alarms []*flow.Alarm
+	// IsPiloted is set if the merger looks at the clock only in Tick.
+	IsPiloted bool
 }
 
 // A Merger makes one stream of a source's splits, lowest watermark first, and adds the watermarks.
 type Merger struct {
 	Merging
 	reader *Reader
+	// seat is nil unless the rows meet those of another source.
+	seat *Seat
 	// passing is held to send, and to change what Record reads.
 	passing sync.Mutex
+	chores  chan chore
 
 	queues []*splitQueue
 	// bounded holds the splits that replay and are not live, by a rank that may have grown since. streams has the rest.
@@ -75,7 +83,10 @@ type Merger struct {
 
 // NewMerger returns the merger of the reader's splits.
 func (r *Reader) NewMerger(merging Merging) *Merger {
-	m := &Merger{Merging: merging, reader: r, widest: r.schema, finished: r.saved.Finished}
+	m := &Merger{Merging: merging, reader: r, widest: r.schema, finished: r.saved.Finished, chores: make(chan chore)}
+	if m.Clock != nil {
+		m.Clock.Unseen = m.earliestUnseen
+	}
 	for _, f := range r.feeds {
 		m.add(f)
 	}
@@ -85,6 +96,7 @@ func (r *Reader) NewMerger(merging Merging) *Merger {
 func (m *Merger) add(f *feed) {
 	split := len(m.queues)
 	m.queues = append(m.queues, newQueue(f))
+	m.queues[split].heard = m.reader.Now()
 	m.open++
 	if f.live || f.isStream() {
 		m.streams = append(m.streams, split)
@@ -105,7 +117,7 @@ func (m *Merger) Pause() (resume func()) {
 
 // Record says how far each split has passed. The merger is paused. If isLast is set, the splits stop taking from their streams.
 func (m *Merger) Record(isLast bool) checkpoint.Source {
-	record := checkpoint.Source{Finished: m.finished}
+	record := checkpoint.Source{Finished: m.finished, TurnLeft: m.seat.rowsLeft()}
 	for _, field := range m.widest.Fields() {
 		record.Columns = append(record.Columns, checkpoint.Column{Name: field.Name, Type: field.Type.String()})
 	}
@@ -143,6 +155,7 @@ func (m *Merger) Merge(ctx context.Context, in flow.Input) error {
 			return err
 		}
 	}
+	m.seat.leave()
 	close(m.reader.ended)
 	return nil
 }
@@ -154,6 +167,7 @@ func (m *Merger) finish(ctx context.Context) error {
 		}
 	}
 	m.finished = true
+	m.report()
 	m.Outlet.Moved()
 	return m.Outlet.Signal(ctx, flow.End{})
 }
@@ -178,7 +192,11 @@ func (m *Merger) passAll(ctx context.Context, in flow.Input) error {
 			return err
 		}
 	}
+	m.report()
 	ticks := time.Tick(m.tickInterval())
+	if m.IsPiloted {
+		ticks = nil
+	}
 	stop := m.reader.Stop
 	for m.open > 0 && (!m.stopping() || m.awaitsStream()) {
 		split := m.choose()
@@ -191,10 +209,13 @@ func (m *Merger) passAll(ctx context.Context, in flow.Input) error {
 			err = m.exclusively(func() error { return m.pass(ctx, split) })
 		case message := <-in: // No signal comes before the merger.
 			m.receive(message.Batch)
+		case <-m.seat.wakes():
 		case found := <-m.reader.found:
 			err = m.exclusively(func() error { return m.adopt(ctx, found) })
 		case <-ticks:
 			err = m.exclusively(func() error { return m.tick(ctx) })
+		case c := <-m.chores:
+			err = m.serve(ctx, c)
 		case <-stop:
 			stop = nil
 			m.beginStop()
@@ -223,6 +244,9 @@ func (m *Merger) prepare(ctx context.Context, split int) (room <-chan struct{}, 
 	}
 	if err := m.start(ctx, split, split+1+startedAhead); err != nil || len(m.queues[split].batches) == 0 {
 		return nil, err
+	}
+	if !m.stopping() && !m.seat.offer(m.queues[split].first()) {
+		return nil, nil
 	}
 	return m.Outlet.Room(), nil
 }
@@ -265,6 +289,7 @@ func (m *Merger) receive(batch flow.Batch) {
 func (m *Merger) pass(ctx context.Context, split int) (err error) {
 	batch := m.take(split)
 	queue := m.queues[split]
+	defer queue.notePassed(m.reader.Now)
 	m.Outlet.Moved()
 	if queue.Holder != nil {
 		queue.Holder.Release(queue.place.Next)
@@ -278,9 +303,22 @@ func (m *Merger) pass(ctx context.Context, split int) (err error) {
 		}
 	}
 	batch = m.mark(split, batch)
+	m.reportSplit(split)
+	if err := m.send(ctx, batch); err != nil || !queue.relays {
+		return err
+	}
+	return m.noteIdleness(ctx, batch.Progress.Idle)
+}
+
+func (m *Merger) send(ctx context.Context, batch flow.Batch) (err error) {
 	batch.Progress = flow.Progress{}
 	if batch.Empty() {
 		return nil
+	}
+	if batch.Len() > 0 {
+		if err := cmp.Or(m.seat.awaitOthers(ctx), m.noteIdleness(ctx, false)); err != nil {
+			return err
+		}
 	}
 	if !hasMisfits(batch.Record, m.Promised) {
 		if batch.Record, err = m.records.Widen(batch.Record); err != nil {

@@ -2,6 +2,7 @@ package input
 
 import (
 	"slices"
+	"time"
 
 	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/flow"
@@ -18,6 +19,10 @@ type splitQueue struct {
 	place    checkpoint.Split
 	// repeats counts the rows to drop, which a checkpoint covers although they are not before its position.
 	repeats int
+	// given counts the values of an Intake that have been taken whole, and arrived is when the last was accepted.
+	given, arrived int64
+	// heard is when the rows of a split with a ledger last passed, by the run's clock.
+	heard time.Time
 }
 
 func newQueue(f *feed) *splitQueue {
@@ -52,6 +57,10 @@ func (q *splitQueue) takeWhole() flow.Batch {
 		q.repeats = 0
 	} else if progress.Next == q.place.Next && progress.Mark != nil {
 		q.place.Mark = progress.Mark
+	}
+	if batch.Progress.Given > q.given {
+		q.given = batch.Progress.Given
+		q.arrived = batch.Progress.Arrived
 	}
 	q.batches = slices.Delete(q.batches, 0, 1)
 	<-q.inFlight

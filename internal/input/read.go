@@ -25,8 +25,9 @@ type Reader struct {
 	wanted chan wantedFeed
 	found  chan Split
 	// gate is nil unless functions before the merger are paced, and pace unless the run is.
-	gate *gate
-	pace *flow.Pace
+	gate  *gate
+	pace  *flow.Pace
+	valve *valve
 	// ended is closed by the merger when it takes no more rows.
 	ended chan struct{}
 	// doubts has an entry for each of the source's columns.
@@ -53,6 +54,9 @@ func (s *Source) NewReader(demand Demand) *Reader {
 	r := &Reader{Source: s, wanted: make(chan wantedFeed, len(s.feeds)), found: make(chan Split), pace: demand.Pace, ended: make(chan struct{})}
 	if demand.Pace != nil && demand.CallsFunctions {
 		r.gate = newGate()
+	}
+	if demand.CallsFunctions {
+		r.valve = newValve()
 	}
 	for _, name := range columns.Names(s.schema) {
 		r.doubts = append(r.doubts, &doubt.Column{Use: demand.Uses[name]})
@@ -140,6 +144,9 @@ func (r *Reader) read(ctx, asking context.Context, w wantedFeed, out flow.Output
 		if ended != nil && !errors.Is(ended, io.EOF) && !r.isStop(ended) {
 			return ended
 		}
+		if err := r.valve.enter(ctx); err != nil {
+			return err
+		}
 		granted, err := r.gate.enter(ctx, rest.Len())
 		if err != nil {
 			return err
@@ -168,6 +175,7 @@ func firstRows(batch flow.Batch, rows int) (first, rest flow.Batch) {
 		return batch, flow.Batch{}
 	}
 	first, rest = cut(batch, rows)
+	first.Progress.Given = 0
 	first.Progress.Next = first.Origin.Position(rows-1) + 1
 	return first, rest
 }
@@ -190,6 +198,7 @@ func (r *Reader) next(ctx context.Context, f *feed, places []int) (flow.Batch, e
 	} else {
 		batch.Absent = nil
 	}
+	f.noteIntake(&batch)
 	batch.Origin.Once = !f.Replays()
 	if !f.relays {
 		batch.Progress.Next = max(batch.Progress.Next, progressOf(batch))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
 	"sync"
@@ -12,6 +13,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/transom/transom/internal/checkpoint"
+	"github.com/transom/transom/internal/intake"
 	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/panics"
 	"github.com/transom/transom/internal/stats"
@@ -69,6 +71,18 @@ func NewSource(splits []Split, config Config) *Source {
 
 // Splits returns those that the source had at the start.
 func (s *Source) Splits() []Split { return s.splits[:len(s.feeds):len(s.feeds)] }
+
+// Label gives those their names in the statistics.
+func (s *Source) Label(labels []string) {
+	for i, f := range s.feeds {
+		f.label = labels[i]
+	}
+}
+
+// IsLive reports whether any of them may keep the run waiting.
+func (s *Source) IsLive() bool {
+	return slices.ContainsFunc(s.feeds, func(f *feed) bool { return f.live })
+}
 
 // HasStream reports whether a split that is to be read cannot be read again.
 func (s *Source) HasStream() bool {
@@ -218,6 +232,9 @@ func (s *Source) Halt() checkpoint.Source {
 // Retire closes the splits of a source that has finished in an earlier run, so that none accepts more rows.
 func (s *Source) Retire() error {
 	for _, f := range s.feeds {
+		if f.Ledger != nil {
+			f.Ledger.Saved.End(fmt.Errorf("%w for this input, in an earlier run", intake.ErrEnded))
+		}
 		f.Abilities = Abilities{}
 	}
 	return s.Close()

@@ -15,7 +15,10 @@ const noSplit = -1
 
 // choose returns the split whose rows come next.
 func (m *Merger) choose() int {
-	best := noSplit
+	best := m.chooseOutOfTurn()
+	if best != noSplit {
+		return best
+	}
 	if !m.stopping() {
 		if m.turnLeft > 0 {
 			return m.turn
@@ -77,16 +80,24 @@ func (m *Merger) take(split int) flow.Batch {
 	case len(batch.Rejected) > 0: // A count of used rows would depend on which were skipped.
 		rows = batch.Len()
 	}
-	if len(m.queues) > 1 && !queue.live {
-		left := cmp.Or(m.turnLeft, turnRows)
+	takesTurns := len(m.queues) > 1 && !queue.live
+	left := cmp.Or(m.turnLeft, turnRows)
+	if takesTurns && m.open > 1 {
+		rows = min(rows, left)
+	}
+	if !m.stopping() {
+		rows = m.seat.allow(batch, rows)
+	}
+	if takesTurns {
 		m.turn = split
 		m.turnLeft = max(0, left-rows)
-		if rows >= left && m.open > 1 {
+		if rows == left && m.open > 1 {
 			return queue.takePart(left)
 		}
 	}
 	if rows < batch.Len() {
 		return queue.takePart(rows)
 	}
+	m.reader.valve.leave()
 	return queue.takeWhole()
 }

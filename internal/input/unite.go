@@ -31,31 +31,13 @@ func (s *Source) include(f *feed) error {
 	fields := s.schema.Fields()
 	for _, field := range f.schema.Fields() {
 		if at := columns.Index(s.schema, field.Name); at >= 0 {
-			fields[at] = unite(fields[at], field)
+			fields[at], _ = columns.Unite(fields[at], field) // Types that disagree are an error only if the column is read.
 		} else {
 			fields = append(fields, field)
 		}
 	}
 	s.schema = arrow.NewSchema(partitionsLast(fields), nil)
 	return nil
-}
-
-// unite keeps the first type if none holds both, since that is an error only if the column is read.
-func unite(first, second arrow.Field) arrow.Field {
-	common := columns.Common(first.Type, second.Type)
-	switch {
-	case common == nil, columns.IsFar(first) && !columns.IsFar(second):
-	case columns.IsFar(second) && !columns.IsFar(first):
-		first.Type = second.Type
-	default:
-		first.Type = common
-	}
-	switch {
-	case columns.IsOfPath(second), columns.IsPartition(second) && !columns.IsOfPath(first): // A folder hides no file's own column.
-	case !first.HasMetadata(), columns.IsOfFolder(first):
-		first.Metadata = second.Metadata
-	}
-	return first
 }
 
 func partitionsLast(fields []arrow.Field) []arrow.Field {

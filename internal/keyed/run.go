@@ -45,7 +45,7 @@ func Run(ctx context.Context, instance aggregate.Instance, store Ledger, produce
 	probed := make(chan struct{}, 1)
 	var failed dispatched
 	collect := func(ctx context.Context, work dispatched) error {
-		results, err := work.wait(ctx)
+		results, err := work.await(ctx)
 		if err != nil {
 			failed = work
 			return err
@@ -104,6 +104,15 @@ func applyEach(ctx context.Context, instance aggregate.Instance, built <-chan di
 	}
 }
 
+// await lists a function's failure in a trial among its results, since that has changed nothing.
+func (d dispatched) await(ctx context.Context) (aggregate.Results, error) {
+	results, err := d.wait(ctx)
+	if failure, ok := errors.AsType[*aggregate.Error](err); ok && d.step != nil && d.step.IsTrial() {
+		return aggregate.Results{Failures: []*aggregate.Error{failure}}, nil
+	}
+	return results, err
+}
+
 func (d dispatched) locate(ctx context.Context, failure *aggregate.Error, store Ledger) {
 	op, slot, operand := d.step.At(failure.Position)
 	failure.Key, failure.Window = store.Describe(slot)
@@ -111,11 +120,7 @@ func (d dispatched) locate(ctx context.Context, failure *aggregate.Error, store 
 		return
 	}
 	failure.Row = d.describeRow(ctx, int(operand))
-	if d.origin.Split != "" {
-		failure.Source = d.origin.Split
-		failure.SourcePosition = d.origin.Position(int(operand))
-		failure.SourceIsSpent = d.origin.Once
-	}
+	d.origin.FillSource(failure, int(operand))
 }
 
 func (d dispatched) describeRow(ctx context.Context, row int) string {

@@ -16,10 +16,15 @@ import (
 
 // A Logic is what one keyed operator does with its input.
 type Logic interface {
-	// Add takes a batch's rows and watermarks. It may have neither.
+	// Add takes a batch's rows and watermarks. It may have neither, as when an alarm has rung.
 	Add(ctx context.Context, batch flow.Batch) error
 	// End follows the last batch, if the input has ended well.
-	End() error
+	End(ctx context.Context) error
+}
+
+// A Receiver is a Logic that errands may be meant for. It sees them all, each between two batches.
+type Receiver interface {
+	Receive(ctx context.Context, errand *flow.Errand) error
 }
 
 // A Stage is embedded in the stage of every keyed operator. It opens and closes the functions, takes
@@ -32,6 +37,8 @@ type Stage struct {
 	// Out and Dispatch are set while the stage runs. Only a Deliver may send to Out.
 	Out      operator.Outputs
 	Dispatch Dispatch
+	// SendsRejected is set if the logic takes a batch's rejected rows with it, and sends them on itself.
+	SendsRejected bool
 
 	store Ledger
 	logic Logic
@@ -85,12 +92,17 @@ func (k *Stage) Run(ctx context.Context, in flow.Input, out operator.Outputs) er
 	k.Out = out
 	return Run(ctx, k.Instance, k.store, func(ctx context.Context, dispatch Dispatch) error {
 		k.Dispatch = dispatch
-		return in.Each(ctx, func(batch flow.Batch) error { return k.take(ctx, batch) }, k.signal)
+		onBatch := func(batch flow.Batch) error { return k.take(ctx, batch) }
+		onSignal := func(signal flow.Signal) error { return k.signal(ctx, signal) }
+		return in.Each(ctx, onBatch, onSignal)
 	})
 }
 
 // take gives the logic a batch without its rejected rows, and sends those on behind the batch's results.
 func (k *Stage) take(ctx context.Context, batch flow.Batch) error {
+	if k.SendsRejected {
+		return k.logic.Add(ctx, batch)
+	}
 	rejected := batch.Rejected
 	batch.Rejected = nil
 	if err := k.logic.Add(ctx, batch); err != nil || len(rejected) == 0 {
@@ -99,13 +111,27 @@ func (k *Stage) take(ctx context.Context, batch flow.Batch) error {
 	return k.Then(func(ctx context.Context) error { return k.Out.Reject(ctx, rejected) })
 }
 
-func (k *Stage) signal(signal flow.Signal) error {
-	if _, isEnd := signal.(flow.End); isEnd {
-		if err := k.logic.End(); err != nil {
-			return err
-		}
+func (k *Stage) signal(ctx context.Context, signal flow.Signal) error {
+	if err := k.heed(ctx, signal); err != nil {
+		return err
 	}
 	return k.Then(func(ctx context.Context) error { return k.Out.Signal(ctx, signal) })
+}
+
+func (k *Stage) heed(ctx context.Context, signal flow.Signal) error {
+	switch signal := signal.(type) {
+	case *flow.Errand:
+		if receiver, receives := k.logic.(Receiver); receives {
+			return receiver.Receive(ctx, signal)
+		}
+	case flow.End:
+		return k.logic.End(ctx)
+	case flow.Tick:
+		if k.Env.Alarm != nil {
+			return k.logic.Add(ctx, flow.Batch{})
+		}
+	}
+	return nil
 }
 
 // Then has send called once all that was dispatched before has been delivered.

@@ -23,6 +23,15 @@ func Identify(specs []aggregate.Spec) map[string]string {
 	return functions
 }
 
+// StreamKey describes the stream's key.
+func StreamKey(in Lineage) Part {
+	key := Part{Encoded: true}
+	for i, field := range in.Keys.Fields() {
+		key.Columns = append(key.Columns, Keep("", in.KeyOrigins[i], field.Type))
+	}
+	return key
+}
+
 // ArgumentLayout describes what each aggregate reads.
 func ArgumentLayout(in Lineage, specs []aggregate.Spec) Layout {
 	layout := Layout{}

@@ -25,16 +25,24 @@ type Env struct {
 	// Fates is the run's own on the way to a source's first window or sink, and a throwaway elsewhere.
 	Fates  *stats.Fates
 	Limits Limits
+	// Alarm is nil unless the stage awaits the clock, and rows will flow.
+	Alarm *flow.Alarm
+	// Stop, which may be nil, is closed when the run is to end between two batches.
+	Stop <-chan struct{}
 	// Parallelism is 0 for the default.
 	Parallelism int
 	// Shared is set if other runs of this process write to the same sinks. It must be held to write.
 	Shared *sync.Mutex
 	// Reject is nil if a bad row fails the run.
 	Reject func(ctx context.Context, rows []flow.Rejection) error
+	// DropsFailedWindows is set if a failure in a window's function ends only that window.
+	DropsFailedWindows bool
 
 	// Durable is set if the run takes checkpoints. State then has what the stage saved, while it opens.
 	Durable bool
 	State   map[string][]byte
+	// DropsState is set if saved state that the stage has no use for may be thrown away.
+	DropsState bool
 	// Resumed is set if the stage goes on from a checkpoint in which it had begun.
 	Resumed bool
 	// Output is a sink's number, which stays while other outputs come and go.
@@ -62,12 +70,12 @@ type Neighbours struct {
 }
 
 // Limits make a job that would take all memory fail quickly.
-type Limits struct{ WindowsPerRow, LiveState int64 }
+type Limits struct{ WindowsPerRow, LiveState, ChainedTimers int64 }
 
 // CheckLive refuses more live windows, groups or waiting rows than the limit.
 func (e Env) CheckLive(count int) error {
 	if int64(count) > e.Limits.LiveState {
-		return fmt.Errorf("one operator holds more than %d live windows, groups or rows, or keys that it must remember, which is the limit; look for a key that never repeats or a watermark that never advances, or raise %s", e.Limits.LiveState, setting.MaxLiveState)
+		return fmt.Errorf("one operator holds more than %d live windows, groups, rows or timers, or keys that it must remember, which is the limit; look for a key that never repeats or a watermark that never advances, or raise %s", e.Limits.LiveState, setting.MaxLiveState)
 	}
 	return nil
 }
@@ -77,8 +85,19 @@ func (e Env) WriteRejected(ctx context.Context, rows []flow.Rejection) error {
 	if len(rows) == 0 {
 		return nil
 	}
-	e.Counters.Rejected.Add(int64(len(rows)))
+	e.CountRejected(rows)
 	return e.Reject(ctx, rows)
+}
+
+// CountRejected counts each row once, however many windows it has taken with it.
+func (e Env) CountRejected(rows []flow.Rejection) {
+	var count int64
+	for _, row := range rows {
+		if row.Loss == nil || row.Loss.IsOfInputRow {
+			count++
+		}
+	}
+	e.Counters.Rejected.Add(count)
 }
 
 // Shards returns the number of shards for functions of the given runtimes.
@@ -86,11 +105,17 @@ func (e Env) Shards(runtimes ...any) int {
 	switch {
 	case e.Parallelism > 0:
 		return e.Parallelism
-	case slices.ContainsFunc(runtimes, IsRemote):
+	case slices.ContainsFunc(runtimes, startsWorkers):
 		// Reading and keying keep about one core busy for each worker.
 		return min(4, max(1, runtime.GOMAXPROCS(0)/2))
 	}
 	return 1
+}
+
+// startsWorkers is false of a runtime that borrows its workers. More shards would only crowd those.
+func startsWorkers(runtime any) bool {
+	borrower, mayBorrow := runtime.(interface{ IsPooled() bool })
+	return IsRemote(runtime) && (!mayBorrow || !borrower.IsPooled())
 }
 
 // MostShards returns the number of workers that functions may grow to, if they hold the job up and that is safe.

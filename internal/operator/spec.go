@@ -9,7 +9,9 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/input/watermark"
+	"github.com/transom/transom/internal/reading"
 	"github.com/transom/transom/internal/text/eventtime"
 )
 
@@ -44,15 +46,26 @@ type Spec struct {
 	// An own key with nil for its columns is the whole row.
 	Keyed, OwnKey bool
 	KeyColumns    []string
+	// KeepsKey is set if a keyed stage's rows leave with the stream's key.
+	KeepsKey bool
+	// PassesRows is set if a stage with state uses up no row, so that what becomes of the rows is still counted after it.
+	PassesRows bool
 	// AwaitsTime is set if the stage holds results back until the watermark advances.
 	AwaitsTime bool
+	// AwaitsClock is set if the stage has work to do at times of the run's clock. It then has an Env.Alarm.
+	AwaitsClock bool
 	// Lenient is set if a stage that is not stateless takes any value: a column may turn dynamic for a batch.
 	Lenient bool
+	// Desk is set if the stage answers questions about its open windows.
+	Desk *reading.Desk
 	// Output is set for a sink.
 	Output *Output
 
 	// Open gets the shape of the first input. Env has those of any others.
 	Open func(ctx context.Context, env Env, in Shape) (Stage, error)
+	// WithState, which may be nil, returns the operator that takes a stateless one's place if its function turns out to keep
+	// keyed state, or else nil. It is asked only where the stream has a key, and may start the function's worker.
+	WithState func(ctx context.Context, host *aggregate.Host) (*Spec, error)
 	// Err is set by Fail.
 	Err error
 }
@@ -73,6 +86,8 @@ type Output struct {
 	Recognises func(state []byte) bool
 	// Check, which may be nil, refuses columns as opening the sink would, and has no effect.
 	Check func(schema *arrow.Schema) error
+	// Reconfirm may be nil.
+	Reconfirm Reconfirm
 }
 
 // StreamDetail is the Detail of a sink that writes to a stream, whose state is not worth keeping without it.

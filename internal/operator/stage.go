@@ -2,11 +2,14 @@ package operator
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/transom/transom/internal/advice/setting"
 	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/flow"
 )
@@ -26,6 +29,17 @@ type Shape struct {
 	TimeColumn string
 }
 
+// CheckKeyed refuses a stream that is no input for state by its key.
+func (s Shape) CheckKeyed() error {
+	switch {
+	case s.Keys == nil:
+		return fmt.Errorf("its state belongs to a key, and the stream has none; give it one with %s", setting.Key)
+	case s.Updating:
+		return errors.New("it cannot read updating input, such as the result of a GROUP BY with no window")
+	}
+	return nil
+}
+
 // A Stage is an open operator.
 type Stage interface {
 	Shape(port string) Shape
@@ -41,6 +55,12 @@ type Stage interface {
 type Joint interface {
 	// NeedsOf is Needs for a later input.
 	NeedsOf(input int, in []bool, out map[string][]bool)
+}
+
+// An Aligner is a Joint that gives all its inputs the same columns, so that the rows of several may share a batch.
+type Aligner interface {
+	// Align does that to a batch that has rows, and sets its Input to flow.Aligned. It may be called while Run goes on.
+	Align(batch flow.Batch) (flow.Batch, error)
 }
 
 // A Stateful stage has state in checkpoints. Neither method is called while rows flow through it.

@@ -1,6 +1,8 @@
 package plan_test
 
 import (
+	"cmp"
+	"fmt"
 	"testing"
 	"time"
 
@@ -8,6 +10,7 @@ import (
 
 	"github.com/transom/transom/internal/input/watermark"
 	"github.com/transom/transom/internal/operator"
+	"github.com/transom/transom/internal/operator/union"
 	"github.com/transom/transom/internal/plan"
 )
 
@@ -55,8 +58,8 @@ func TestEachNodeIsInOnePart(t *testing.T) {
 	}
 	require.Equal(t, []*plan.Cut{nil, cuts[0], cuts[0], nil}, previous)
 
-	relay := *whole.Nodes[0].Source
-	require.Equal(t, []string{"source", "event time from ts", "raw", "key by a", "to window 1s", "key by c", "to window 4s"}, outline(whole.Before(ends)))
+	relay := func(*plan.Cut) plan.Source { return *whole.Nodes[0].Source }
+	require.Equal(t, []string{"source", "event time from ts", "raw", "key by a", "to window 1s", "key by c", "to window 4s"}, outline(whole.Before(whole.Nodes[0], ends)))
 	for at, want := range [][]string{
 		{"source", "window 1s named first", "between", "key by b", "to window 2s", "to window 3s by late"},
 		{"source", "window 2s", "last"},
@@ -69,8 +72,8 @@ func TestEachNodeIsInOnePart(t *testing.T) {
 	delete(ends, cuts[0])
 	require.Equal(t, []string{
 		"source", "event time from ts", "raw", "key by a", "window 1s named first", "between", "key by b", "to window 2s", "to window 3s by late", "key by c", "to window 4s",
-	}, outline(whole.Before(ends)))
-	require.Equal(t, outline(whole), outline(whole.Before(nil)))
+	}, outline(whole.Before(whole.Nodes[0], ends)))
+	require.Equal(t, outline(whole), outline(whole.Before(whole.Nodes[0], nil)))
 }
 
 func TestOnlyAKeyOfUntouchedColumnsIsTheSources(t *testing.T) {
@@ -103,10 +106,23 @@ func TestACutHasTheIdleTimeoutOfItsRowsTimes(t *testing.T) {
 	require.Equal(t, []bool{true, false, true}, []bool{cuts[0].HasNewTimes, cuts[1].HasNewTimes, cuts[2].HasNewTimes})
 }
 
-func TestWhatCannotBeCutIsRefused(t *testing.T) {
-	rows := readFile("a")
-	_, err := mustBuild(t, rows.Then(writeTo("x")), readFile("b").Then(writeTo("y"))).Cuts()
-	require.ErrorContains(t, err, "only input")
-	_, err = mustBuild(t, plan.Join(operator.Spec{Name: "join"}, rows, rows).Then(writeTo("x"))).Cuts()
-	require.ErrorContains(t, err, "several inputs")
+func TestAnOperatorHasACutForEachInputAndOrigin(t *testing.T) {
+	a, b := readFile("a"), readFile("b")
+	results := a.Then(windowOf("1s"))
+	united := plan.Join(union.Spec(), a, b, results, a).Then(keyedBy("k"))
+	whole, cuts := mustCut(t, plan.Join(operator.Spec{Name: "join"}, united, b).Then(writeTo("out")))
+	ends := plan.Ends{}
+	var described []string
+	for _, cut := range cuts {
+		name := fmt.Sprintf("%s to %s %d", cmp.Or(cut.Origin.Detail, cut.Origin.Name), cut.Next.Name, cut.Input)
+		ends[cut] = operator.Spec{Name: name}
+		described = append(described, name)
+	}
+	require.Equal(t, []string{"a to window 1s 0", "a to join 0", "b to join 0", "window 1s to join 0", "b to join 1"}, described)
+
+	relay := func(*plan.Cut) plan.Source { return *whole.Nodes[0].Source }
+	require.Equal(t, []string{"source", "a to window 1s 0", "union", "key by k", "a to join 0"}, outline(whole.Before(whole.Sources()[0], ends)))
+	require.Equal(t, []string{"source", "union", "key by k", "b to join 0", "b to join 1"}, outline(whole.Before(whole.Sources()[1], ends)))
+	require.Equal(t, []string{"source", "window 1s", "union", "key by k", "window 1s to join 0"}, outline(cuts[0].After(relay, ends)))
+	require.Equal(t, []string{"source", "source", "source", "union", "source", "join", "out"}, outline(cuts[1].After(relay, ends)))
 }

@@ -17,45 +17,62 @@ type Needs struct {
 	Columns, OnTime []bool
 }
 
-// unread is the source of a part that is never run.
-var unread = Source{Open: func(context.Context, input.Options) ([]input.Split, error) { return nil, nil }}
+// unread gives the source of a part that is never run.
+func unread(*Cut) Source {
+	return Source{Open: func(context.Context, input.Options) ([]input.Split, error) { return nil, nil }}
+}
 
-// Needs opens all the stages after the cut to ask them, but no sink.
-func (c *Cut) Needs(ctx context.Context, env operator.Env, in operator.Shape) (Needs, error) {
+// Needs opens all the stages after the cut to ask them, but no sink, unless a survey has done so.
+func (c *Cut) Needs(ctx context.Context, env operator.Env, in operator.Shape) (needs Needs, _ error) {
+	if surveyed := c.Surveyed(); surveyed != nil {
+		return *surveyed, nil
+	}
 	after := c.After(unread, nil).WithoutSinks()
 	source, next := after.Nodes[0], after.Nodes[1]
 	env.Fates = &stats.Fates{}
 	env.State = nil
 	opened, _, err := after.Open(ctx, Opening{Sources: map[*Node]operator.Shape{source: in}, Env: func(*Node) operator.Env { return env }})
-	needs := Needs{Shape: in}
 	if err == nil {
-		read := opened.Prune()
-		needs.Columns = read[source.Index][operator.Main]
-		needs.OnTime = make([]bool, len(needs.Columns))
-		opened.flagNeeds(next.Inputs[0], needs.OnTime, Ports{operator.Main: read[next.Index][operator.Main]})
+		needs = opened.needsAlong(next.Inputs[0], opened.Prune())
 	}
 	return needs, cmp.Or(err, opened.Close(ctx))
 }
 
-// WithoutSinks returns a copy of a plan with one source, which can be opened with no effect on its outputs, and cannot run.
-func (p *Plan) WithoutSinks() *Plan {
-	copied := p.Before(nil)
-	for _, end := range copied.Ends() {
-		if end.Output != nil {
-			end.Open = func(_ context.Context, _ operator.Env, in operator.Shape) (operator.Stage, error) {
-				if end.Output.Check == nil {
-					return unopenedSink{}, nil
-				}
-				return unopenedSink{}, end.Output.Check(columns.SelectSchema(in.Schema, columns.Without(in.Schema, columns.IsOfPath)))
-			}
-		}
+// needsAlong takes what Prune gave, and an edge from a node that has no other reader.
+func (o *Opened) needsAlong(edge Edge, read []Ports) Needs {
+	needs := Needs{Shape: o.Shape(edge.From, edge.Port), Columns: read[edge.From.Index][edge.Port]}
+	needs.OnTime = make([]bool, len(needs.Columns))
+	if o.Carries(edge) {
+		o.flagNeeds(edge, needs.OnTime, Ports{operator.Main: read[edge.To.Index][operator.Main]})
 	}
+	return needs
+}
+
+// WithoutSinks returns a copy of a plan, which can be opened with no effect on its outputs, and cannot run.
+func (p *Plan) WithoutSinks() *Plan {
+	copied, _ := p.copyWith(func(node *Node, inputs []Handle) Handle { return Join(withoutSink(node.Spec), inputs...) })
 	return copied
+}
+
+// withoutSink returns any spec but a sink's as it is.
+func withoutSink(spec operator.Spec) operator.Spec {
+	output := spec.Output
+	if output == nil {
+		return spec
+	}
+	spec.Open = func(_ context.Context, _ operator.Env, in operator.Shape) (operator.Stage, error) {
+		if output.Check == nil {
+			return unopenedSink{}, nil
+		}
+		return unopenedSink{}, output.Check(columns.SelectSchema(in.Schema, columns.Without(in.Schema, columns.IsOfPath)))
+	}
+	return spec
 }
 
 // An unopenedSink can only be asked what it needs.
 type unopenedSink struct{ operator.Stage }
 
+func (unopenedSink) Shape(string) operator.Shape { return operator.Shape{} }
 func (unopenedSink) Close(context.Context) error { return nil }
 
 func (unopenedSink) Needs(in []bool, _ Ports) {

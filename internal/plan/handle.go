@@ -19,15 +19,22 @@ type draft struct {
 	inputs []Handle
 	// id is set in a part of a plan, to that which the node has in the whole.
 	id string
+	// spareKey, which may be nil, gives its rows a key if it proves to keep keyed state.
+	spareKey *operator.Spec
 }
 
 // A Source describes where a plan's rows come from.
 type Source struct {
 	Open input.Opener
+	// Abandon, which may be nil, takes the place of Open if an earlier source has failed to open.
+	Abandon func(cause error)
 	// Origin is the value that the user described it with, or nil.
 	Origin any
 	// Detail names its files or its topic, if they are known.
 	Detail string
+
+	// isRepeat is set in a part of a plan if the rows are results, or their fates are counted in another part.
+	isRepeat bool
 }
 
 // From returns the rows of a source.

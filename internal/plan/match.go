@@ -77,14 +77,33 @@ func (m matcher) checkMoved() error {
 
 func (m matcher) matchState() error {
 	for _, alike := range m.divide(m.ofKind(checkpoint.KindState), all(m.meaning, roots)) {
-		err := m.matchAlike(alike,
+		err := m.matchAlike(alike, all(detail, stepsInDetail), detail,
 			all(aggregates, keptTargets, stepsInDetail), all(aggregates, keptTargets), all(aggregates, stepsInDetail), all(aggregates, steps),
 			aggregates, keptTargets, stepsInDetail, steps)
 		if err != nil {
 			return err
 		}
 	}
+	m.matchByCommonSource()
 	return nil
+}
+
+// matchByCommonSource is for state behind a union that has gained or lost an input. It leaves any doubt unpaired.
+func (m matcher) matchByCommonSource() {
+	left := m.ofKind(checkpoint.KindState)
+	left.saved = m.saved.unnamed(left.saved)
+	for _, alike := range m.divide(left, m.meaning) {
+		if len(alike.saved) > 1 || len(alike.current) > 1 {
+			continue
+		}
+		sources := m.current.sourcesOf(alike.current[0])
+		goesOn := func(saved int) bool {
+			return !m.saved.job[saved].Source.Finished && slices.Contains(sources, m.saved.partners[saved])
+		}
+		if slices.ContainsFunc(m.saved.sourcesOf(alike.saved[0]), goesOn) {
+			m.pairInOrder(alike)
+		}
+	}
 }
 
 // matchAlike pairs nodes of one meaning, and refuses to guess. State that was saved under a name goes only by that.
@@ -109,15 +128,15 @@ func (m matcher) matchAlike(alike rivals, traits ...trait) error {
 func (m matcher) meaning(s *side, at int) string {
 	usesKey, usesTime := m.uses(name(s, at))
 	parts := []string{name(s, at)}
-	for _, before := range upstream(s.job, at) {
-		kind := s.job[before].Kind
-		isFirstKey := kind == checkpoint.KindKey && usesKey
-		isFirstTime := kind == checkpoint.KindTime && usesTime
-		usesKey = usesKey && !isFirstKey
-		usesTime = usesTime && !isFirstTime
-		if isFirstKey || isFirstTime || kind == checkpoint.KindRule {
-			parts = append(parts, name(s, before))
-		}
+	bearing := s.filter(upstream(s.job, at), func(before int) bool { return s.job[before].Kind == checkpoint.KindRule })
+	if usesKey {
+		bearing = append(bearing, nearest(s.job, at, checkpoint.KindKey)...)
+	}
+	if usesTime {
+		bearing = append(bearing, nearest(s.job, at, checkpoint.KindTime)...)
+	}
+	for _, before := range bearing {
+		parts = append(parts, name(s, before))
 	}
 	if len(parts) == 1 {
 		return fmt.Sprintf("%q", parts[0])
@@ -213,9 +232,5 @@ func (m matcher) matchSteps() {
 
 // pairNearest pairs the last steps of a kind before two nodes.
 func (m matcher) pairNearest(saved, current int, kind checkpoint.Kind) {
-	nearest := func(s *side, of int) []int {
-		found := s.filter(upstream(s.job, of), func(at int) bool { return s.job[at].Kind == kind })
-		return found[:min(1, len(found))]
-	}
-	m.pairBy(rivals{nearest(m.saved, saved), nearest(m.current, current)}, all(name, roots))
+	m.pairBy(rivals{nearest(m.saved.job, saved, kind), nearest(m.current.job, current, kind)}, all(name, roots))
 }

@@ -36,7 +36,7 @@ func (n *Node) SharesSplits() bool {
 // Spelling returns how the first step that reads times from the source's rows does so, or nil.
 func (p *Plan) Spelling(source *Node) *eventtime.Spelling {
 	for _, node := range p.Nodes {
-		if node.Spelling != nil && node.Root() == source {
+		if node.Spelling != nil && slices.Contains(node.Roots(), source) {
 			return node.Spelling
 		}
 	}
@@ -46,15 +46,33 @@ func (p *Plan) Spelling(source *Node) *eventtime.Spelling {
 // Accountants returns the nodes that count what becomes of the input's rows: those on the way from each source
 // to its first operator with state or, if it has none, to its first sink.
 func (p *Plan) Accountants() map[*Node]bool {
-	leadsToState := func(e Edge) bool { return e.To.LeadsTo((*Node).KeepsState) }
 	counting := map[*Node]bool{}
-	for _, node := range p.Sources() {
-		for !node.IsEnd() && (node.Source != nil || node.Stateless) {
-			node = node.Readers[max(0, slices.IndexFunc(node.Readers, leadsToState))].To
-			counting[node] = true
-		}
+	for _, edge := range p.countedEdges() {
+		counting[edge.To] = true
 	}
 	return counting
+}
+
+// IsCounted reports whether an edge lies on one of those ways.
+func (p *Plan) IsCounted(edge Edge) bool { return slices.Contains(p.countedEdges(), edge) }
+
+func (p *Plan) countedEdges() (edges []Edge) {
+	for _, node := range p.Sources() {
+		if !node.Source.isRepeat {
+			edges = append(edges, countedEdgesFrom(node)...)
+		}
+	}
+	return edges
+}
+
+func countedEdgesFrom(source *Node) (edges []Edge) {
+	leadsToState := func(e Edge) bool { return e.To.LeadsTo((*Node).KeepsState) }
+	for node := source; !node.IsEnd() && (node.Source != nil || node.Stateless || node.PassesRows); {
+		edge := node.Readers[max(0, slices.IndexFunc(node.Readers, leadsToState))]
+		edges = append(edges, edge)
+		node = edge.To
+	}
+	return edges
 }
 
 // Paths returns the number of ways from a node to the ends of the plan.

@@ -61,7 +61,7 @@ func (o *Opened) open(ctx context.Context, node *Node, opening Opening) error {
 	case opening.SkipsSinks && node.Output != nil:
 		return nil
 	case o.Flows(node):
-		ctx = o.withTimesOf(ctx, node.Root())
+		ctx = o.withTimesOf(ctx, node)
 	case node.Err != nil || !node.IsEnd():
 		return node.Err
 	default: // An input with no columns still replaces the outputs.
@@ -78,7 +78,10 @@ func (o *Opened) open(ctx context.Context, node *Node, opening Opening) error {
 	return nil
 }
 
-func (o *Opened) withTimesOf(ctx context.Context, source *Node) context.Context {
+// withTimesOf takes a node that rows reach, and goes by the first source that they come from.
+func (o *Opened) withTimesOf(ctx context.Context, node *Node) context.Context {
+	roots := node.Roots()
+	source := roots[slices.IndexFunc(roots, o.Flows)]
 	if spelling := o.Spelling(source); spelling != nil {
 		ctx = eventtime.WithSpelling(ctx, *spelling)
 	}

@@ -10,8 +10,12 @@ import (
 	"github.com/transom/transom/internal/operator"
 )
 
-// A Plan is a job's nodes, each after its inputs. It does not change once it is built.
-type Plan struct{ Nodes []*Node }
+// A Plan is a job's nodes, each after its inputs. They do not change once it is built.
+type Plan struct {
+	Nodes []*Node
+	// survey is the zero value until Survey has been called.
+	survey survey
+}
 
 // A Node is a source, an operator or a sink.
 type Node struct {
@@ -94,6 +98,9 @@ func (b builder) name(node *Node, name string) error {
 		return nil
 	}
 	for node.Stateless {
+		if node.IsJoin() {
+			return fmt.Errorf("a union keeps no state, so it cannot be named %q; name one of its inputs, or an operator after it", name)
+		}
 		node = node.Inputs[0].From
 	}
 	if node.Label == name {

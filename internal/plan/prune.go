@@ -17,10 +17,20 @@ func (o *Opened) Prune() []Ports {
 		for _, reader := range node.Readers {
 			if o.Carries(reader) {
 				o.flagNeeds(reader, read[node.Index][reader.Port], read[reader.To.Index])
+				o.flagQuoted(reader, read[node.Index][reader.Port])
 			}
 		}
 	}
 	return read
+}
+
+// flagQuoted flags every column if the stage at the end of an edge may send rows to the rejected output.
+func (o *Opened) flagQuoted(edge Edge, in []bool) {
+	if stage, ok := o.Stages[edge.To.Index].(interface{ QuotesRows() bool }); ok && stage.QuotesRows() {
+		for i := range in {
+			in[i] = true
+		}
+	}
 }
 
 // unread returns a node's ports with no column flagged.

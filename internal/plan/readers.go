@@ -66,9 +66,15 @@ func keyIsTakenAsItComes(node *Node, hasTypedKeys func(*Node) bool) bool {
 		if n.Stateless {
 			return n.SetsKey || keyIsTakenAsItComes(n, hasTypedKeys)
 		}
+		if n.LeadsTo(comparesKeys) {
+			return false
+		}
 		return n.Keyed && !n.IsEnd() && !hasTypedKeys(n) && allOf(n.Readers, takesAnyValue)
 	})
 }
+
+// comparesKeys holds for an operator that needs the keys of several inputs to be of one type.
+func comparesKeys(n *Node) bool { return n.Keyed && len(n.Inputs) > 1 }
 
 func allOf[T any](items []T, holds func(T) bool) bool {
 	return !slices.ContainsFunc(items, func(item T) bool { return !holds(item) })

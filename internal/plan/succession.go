@@ -114,6 +114,15 @@ func (s *Succession) HasSameWayTo(node *Node) bool {
 	return saved != unpaired && steps(s.saved, saved) == steps(s.current, node.Index)
 }
 
+// HasSameInputs reports whether each of a node's inputs has the sources that it had in the one that the node succeeds.
+func (s *Succession) HasSameInputs(node *Node) bool {
+	isSame := func(was, is checkpoint.Input) bool {
+		return was.Port == is.Port && ownRoots(s.saved, was.Node) == ownRoots(s.current, is.Node)
+	}
+	before := s.Before(node)
+	return before != nil && slices.EqualFunc(before.Inputs, s.Job[node.Index].Inputs, isSame)
+}
+
 // savedLayout returns nil if the node is new, or if the checkpoint has no layout that can be read.
 func (s *Succession) savedLayout(node *Node) (layout operator.Layout) {
 	if before := s.Before(node); before != nil {

@@ -91,6 +91,14 @@ func roots(s *side, at int) string {
 	return strings.Join(identities, " ")
 }
 
+// ownRoots is roots for a node that may be a source itself.
+func ownRoots(s *side, at int) string {
+	if s.job[at].Source != nil {
+		return s.identity(at)
+	}
+	return roots(s, at)
+}
+
 func (s *side) sourcesOf(of int) []int {
 	return s.filter(upstream(s.job, of), func(at int) bool { return s.job[at].Source != nil })
 }
@@ -135,6 +143,23 @@ func upstream(job checkpoint.Job, of int) (positions []int) {
 		}
 	}
 	return positions[1:]
+}
+
+// nearest returns the last node of a kind on each way to a node.
+func nearest(job checkpoint.Job, of int, kind checkpoint.Kind) (positions []int) {
+	reached := map[int]bool{of: true}
+	for at := of; at >= 0; at-- {
+		switch {
+		case !reached[at]:
+		case at != of && job[at].Kind == kind:
+			positions = append(positions, at)
+		default:
+			for _, input := range job[at].Inputs {
+				reached[input.Node] = true
+			}
+		}
+	}
+	return positions
 }
 
 // keptTargets gives the files and topics that a node's rows reach, of those that both jobs write.

@@ -25,9 +25,10 @@ func (o *Opened) Uses() map[*Node]Uses {
 	}
 	layouts := o.layouts()
 	for edge, in := range o.lineages() {
-		uses := all[edge.From.Root()]
-		uses.addOwn(edge.To, o.Stages[edge.To.Index], in, o.ownReads(edge, in))
-		uses.addDistinct(layouts[edge.To.Index])
+		for _, root := range edge.From.Roots() {
+			all[root].addOwn(edge.To, o.Stages[edge.To.Index], in, o.ownReads(edge, in))
+			all[root].addDistinct(layouts[edge.To.Index])
+		}
 	}
 	return all
 }

@@ -18,6 +18,9 @@ import (
 
 const defaultCheckpointInterval = 10 * time.Second
 
+// Never is an interval that no run outlasts.
+const Never = 100 * 365 * 24 * time.Hour
+
 // Checkpoints says where and when to take them.
 type Checkpoints struct {
 	// Place is a folder, or else names Bucket in messages. It is empty if none are taken.
@@ -26,7 +29,9 @@ type Checkpoints struct {
 	// Open, if not nil, gives a store whose commits end a transaction of the sinks, so that no row may flow meanwhile.
 	Open  func(ctx context.Context) (Store, *checkpoint.Checkpoint, error)
 	Every time.Duration
-	Leave plan.Leave
+	// Hastens is set if one may come sooner for a value that the program waits on.
+	Hastens bool
+	Leave   plan.Leave
 	// ChangesAreTold is set for a part of a job whose changes the user has heard of as a whole.
 	ChangesAreTold bool
 	// FirstRelease is set for every part of a group that began under that release, even one with no checkpoint yet.
@@ -178,10 +183,12 @@ func (c *checkpointer) commit(manifest checkpoint.Manifest, changes *checkpoint.
 	committing := make(chan error, 1)
 	c.committing = committing
 	c.hasBegun = manifest.Job.HasBegun()
+	announce := c.announcer()
 	go func() {
 		err := panics.Guard(func() error { return c.store.Commit(manifest, changes) })
 		if err == nil {
 			c.Counters.NoteSaved(c.env.Splits[0], stats.Saved{Taken: manifest.Taken, Bytes: c.store.Size()})
+			err = announce()
 		}
 		committing <- err
 	}()
@@ -200,10 +207,10 @@ func (c *checkpointer) await() error {
 
 func (c *checkpointer) committed(err error) error {
 	c.committing = nil
-	if err != nil {
+	if _, stands := errors.AsType[unconfirmed](err); err != nil && !stands {
 		return fmt.Errorf("cannot store a checkpoint in %s; the one before it stands: %w", c.Checkpoints.Place, err)
 	}
-	return nil
+	return err
 }
 
 func (c *checkpointer) close() error { return errors.Join(c.await(), c.store.Close()) }

@@ -17,6 +17,9 @@ type coordinator struct {
 	outlets []*outlet
 	// moved gets a value when there is something to save, and returned one from each merger that has returned.
 	moved, returned chan struct{}
+	requests        chan request
+	// rested is when the job has flowed for long enough that a checkpoint may come early.
+	rested time.Time
 }
 
 // coordinate returns when every source has finished, or with input.ErrStopped after the last checkpoint of a stop.
@@ -48,22 +51,31 @@ func (c *coordinator) hasFinished() bool {
 // awaitMergers takes the periodic checkpoints. Each is due an interval after the commit before it, or after the first change since.
 func (c *coordinator) awaitMergers(ctx context.Context) error {
 	var due <-chan time.Time
+	// changed is when the first change came that no checkpoint has, or zero.
+	var changed time.Time
 	for left := len(c.outlets); left > 0; {
 		var moved <-chan struct{}
 		var committing <-chan error
 		if c.checkpointer != nil {
 			committing = c.checkpointer.committing
-			if due == nil && committing == nil {
+			if changed.IsZero() && committing == nil {
 				moved = c.moved
 			}
 		}
 		var err error
 		select {
 		case <-moved:
-			due = time.After(cmp.Or(c.Checkpoints.Every, defaultCheckpointInterval))
+			changed = time.Now()
+			due = c.nextCheckpoint(ctx, changed)
+		case <-c.receipts.awaited:
+			due = c.nextCheckpoint(ctx, changed)
 		case <-due:
-			due = nil
+			changed = time.Time{}
 			err = c.checkpoint(ctx, periodic)
+		case asked := <-c.requests:
+			err = asked.serve(ctx)
+		case request := <-c.holding.Requests():
+			err = c.standStill(ctx, request)
 		case outcome := <-committing:
 			err = c.checkpointer.committed(outcome)
 		case <-c.returned:
@@ -78,8 +90,43 @@ func (c *coordinator) awaitMergers(ctx context.Context) error {
 	return nil
 }
 
+// nextCheckpoint returns nil if none is to come yet.
+func (c *coordinator) nextCheckpoint(ctx context.Context, changed time.Time) <-chan time.Time {
+	isPiloted := pilotOf(ctx) != nil
+	wait := cmp.Or(c.Checkpoints.Every, defaultCheckpointInterval) - time.Since(changed)
+	switch {
+	case changed.IsZero():
+		return nil
+	case (c.Checkpoints.Hastens || isPiloted) && c.receipts.areAwaited():
+		return time.After(min(wait, time.Until(c.rested)))
+	case isPiloted:
+		return nil
+	}
+	return time.After(wait)
+}
+
 // checkpoint drains the job, and saves it if the run takes checkpoints.
 func (c *coordinator) checkpoint(ctx context.Context, why occasion) error {
+	return c.paused(ctx, func() error {
+		if c.hasFinished() { // The last checkpoint follows at once, and must be the first that covers the end.
+			return nil
+		}
+		defer c.Counters.Timer("checkpoint pauses")()
+		defer c.restAfter(time.Now())
+		if err := c.drain(ctx); err != nil || c.checkpointer == nil {
+			return err
+		}
+		flow.Unnudge(c.moved)
+		return c.checkpointer.take(ctx, why)
+	})
+}
+
+func (c *coordinator) restAfter(paused time.Time) {
+	c.rested = time.Now().Add(max(leastRest, restFactor*time.Since(paused)))
+}
+
+// paused does work while no merger sends.
+func (c *coordinator) paused(ctx context.Context, work func() error) error {
 	for _, o := range c.outlets {
 		defer o.merger.Pause()()
 		if o.merger.HasFailed() {
@@ -87,15 +134,7 @@ func (c *coordinator) checkpoint(ctx context.Context, why occasion) error {
 			return context.Cause(ctx)
 		}
 	}
-	if c.hasFinished() { // The last checkpoint follows at once, and must be the first that covers the end.
-		return nil
-	}
-	defer c.Counters.Timer("checkpoint pauses")()
-	if err := c.drain(ctx); err != nil || c.checkpointer == nil {
-		return err
-	}
-	flow.Unnudge(c.moved)
-	return c.checkpointer.take(ctx, why)
+	return work()
 }
 
 func (c *coordinator) drain(ctx context.Context) error {

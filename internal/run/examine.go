@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"strings"
 	"sync"
@@ -15,7 +14,6 @@ import (
 	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/internal/column/dynamic"
 	"github.com/transom/transom/internal/examination"
-	"github.com/transom/transom/internal/input"
 	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/plan"
 	"github.com/transom/transom/internal/stats"
@@ -94,18 +92,8 @@ func (e *examiner) glance(ctx context.Context, node *plan.Node) operator.Shape {
 
 // describe gives no columns after a fault, which a run will report.
 func (e *examiner) describe(ctx context.Context, node *plan.Node) operator.Shape {
-	quiet := slog.New(slog.DiscardHandler)
-	ctx = e.withSpelling(ctx)
-	splits, err := node.Source.Open(ctx, input.Options{BatchSize: e.BatchSize, Rejects: true, Logger: quiet})
-	if err != nil || len(splits) == 0 {
-		return operator.Shape{}
-	}
-	source := input.NewSource(splits, input.Config{Logger: quiet, Now: e.Now, Counters: &stats.Counters{}})
-	defer func() { _ = source.Close() }()
-	if source.Describe(ctx) != nil || source.Widen() != nil {
-		return operator.Shape{}
-	}
-	return source.Shape()
+	shape, _ := e.findShape(e.withSpelling(ctx), node)
+	return shape
 }
 
 // conclude adds the findings to the notes, and says which nodes may take more workers.

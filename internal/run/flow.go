@@ -23,10 +23,15 @@ const pipeBatches = 1
 
 // flow runs a goroutine for each split and stage, and waits for them all.
 func (r *run) flow(outer context.Context) error {
+	if err := r.confirmResumed(); err != nil {
+		return err
+	}
 	flowing, giveUp := context.WithCancelCause(outer)
 	defer giveUp(nil)
 	group, ctx := errgroup.WithContext(flowing)
 	w := r.wire(ctx)
+	r.holding.Flow()
+	r.offer(Controls{w.coordinator, ctx})
 	for _, work := range w.goroutines {
 		group.Go(func() error { return seal(panics.Guard(work)) })
 	}
@@ -72,7 +77,7 @@ type wiring struct {
 }
 
 func (r *run) wire(ctx context.Context) *wiring {
-	c := &coordinator{run: r, moved: make(chan struct{}, 1), returned: make(chan struct{}, len(r.sources))}
+	c := &coordinator{run: r, moved: make(chan struct{}, 1), returned: make(chan struct{}, len(r.sources)), requests: make(chan request)}
 	w := &wiring{coordinator: c, ctx: ctx, pipes: map[plan.Edge]chan flow.Message{}, readers: map[*source]*input.Reader{}}
 	w.addReaders()
 	for _, node := range r.Plan.Nodes {
@@ -80,6 +85,7 @@ func (r *run) wire(ctx context.Context) *wiring {
 			w.addNode(node)
 		}
 	}
+	w.seatSources()
 	w.addCoordinator()
 	return w
 }
@@ -114,6 +120,8 @@ func (w *wiring) addReaders() {
 		demand.CallsFunctions = slices.ContainsFunc(plan.BeforeMerge(s.node), func(n *plan.Node) bool { return len(n.Functions) > 0 })
 		w.readers[s] = s.NewReader(demand)
 		s.outlet = &outlet{pace: demand.Pace, paths: w.Plan.Paths(s.node), moved: w.moved, sent: make(chan struct{}, 1), opened: make(chan struct{}, 1)}
+		s.outlet.source = s.node.Index
+		s.outlet.joins = len(w.Plan.JoinsAfter(s.node))
 	}
 }
 
@@ -140,8 +148,14 @@ func (w *wiring) addNode(node *plan.Node) {
 // addMerger puts a source's merger between a node and its outputs, and returns those that the node then has.
 func (w *wiring) addMerger(s *source, node *plan.Node, out operator.Outputs) operator.Outputs {
 	merging := input.Merging{Outlet: s.outlet, Clock: w.clocks[node], Promised: w.opened.Shape(node, operator.Main).Schema}
+	merging.IsPiloted = pilotOf(w.ctx) != nil
 	merging.Ticks = node.LeadsTo(func(n *plan.Node) bool { return n.Policy != nil && n.Policy.Ticks() })
 	merging.AwaitsTime = node.LeadsTo(func(n *plan.Node) bool { return n.AwaitsTime && !n.IsEnd() })
+	for waiting, alarm := range w.alarms {
+		if node.LeadsTo(func(n *plan.Node) bool { return n == waiting }) {
+			merging.Alarms = append(merging.Alarms, alarm)
+		}
+	}
 	pipe := make(chan flow.Message, pipeBatches)
 	s.outlet.merger = w.readers[s].NewMerger(merging)
 	s.outlet.in = pipe

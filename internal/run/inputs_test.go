@@ -1,7 +1,6 @@
 package run_test
 
 import (
-	"context"
 	"errors"
 	"math/rand/v2"
 	"os"
@@ -16,34 +15,8 @@ import (
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/engine/file"
-	"github.com/transom/transom/internal/flow"
-	"github.com/transom/transom/internal/operator"
-	"github.com/transom/transom/internal/plan"
 	"github.com/transom/transom/window"
 )
-
-// A union is the least operator that has several inputs.
-type union struct{ shape operator.Shape }
-
-func unite(streams ...engine.Stream) engine.Stream {
-	spec := operator.Spec{Name: "union", Open: func(_ context.Context, _ operator.Env, in operator.Shape) (operator.Stage, error) {
-		return union{in}, nil
-	}}
-	var inputs []plan.Handle
-	for _, stream := range streams {
-		inputs = append(inputs, plan.Handle(stream))
-	}
-	return engine.Stream(plan.Join(spec, inputs...))
-}
-
-func (u union) Shape(string) operator.Shape                     { return u.shape }
-func (union) Close(context.Context) error                       { return nil }
-func (union) Needs(in []bool, out map[string][]bool)            { copy(in, out[operator.Main]) }
-func (u union) NeedsOf(_ int, in []bool, out map[string][]bool) { u.Needs(in, out) }
-
-func (union) Run(ctx context.Context, in flow.Input, out operator.Outputs) error {
-	return in.Each(ctx, func(batch flow.Batch) error { return out[operator.Main].Send(ctx, batch) }, out.Signals(ctx))
-}
 
 type tick struct{ TS, V int64 }
 
@@ -77,7 +50,7 @@ func TestAnOperatorWithSeveralInputsHasTheLeastWatermarkAcrossCrashes(t *testing
 				}
 				return true, nil
 			})
-			sums := unite(append(streams, streams[0])...).Filter(failing).WindowAll(window.Tumbling(time.Second)).Aggregate(aggregate.Sum("V").As("s"))
+			sums := streams[0].Union(streams[1], streams[2], streams[0]).Filter(failing).WindowAll(window.Tumbling(time.Second)).Aggregate(aggregate.Sum("V").As("s"))
 			return sums.Select("s").To(file.Sink(filepath.Join(folder, "out.csv"))).
 				Run(t.Context(), engine.Checkpoint(filepath.Join(folder, "state")), engine.CheckpointEvery(time.Millisecond), engine.BatchSize(2))
 		}

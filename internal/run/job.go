@@ -13,6 +13,7 @@ import (
 	"github.com/transom/transom/internal/ability"
 	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/hold"
 	"github.com/transom/transom/internal/input"
 	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/panics"
@@ -38,8 +39,12 @@ type Settings struct {
 	Limits                 operator.Limits
 	// OpenRejects is nil if a bad row fails the run.
 	OpenRejects func(ctx context.Context, env operator.Env) (Rejects, error)
-	Skipped     []input.Row
-	Checkpoints Checkpoints
+	// ReconfirmRejects may be nil.
+	ReconfirmRejects operator.Reconfirm
+	Skipped          []input.Row
+	Checkpoints      Checkpoints
+	// DropsFailedWindows needs OpenRejects.
+	DropsFailedWindows bool
 	// Stop, which may be nil, is closed to end the run between two batches.
 	Stop <-chan struct{}
 	// Sinks holds the values that the user described the sinks with: that of rejected rows, if any, and then the plan's.
@@ -49,7 +54,7 @@ type Settings struct {
 	// Observe, if not nil, sees the splits whenever a run has opened them.
 	Observe func([]input.Split)
 
-	ownsHost bool
+	ownsHost, isRehearsal bool
 }
 
 // Rejects is an open output for rejected rows.
@@ -80,6 +85,7 @@ func (j Job) Start(ctx context.Context) error {
 	ctx = j.withSpelling(ctx)
 	if driver, found := j.driver(); found {
 		err := panics.Guard(func() error { return driver.Drive(ctx, j) })
+		hold.Of(j.Host).End()
 		return cmp.Or(err, j.Host.Close())
 	}
 	j.ownsHost = true

@@ -8,17 +8,17 @@ import (
 	"slices"
 
 	"github.com/transom/transom/internal/checkpoint"
+	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/input"
 	"github.com/transom/transom/internal/input/watermark"
 	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/plan"
 	"github.com/transom/transom/internal/stats"
-	"github.com/transom/transom/window"
 )
 
 // open readies all for the first row, and changes nothing that a refusal would have to undo.
 func (r *run) open(ctx context.Context) error {
-	steps := []func(context.Context) error{r.openSources, r.openCheckpoints, r.describeSources, r.openRejects, r.makeClocks, r.openStages, r.restore}
+	steps := []func(context.Context) error{r.openSources, r.attendLedgers, r.openCheckpoints, r.noteIfBlank, r.describeSources, r.openRejects, r.makeClocks, r.enter, r.openStages, r.restore}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return err
@@ -33,11 +33,12 @@ func (r *run) openSources(ctx context.Context) error {
 	var all []input.Split
 	for _, node := range r.Plan.Sources() {
 		splits, err := node.Source.Open(ctx, options)
-		if err != nil {
-			return err
+		if err == nil && len(splits) == 0 {
+			err = errors.New("the source has no split; its Open must return at least one")
 		}
-		if len(splits) == 0 {
-			return errors.New("the source has no split; its Open must return at least one")
+		if err != nil {
+			r.abandonUnopened(err)
+			return err
 		}
 		r.sources = append(r.sources, &source{Source: input.NewSource(splits, config), node: node})
 		all = append(all, splits...)
@@ -49,7 +50,17 @@ func (r *run) openSources(ctx context.Context) error {
 		r.env.Splits = append(r.env.Splits, split.Name())
 		r.env.Live = r.env.Live || split.Live()
 	}
+	r.labelSplits()
 	return r.checkSkipped()
+}
+
+// abandonUnopened tells the sources after one that has failed to open, since the program may be waiting on them.
+func (r *run) abandonUnopened(cause error) {
+	for _, node := range r.Plan.Sources()[len(r.sources)+1:] {
+		if node.Source.Abandon != nil {
+			node.Source.Abandon(cause)
+		}
+	}
 }
 
 func (r *run) checkSkipped() error {
@@ -109,6 +120,9 @@ func (r *run) openRejects(ctx context.Context) error {
 
 func (r *run) makeClocks(context.Context) error {
 	for _, node := range r.Plan.Nodes {
+		if node.AwaitsClock {
+			r.alarms[node] = flow.NewAlarm()
+		}
 		if node.Policy == nil {
 			continue
 		}
@@ -119,6 +133,7 @@ func (r *run) makeClocks(context.Context) error {
 		case !node.Policy.Processing && splits > 1 && node.SharesSplits():
 			return fmt.Errorf("the source has %d splits, each with its own watermark, so EventTime must come once, before the stream feeds a second output", splits)
 		default:
+			r.warnOfOneWatermark(node)
 			r.clocks[node] = watermark.NewClock(*node.Policy, 1, r.Now)
 		}
 	}
@@ -138,37 +153,13 @@ func (r *run) openStages(ctx context.Context) error {
 	opened, refusing, err := r.Plan.Open(ctx, opening)
 	r.opened = opened
 	if err != nil {
-		r.sourceOf(refusing).ExplainRefusal(err)
+		for _, root := range refusing.Roots() {
+			r.sourceOf(root).ExplainRefusal(err)
+		}
 		return err
 	}
-	for _, node := range r.Plan.Nodes {
-		if len(node.Inputs) > 1 && opened.Flows(node) {
-			r.junctions[node] = input.NewJunction(r.startOfInputs(node))
-		}
-	}
+	r.makeJunctions()
 	return nil
-}
-
-// startOfInputs lets neither an input that has ended nor one with no times hold a node's watermark back.
-func (r *run) startOfInputs(node *plan.Node) (inputs []watermark.Progress) {
-	for _, edge := range node.Inputs {
-		progress := watermark.Fresh
-		progress.Ended = r.isSpent(edge.From)
-		if r.opened.Carries(edge) && !r.opened.Shape(edge.From, edge.Port).Timed {
-			progress.Watermark = window.MaxTime
-		}
-		inputs = append(inputs, progress)
-	}
-	return inputs
-}
-
-// isSpent reports whether all of a node's sources have ended before the first row of this run.
-func (r *run) isSpent(node *plan.Node) bool {
-	if node.Source == nil {
-		return !slices.ContainsFunc(node.Inputs, func(edge plan.Edge) bool { return !r.isSpent(edge.From) })
-	}
-	s := r.sourceOf(node)
-	return s.Start().Finished || !s.isInterrupted && !r.opened.Flows(node)
 }
 
 // envs returns the function that gives each node what is its own.
@@ -184,6 +175,7 @@ func (r *run) envs() func(*plan.Node) operator.Env {
 		if accountants[node] {
 			env.Fates = &r.Counters.Fates
 		}
+		env.Alarm = r.alarms[node]
 		env.Output = job[node.Index].Output
 		env.State = r.checkpointer.stateOf(node)
 		env.Resumed = r.checkpointer.succession().Before(node) != nil

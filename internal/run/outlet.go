@@ -19,6 +19,10 @@ type outlet struct {
 	// paths counts the ways from here to a sink.
 	paths int
 	moved chan<- struct{}
+	// source is its position in the plan, and joins counts the operators with several inputs that its rows reach.
+	source, joins int
+	// turn is the latest that was sent, or nil.
+	turn atomic.Pointer[flow.Turn]
 
 	// pace is nil if nothing ever waits for the rows in flight.
 	pace *flow.Pace
@@ -51,11 +55,31 @@ func (o *outlet) Send(ctx context.Context, batch flow.Batch) error {
 		o.unprobed.Add(int64(batch.Len()))
 		flow.Nudge(o.sent)
 	}
-	return nil
+	return o.endTurn(ctx)
 }
 
 func (o *outlet) Signal(ctx context.Context, signal flow.Signal) error {
-	return o.out.Signal(ctx, signal)
+	if err := o.out.Signal(ctx, signal); err != nil {
+		return err
+	}
+	return o.endTurn(ctx)
+}
+
+func (o *outlet) endTurn(ctx context.Context) error {
+	if o.joins == 0 {
+		return nil
+	}
+	turn := flow.NewTurn(o.source, o.joins)
+	o.turn.Store(turn)
+	return o.out.Signal(ctx, turn)
+}
+
+// awaitTurn returns once all that was sent has reached those operators.
+func (o *outlet) awaitTurn(ctx context.Context) error {
+	if turn := o.turn.Load(); turn != nil {
+		return turn.Wait(ctx)
+	}
+	return nil
 }
 
 func (o *outlet) Moved() { flow.Nudge(o.moved) }

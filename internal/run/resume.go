@@ -15,6 +15,9 @@ func (r *run) openCheckpoints(ctx context.Context) (err error) {
 	if !r.Checkpoints.Taken() {
 		return nil
 	}
+	if err := r.Plan.Check(); err != nil { // A mistake would otherwise look like a changed job.
+		return err
+	}
 	c := &checkpointer{run: r, job: r.Plan.Record()}
 	for _, s := range r.sources {
 		c.job[s.node.Index].Source = new(s.Start())
@@ -176,7 +179,7 @@ func (r *run) load(ctx context.Context, node *plan.Node, state map[string][]byte
 			return err
 		}
 	}
-	if junction := r.junctions[node]; junction != nil {
+	if junction := r.junctions[node]; junction != nil && r.checkpointer.succeeding.HasSameInputs(node) {
 		if err := junction.Load(state[inputsKey]); err != nil {
 			return err
 		}

@@ -1,9 +1,12 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
+	"github.com/transom/transom/internal/flow"
+	"github.com/transom/transom/internal/hold"
 	"github.com/transom/transom/internal/input"
 	"github.com/transom/transom/internal/input/watermark"
 	"github.com/transom/transom/internal/operator"
@@ -18,10 +21,15 @@ type run struct {
 	sources []*source
 	opened  *plan.Opened
 	// clocks has one for each node that gives rows their times, and junctions for each that has several inputs.
-	clocks       map[*plan.Node]*watermark.Clock
-	junctions    map[*plan.Node]*input.Junction
+	clocks    map[*plan.Node]*watermark.Clock
+	junctions map[*plan.Node]*input.Junction
+	// alarms has one for each node that awaits the clock.
+	alarms       map[*plan.Node]*flow.Alarm
 	checkpointer *checkpointer
+	holding      *hold.Run
 	rejects      Rejects
+	reception    reception
+	receipts     receipts
 }
 
 // A source is one of the plan's, in a run.
@@ -47,21 +55,31 @@ func (j Job) Run(ctx context.Context) error {
 
 // Rehearse opens the plan and restores its state as Run does, and so refuses what that would. No row flows, and nothing is committed.
 func (j Job) Rehearse(ctx context.Context) error {
+	j.isRehearsal = true
 	return j.openFor(ctx, func(*run, context.Context) error { return input.ErrStopped })
 }
 
 // openFor opens a run, uses it if its sources have columns, and ends it.
 func (j Job) openFor(ctx context.Context, use func(*run, context.Context) error) error {
 	r := &run{Job: j, clocks: map[*plan.Node]*watermark.Clock{}, junctions: map[*plan.Node]*input.Junction{}}
-	r.env = operator.Env{Host: r.Host, Counters: r.Counters, Limits: r.Limits, Shared: r.Shared, Parallelism: r.Parallelism}
+	r.alarms = map[*plan.Node]*flow.Alarm{}
+	r.env = operator.Env{Host: r.Host, Counters: r.Counters, Limits: r.Limits, Shared: r.Shared, Parallelism: r.Parallelism, Stop: r.Stop}
+	leaveDesks := r.attendDesks(ctx)
+	r.env.DropsState = r.Checkpoints.Leave.DroppedState
+	r.env.DropsFailedWindows = r.DropsFailedWindows
 	work, abandon := context.WithCancel(ctx)
 	defer abandon()
 	err := panics.Guard(func() error {
-		if err := r.open(work); err != nil || !r.hasRows() {
+		err := r.open(work)
+		if errors.Is(err, errFinished) {
+			return cmp.Or(r.confirmFinished(work), err)
+		}
+		if err != nil || !r.hasRows() {
 			return err
 		}
 		return use(r, work)
 	})
+	leaveDesks()
 	if isFailure(err) {
 		abandon()
 	}
@@ -70,8 +88,9 @@ func (j Job) openFor(ctx context.Context, use func(*run, context.Context) error)
 	}
 	err = r.finish(r.close(work, err))
 	if errors.Is(err, input.ErrStopped) || errors.Is(err, errGaveUp) || errors.Is(err, errFinished) {
-		return nil
+		err = nil
 	}
+	r.receipts.end(err)
 	return err
 }
 
@@ -87,8 +106,14 @@ func firstFailure(outcome, next error) error {
 
 // close frees the stages, the sources and the workers.
 func (r *run) close(ctx context.Context, err error) error {
+	if r.ownsHost {
+		hold.Of(r.Host).End()
+	}
 	if r.opened != nil {
 		err = firstFailure(err, r.opened.Close(ctx))
+	}
+	if r.holding != nil {
+		r.holding.Leave()
 	}
 	for _, s := range r.sources {
 		err = firstFailure(err, s.Close())

@@ -17,6 +17,18 @@ const (
 // Fates counts what became of the input's rows.
 type Fates struct{ Added, Used, Filtered, Late atomic.Int64 }
 
+// CountParents counts what has become of some rows, given the parent of each row that was made of them, in order.
+func (f *Fates) CountParents(rows int, parents []uint32) {
+	fruitful := 0
+	for i, parent := range parents {
+		if i == 0 || parent != parents[i-1] {
+			fruitful++
+		}
+	}
+	f.Filtered.Add(int64(rows - fruitful))
+	f.Added.Add(int64(len(parents) - fruitful))
+}
+
 // Counters describe a run while it goes on.
 type Counters struct {
 	Fates
@@ -24,7 +36,8 @@ type Counters struct {
 	// Disorder is the furthest that a row has been behind its split, in milliseconds.
 	Disorder atomic.Int64
 
-	LiveWindows, Restarts atomic.Int64
+	LiveWindows, Restarts    atomic.Int64
+	DroppedWindows, LostRows atomic.Int64
 
 	mutex sync.Mutex
 	held  Tallies

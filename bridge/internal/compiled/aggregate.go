@@ -104,6 +104,9 @@ func (a *instance) Apply(ctx context.Context, step *aggregate.Step) aggregate.Pe
 		a.report(0, countRows(step), 0)
 		return a.Worker.Apply(ctx, step)
 	}
+	if step.IsTrial() {
+		return a.try(ctx, step)
+	}
 	err := a.review(ctx)
 	if err != nil {
 		return aggregate.Done(aggregate.Results{}, err)

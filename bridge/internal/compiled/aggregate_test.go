@@ -191,7 +191,8 @@ func openMistranslated(t *testing.T) (*side, aggregate.Instance) {
 	t.Parallel()
 	s := newSide(t, bridge.NoCompile())
 	plan := s.plan(aggregate.Plan{Args: intSchema}, []string{"Latest"})
-	instance, err := compiled.NewAggregate(s.open(plan).(compiled.Worker), plan, []*workerpb.Compiled{{
+	worker := s.open(plan).(interface{ InWorker() compiled.Worker }).InWorker()
+	instance, err := compiled.NewAggregate(worker, plan, []*workerpb.Compiled{{
 		Program: []byte(mistranslated), Style: workerpb.Compiled_STREAM,
 		Argument: &workerpb.Argument{Shape: workerpb.Argument_SINGLE}, Result: &workerpb.Result{Capture: workerpb.Result_TEXT},
 	}})

@@ -2,7 +2,6 @@ package compiled
 
 import (
 	"context"
-	"errors"
 
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/keyed/instances"
@@ -70,7 +69,10 @@ func (a *instance) copyOut(position int, slot aggregate.Slot) {
 
 // send gives the worker its part of a step. It returns nil if there is none.
 func (a *instance) send(ctx context.Context, step *aggregate.Step) aggregate.Pending {
-	out := &a.outgoing
+	return a.sendFrom(ctx, &a.outgoing, step)
+}
+
+func (a *instance) sendFrom(ctx context.Context, out *outgoing, step *aggregate.Step) aggregate.Pending {
 	if len(out.sources) == 0 {
 		return nil
 	}
@@ -79,15 +81,16 @@ func (a *instance) send(ctx context.Context, step *aggregate.Step) aggregate.Pen
 			out.builder.AddFiring(firing)
 		}
 	}
-	wait := a.ApplyAdopting(ctx, out.builder.Build(step.Args(), step.Keys()), out.adopted)
+	theirs := out.builder.Build(step.Args(), step.Keys())
+	if step.IsTrial() {
+		theirs = theirs.AsTrial()
+	}
+	wait := a.ApplyAdopting(ctx, theirs, out.adopted)
 	sources := out.sources
 	out.adopted, out.sources = nil, nil
 	return func(ctx context.Context) (aggregate.Results, error) {
 		results, err := wait(ctx)
-		failure, ok := errors.AsType[*aggregate.Error](err)
-		if ok && failure.Position >= 0 {
-			failure.Position = int(sources[failure.Position])
-		}
+		instances.TraceFailures(results, err, sources)
 		return results, err
 	}
 }

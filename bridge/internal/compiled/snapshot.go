@@ -7,6 +7,9 @@ import (
 	"github.com/transom/transom/internal/column/columns"
 )
 
+// SlotCount is beyond every slot that the host has held.
+func (a *instance) SlotCount() aggregate.Slot { return a.slotCount }
+
 func (a *instance) Snapshot(ctx context.Context, slots []aggregate.Slot) (snapshot aggregate.Snapshot, err error) {
 	if a.home == nil {
 		return a.Worker.Snapshot(ctx, slots)

@@ -12,6 +12,7 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/metadata"
 
 	"github.com/transom/transom/bridge/internal/process"
 	"github.com/transom/transom/engine/aggregate"
@@ -36,7 +37,7 @@ func IsLost(err error) bool { return errors.As(err, &lostError{}) }
 
 // A Client is the connection to one worker.
 type Client struct {
-	worker *process.Worker
+	worker process.Server
 	host   *aggregate.Host
 	conn   *grpc.ClientConn
 
@@ -49,7 +50,7 @@ type Client struct {
 }
 
 // Dial connects to a worker that is ready.
-func Dial(worker *process.Worker, host *aggregate.Host) (*Client, error) {
+func Dial(worker process.Server, host *aggregate.Host) (*Client, error) {
 	conn, err := grpc.NewClient("passthrough:///localhost",
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
@@ -66,6 +67,9 @@ func Dial(worker *process.Worker, host *aggregate.Host) (*Client, error) {
 	}
 	c := &Client{worker: worker, host: host, conn: conn}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
+	if c.isShared() {
+		c.ctx = metadata.AppendToOutgoingContext(c.ctx, "tenant-bin", worker.Credential())
+	}
 	c.goroutines.Go(func() {
 		select {
 		case <-worker.Exited():
@@ -75,6 +79,8 @@ func Dial(worker *process.Worker, host *aggregate.Host) (*Client, error) {
 	})
 	return c, nil
 }
+
+func (c *Client) isShared() bool { return c.worker.Credential() != "" }
 
 // Open starts a stream with its first request, and returns the reply.
 func (c *Client) Open(ctx context.Context, request []byte) (*Stream, *workerpb.Reply, error) {
@@ -90,9 +96,9 @@ func (c *Client) Open(ctx context.Context, request []byte) (*Stream, *workerpb.R
 	return stream, reply, nil
 }
 
-// Close ends every stream. It first lets the worker exit by itself, unless it may be busy.
+// Close ends every stream. It first lets the worker exit by itself, unless it may be busy or is shared.
 func (c *Client) Close() error {
-	if c.unanswered.Load() == 0 {
+	if c.unanswered.Load() == 0 && !c.isShared() {
 		ctx, cancel := context.WithTimeout(c.ctx, exitPatience)
 		defer cancel()
 		if stream, err := c.newStream(ctx); err == nil {

@@ -43,7 +43,7 @@ func (f *Function) acts() bool         { return f.Opened.Conduct.Acts }
 
 // Workers are those of one Python in one run.
 type Workers interface {
-	Supervisor(shard int) (*recovery.Supervisor, error)
+	Supervisor(shard int) *recovery.Supervisor
 	// Runs reports whether a function is one of theirs.
 	Runs(function any) bool
 }
@@ -112,6 +112,12 @@ func (c *Chain) Absorb(ctx context.Context, next fusion.Chain) (bool, error) {
 	if !isPython || other.workers != c.workers || !c.admits(other.functions[0]) {
 		return false, nil
 	}
+	err := c.Join(ctx, other)
+	return err == nil, err
+}
+
+// Join is Absorb with no questions asked.
+func (c *Chain) Join(ctx context.Context, other *Chain) error {
 	c.functions = append(c.functions, other.functions[0])
 	for _, lane := range c.lanes {
 		open, err := c.opening(lane.shard)
@@ -119,14 +125,14 @@ func (c *Chain) Absorb(ctx context.Context, next fusion.Chain) (bool, error) {
 			err = lane.session.Reopen(ctx, &workerpb.Request{Kind: &workerpb.Request_OpenTransform{OpenTransform: open}})
 		}
 		if err != nil {
-			return false, err
+			return err
 		}
 	}
 	other.leader = c
 	for _, lane := range other.lanes {
 		lane.session.Abandon()
 	}
-	return true, nil
+	return nil
 }
 
 // admits keeps out what must wait for the host to read the times: the splits are merged by those, and a bad one drops its row.

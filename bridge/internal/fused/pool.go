@@ -232,15 +232,11 @@ func (c *Chain) grow(first, end int) {
 }
 
 func (c *Chain) addLane(shard int) error {
-	supervisor, err := c.workers.Supervisor(shard)
-	if err != nil {
-		return err
-	}
 	open, err := c.opening(shard)
 	if err != nil {
 		return err
 	}
-	session, _, err := supervisor.Open(c.ctx, &workerpb.Request{Kind: &workerpb.Request_OpenTransform{OpenTransform: open}})
+	session, _, err := c.workers.Supervisor(shard).Open(c.ctx, &workerpb.Request{Kind: &workerpb.Request_OpenTransform{OpenTransform: open}})
 	if err != nil {
 		return err
 	}

@@ -31,6 +31,8 @@ type Config struct {
 	// Env adds to the host's environment.
 	Env    []string
 	Logger *slog.Logger
+	// Departures, if not nil, makes the worker a shared one, and is its pipe from the host.
+	Departures *os.File
 }
 
 // chooser names what chose the interpreter, since Path overrides the variable.
@@ -146,6 +148,10 @@ func boot(ctx context.Context, config Config, python string, serve bool) (*proce
 		[]string{"PYTHONHASHSEED=0", "PYTHONIOENCODING=utf-8:backslashreplace", "GRPC_ENABLE_FORK_SUPPORT=0"},
 		config.Env,
 	)
+	if config.Departures != nil {
+		command.Env = append(command.Env, "TRANSOM_SHARED=1")
+		command.ExtraFiles = []*os.File{config.Departures}
+	}
 	worker, err := process.StartWorker(group, command, config.Logger)
 	if err != nil {
 		return nil, said, fmt.Errorf("cannot run Python (%w): %s", err, config.chooseAnother())

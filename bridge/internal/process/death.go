@@ -69,6 +69,12 @@ func (w *Worker) readStatus(r io.Reader) {
 		line := lines.Text()
 		if line == "beat" {
 			w.missed.Store(0)
+		} else if tenant, ok := strings.CutPrefix(line, "serving "); ok {
+			number, _ := strconv.ParseInt(tenant, 10, 64)
+			w.missed.Store(0)
+			if w.hung.Load() == 0 { // The blame stays with a call that returns just too late.
+				w.serving.Store(number)
+			}
 		} else if call, ok := strings.CutPrefix(line, "call "); ok {
 			position, function, _ := strings.Cut(call, " ")
 			w.call.Function = function
@@ -88,13 +94,19 @@ func BeatInterval(limit time.Duration) time.Duration {
 // KillIfHung ends the worker once it has given no sign of progress for limit. It counts ticks, and not
 // time, so that a machine that was suspended does not wake to a kill.
 func (w *Worker) KillIfHung(limit time.Duration) {
-	interval := BeatInterval(limit)
+	w.watch(BeatInterval(limit), func() time.Duration { return limit })
+}
+
+// watch is KillIfHung for a limit that changes, and that is 0 while there is none.
+func (w *Worker) watch(interval time.Duration, present func() time.Duration) {
 	w.watching.Go(func() {
 		ticks := time.NewTicker(interval)
 		defer ticks.Stop()
-		for time.Duration(w.missed.Add(1)-2)*interval <= limit {
+		limit := present()
+		for time.Duration(w.missed.Add(1)-2)*interval <= limit || limit == 0 {
 			select {
 			case <-ticks.C:
+				limit = present()
 			case <-w.exited:
 				return
 			}

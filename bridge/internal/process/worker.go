@@ -19,6 +19,9 @@ import (
 // its group may be holding open.
 const drainPatience = 500 * time.Millisecond
 
+// streamKey is the attribute that says where a logged line was printed.
+const streamKey = "stream"
+
 // A Worker is a Python process that serves on a socket in its group's folder.
 //
 // The process gets the socket's path as its last argument, and a pipe as descriptor 3. There it
@@ -31,6 +34,8 @@ type Worker struct {
 	watching sync.WaitGroup
 	// missed counts the ticks since the last sign of progress, and hung is the limit that ended the worker.
 	missed, hung atomic.Int64
+	// serving is the tenant whose request a shared worker is at, or 0.
+	serving atomic.Int64
 	// These are complete once exited is closed.
 	call      Call
 	stack     string
@@ -43,7 +48,7 @@ func StartWorker(group *Group, command *exec.Cmd, logger *slog.Logger) (*Worker,
 	var pipes pipes
 	command.Stdout = pipes.open(func(r io.Reader) { logLines(r, logger, "stdout") })
 	command.Stderr = pipes.open(func(r io.Reader) { w.lastError = logLines(r, logger, "stderr") })
-	command.ExtraFiles = []*os.File{pipes.open(w.readStatus)}
+	command.ExtraFiles = append([]*os.File{pipes.open(w.readStatus)}, command.ExtraFiles...)
 	command.Args = append(command.Args, w.Socket())
 	err := pipes.err
 	if err == nil {
@@ -142,6 +147,6 @@ func logLines(r io.Reader, logger *slog.Logger, stream string) (last string) {
 			return last
 		}
 		last = string(line)
-		logger.Info(last, "stream", stream)
+		logger.Info(last, streamKey, stream)
 	}
 }

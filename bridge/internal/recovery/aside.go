@@ -10,10 +10,14 @@ import (
 
 // Aside sends a step that changes no state. It stays in the log only until its wait returns, which may be out of turn.
 func (s *Stateful) Aside(ctx context.Context, step *workerpb.Step) exchange.Wait {
+	return s.aside(ctx, &workerpb.Request{Kind: &workerpb.Request_Step{Step: step}})
+}
+
+func (s *Stateful) aside(ctx context.Context, request *workerpb.Request) exchange.Wait {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	logged := len(s.log)
-	_, wait := s.send(ctx, &workerpb.Request{Kind: &workerpb.Request_Step{Step: step}}, nil)
+	_, wait := s.send(ctx, request, nil)
 	if len(s.log) == logged {
 		return wait
 	}

@@ -58,6 +58,9 @@ func (q *inquest) wantsTrace() bool { return q.fruitless > 0 || q.afterHang }
 // hear returns nil if another worker should try, and otherwise the reason to give up. If one call is
 // to blame, its failure becomes the outcome of its entry.
 func (q *inquest) hear(l loss) error {
+	if errors.Is(l.err, process.ErrNeighbour) {
+		return nil
+	}
 	here := place{entry: l.entry}
 	death, died := errors.AsType[*process.Death](l.err)
 	if died {

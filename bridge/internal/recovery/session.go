@@ -28,6 +28,8 @@ type Session struct {
 	off bool
 	// broken is why the session takes no more requests: a recovery has failed, or it was abandoned.
 	broken error
+	// slotCount is beyond every slot in the requests so far.
+	slotCount uint32
 }
 
 // Life numbers the shard's worker, by how many were lost before it.
@@ -73,6 +75,7 @@ func (s *Session) send(ctx context.Context, request *workerpb.Request, save func
 	if refusal := errors.Join(err, s.broken); refusal != nil {
 		return 0, func(context.Context) (*workerpb.Reply, error) { return nil, refusal }
 	}
+	s.noteSlots(request)
 	wait := s.stream.Send(ctx, wire)
 	if s.off {
 		return len(data), s.supervisor.counted(wait)

@@ -80,8 +80,10 @@ func (s *Stateful) awaitSave(ctx context.Context, saved exchange.Wait, stepFaile
 func (s *Stateful) save(ctx context.Context) exchange.Wait {
 	slots := s.unsaved.take()
 	s.hasSaved = true
-	_, wait := s.send(ctx, takeSnapshot(slots), func(reply *workerpb.Reply) {
-		s.saved.put(slots, reply.Snapshot)
+	request := takeSnapshot(slots)
+	request.GetTakeSnapshot().AndOthers = true
+	_, wait := s.send(ctx, request, func(reply *workerpb.Reply) {
+		s.saved.put(slices.Concat(slots, reply.Snapshot.Others), reply.Snapshot)
 		if !s.durable {
 			return
 		}

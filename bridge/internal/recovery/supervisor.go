@@ -17,7 +17,7 @@ import (
 // A Supervisor keeps one shard supplied with a worker.
 type Supervisor struct {
 	// Start starts a worker process.
-	Start func(ctx context.Context) (*process.Worker, error)
+	Start func(ctx context.Context) (process.Server, error)
 	Host  *aggregate.Host
 	Shard int
 	// Off makes a worker's death fail the run.
@@ -31,7 +31,7 @@ type Supervisor struct {
 
 // A life is one worker process.
 type life struct {
-	process *process.Worker
+	process process.Server
 	client  *exchange.Client
 	number  int64
 }
@@ -66,9 +66,13 @@ func (s *Supervisor) retire(lost *life, cause error) error {
 	if s.current != lost {
 		return nil
 	}
-	s.logger().Warn("replacing a worker: " + cause.Error())
+	if errors.Is(cause, process.ErrNeighbour) {
+		s.logger().Info("moving to another worker: " + cause.Error())
+	} else {
+		s.logger().Warn("replacing a worker: " + cause.Error())
+		s.Host.Restarted()
+	}
 	s.current = nil
-	s.Host.Restarted()
 	defer s.lost.Add(1)
 	return errors.Join(lost.process.Close(), lost.client.Close())
 }

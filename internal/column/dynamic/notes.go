@@ -3,6 +3,7 @@ package dynamic
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -35,6 +36,11 @@ func Identity(cell []byte) []byte {
 		return note[1:]
 	}
 	return JSON(cell)
+}
+
+// MayHaveIdentityNote is true of all bytes that hold a cell whose Identity is not its JSON, and of few others.
+func MayHaveIdentityNote(cells string) bool {
+	return strings.Contains(cells, "\x00"+string(identityNote))
 }
 
 // OnlyJSON returns a record whose dynamic columns have no notes or pickles.

@@ -25,6 +25,9 @@ type Policy struct {
 // Ticks reports whether the watermark can advance with no row.
 func (p Policy) Ticks() bool { return p.Idle > 0 || p.Processing }
 
+// IsIdleAfter reports whether a stream that has been silent for so long holds no other back.
+func (p Policy) IsIdleAfter(silence time.Duration) bool { return p.Idle > 0 && silence >= p.Idle }
+
 // A Clock makes a watermark for each split from the times of its rows, and gives a stream the combined one.
 type Clock struct {
 	Policy
@@ -32,6 +35,8 @@ type Clock struct {
 	Current int64
 	// Disorder is the furthest that a row has been behind the greatest time of its split.
 	Disorder int64
+	// Unseen, which may be nil, returns a time before which no row that is still to come was accepted, by any split but one.
+	Unseen func(except int) int64
 
 	now      func() time.Time
 	splits   []splitClock
@@ -74,15 +79,13 @@ func (c *Clock) Slowest() int { return c.combined.Slowest() }
 // publish follows each change to a split.
 func (c *Clock) publish(split int) {
 	s := c.splits[split]
-	c.combined.Set(split, Progress{Watermark: s.Time(), Idle: c.Idle > 0 && s.silence >= c.Idle, Ended: s.ended})
+	c.combined.Set(split, Progress{Watermark: s.Time(), Idle: c.IsIdleAfter(s.silence), Ended: s.ended})
 }
 
 // Stamp returns a split's batch with its marks, in place of any that it had.
 func (c *Clock) Stamp(split int, batch flow.Batch) flow.Batch {
 	if c.Processing {
-		batch.Marks = c.Idled()
-		batch.Times = slices.Repeat([]int64{c.Current + 1}, batch.Len())
-		return batch
+		return c.stampProcessing(split, batch)
 	}
 	batch.Marks = nil
 	own := c.splits[split].Watermark
@@ -98,7 +101,15 @@ func (c *Clock) Stamp(split int, batch flow.Batch) flow.Batch {
 	c.isDrifting = false
 	c.splits[split].Watermark = own
 	c.Silent(split, 0)
+	batch.PlaceRejected()
 	return batch
+}
+
+// Raise gives a split at least a watermark, as a row would. Idled then has the mark.
+func (c *Clock) Raise(split int, watermark int64) {
+	c.splits[split].Observe(watermark + c.Bound + 1)
+	c.isDrifting = false
+	c.Silent(split, 0)
 }
 
 // Silent notes how long a split has kept the source waiting.
@@ -119,7 +130,7 @@ func (c *Clock) Idled() []flow.Mark {
 	var next int64
 	switch {
 	case c.Processing:
-		next = c.now().UnixMilli() - 1
+		next = c.processingWatermark()
 	case c.AtEnd, c.combined.HasEnded():
 		return nil
 	case c.combined.IsQuiet():

@@ -11,7 +11,10 @@ import (
 
 // A chain gives the results of aggregates to a window function that cannot run in their instance.
 // The window function gets its step from the goroutine that waits for results.
-type chain struct{ aggregates, function aggregate.Instance }
+type chain struct {
+	aggregates, function aggregate.Instance
+	tolerant             bool
+}
 
 func (c *chain) Schema() *arrow.Schema                { return c.function.Schema() }
 func (c *chain) SideSchema(name string) *arrow.Schema { return c.function.SideSchema(name) }
@@ -32,24 +35,40 @@ func (c *chain) Apply(ctx context.Context, step *aggregate.Step) aggregate.Pendi
 		inputs := results.Main.Firings
 		row := 0
 		for run := range step.Runs() {
-			if run.Op != aggregate.OpEmit && run.Op != aggregate.OpFree {
+			if run.Op != aggregate.OpEmit && !c.passesOn(run.Op) {
 				continue
 			}
 			for i, slot := range run.Slots {
 				at := run.First + i
 				firing := run.Operands[i]
-				if run.Op == aggregate.OpFree {
-					next.Append(at, aggregate.OpFree, slot, firing)
+				if run.Op != aggregate.OpEmit {
+					next.Append(at, run.Op, slot, firing)
 				} else if row < len(inputs) && inputs[row] == firing {
 					next.Append(at, aggregate.OpAdd, slot, uint32(row))
 					next.Append(at, aggregate.OpEmit, slot, firing)
-					next.Append(at, aggregate.OpClear, slot, 0)
+					next.Append(at, c.dropsInput(), slot, 0)
 					row++
 				}
 			}
 		}
-		return next.Apply(ctx, c.function, results.Main.Record, step.Keys())(ctx)
+		final, err := next.Apply(ctx, c.function, results.Main.Record, step.Keys())(ctx)
+		final.Failures = joinFailures(results, final)
+		return final, err
 	}
+}
+
+// passesOn reports whether the function gets an operation as it is. Where its slots can be spoiled, it must hear
+// of all that ends or spreads that.
+func (c *chain) passesOn(op aggregate.Op) bool {
+	return op == aggregate.OpFree || c.tolerant && (op == aggregate.OpClear || op == aggregate.OpMerge)
+}
+
+// dropsInput returns the operation that follows a firing. A slot that the firing has spoiled must stay so.
+func (c *chain) dropsInput() aggregate.Op {
+	if c.tolerant {
+		return aggregate.OpReset
+	}
+	return aggregate.OpClear
 }
 
 func (c *chain) Snapshot(ctx context.Context, slots []aggregate.Slot) (aggregate.Snapshot, error) {

@@ -51,8 +51,12 @@ func (c *composite) Apply(ctx context.Context, step *aggregate.Step) aggregate.P
 	}
 	return func(ctx context.Context) (aggregate.Results, error) {
 		results, err := awaitAll(ctx, pending)
+		if err == nil {
+			err = keepCommonFirings(results)
+		}
+		whole := aggregate.Results{Failures: joinFailures(results...)}
 		if err != nil || len(results[0].Main.Firings) == 0 {
-			return aggregate.Results{}, err
+			return whole, err
 		}
 		names := make([]string, len(c.places))
 		arrays := make([]arrow.Array, len(c.places))
@@ -62,7 +66,8 @@ func (c *composite) Apply(ctx context.Context, step *aggregate.Step) aggregate.P
 			arrays[i] = columns.Backed(record, at.column)
 		}
 		firings := results[0].Main.Firings
-		return aggregate.Results{Main: aggregate.Rows{Record: columns.Record(names, arrays, len(firings)), Firings: firings}}, nil
+		whole.Main = aggregate.Rows{Record: columns.Record(names, arrays, len(firings)), Firings: firings}
+		return whole, nil
 	}
 }
 

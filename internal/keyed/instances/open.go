@@ -186,7 +186,7 @@ func openShard(ctx context.Context, work Work, plan aggregate.Plan) (aggregate.I
 	if err != nil {
 		return nil, errors.Join(err, first.Close(ctx))
 	}
-	return &chain{first, second}, nil
+	return &chain{first, second, plan.Tolerant}, nil
 }
 
 func openAggregates(ctx context.Context, specs []aggregate.Spec, plan aggregate.Plan) (aggregate.Instance, error) {
@@ -276,11 +276,12 @@ func position(err error) int {
 type Rewrite struct {
 	builder aggregate.StepBuilder
 	sources []int32
+	isTrial bool
 }
 
 // NewRewrite starts a step that has the same firings as step.
 func NewRewrite(step *aggregate.Step) *Rewrite {
-	r := &Rewrite{}
+	r := &Rewrite{isTrial: step.IsTrial()}
 	for _, firing := range step.Firings() {
 		r.builder.AddFiring(firing)
 	}
@@ -298,12 +299,14 @@ func (r *Rewrite) Apply(ctx context.Context, instance aggregate.Instance, args, 
 	if len(r.sources) == 0 {
 		return aggregate.Done(aggregate.Results{}, nil)
 	}
-	wait := instance.Apply(ctx, r.builder.Build(args, keys))
+	step := r.builder.Build(args, keys)
+	if r.isTrial {
+		step = step.AsTrial()
+	}
+	wait := instance.Apply(ctx, step)
 	return func(ctx context.Context) (aggregate.Results, error) {
 		results, err := wait(ctx)
-		if failure, ok := errors.AsType[*aggregate.Error](err); ok && failure.Position >= 0 {
-			failure.Position = int(r.sources[failure.Position])
-		}
+		TraceFailures(results, err, r.sources)
 		return results, err
 	}
 }

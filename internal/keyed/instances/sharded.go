@@ -3,7 +3,6 @@ package instances
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"sync"
 
@@ -11,7 +10,6 @@ import (
 
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/internal/column/columns"
-	"github.com/transom/transom/internal/keyed/keys"
 	"github.com/transom/transom/internal/panics"
 )
 
@@ -19,13 +17,11 @@ import (
 // Results come back in the order of their firings, so the number of shards never shows.
 type sharded struct {
 	aggregate.Instance // the first shard, which describes them all
-	shards             []aggregate.Instance
-	// divisors has n for each shard. One that began among fewer shards keeps their number.
-	divisors []aggregate.Slot
+	Keepers[aggregate.Instance]
 }
 
 func newSharded(shards []aggregate.Instance) *sharded {
-	return &sharded{shards[0], shards, slices.Repeat([]aggregate.Slot{aggregate.Slot(len(shards))}, len(shards))}
+	return &sharded{shards[0], NewKeepers(shards)}
 }
 
 func (s *sharded) Close(ctx context.Context) error { return closeAll(ctx, s.shards) }
@@ -69,11 +65,12 @@ func (s *sharded) Apply(ctx context.Context, step *aggregate.Step) aggregate.Pen
 		if err != nil {
 			return aggregate.Results{}, err
 		}
-		return interleaveResults(results)
+		return InterleaveResults(results)
 	}
 }
 
-func interleaveResults(results []aggregate.Results) (whole aggregate.Results, err error) {
+// InterleaveResults joins those of several parts of one step.
+func InterleaveResults(results []aggregate.Results) (whole aggregate.Results, err error) {
 	var main []aggregate.Rows
 	sides := map[string][]aggregate.Rows{}
 	for _, result := range results {
@@ -82,6 +79,7 @@ func interleaveResults(results []aggregate.Results) (whole aggregate.Results, er
 			sides[name] = append(sides[name], rows)
 		}
 	}
+	whole.Failures = joinFailures(results...)
 	whole.Main, err = Interleave(main)
 	whole.Side = map[string]aggregate.Rows{}
 	for name, parts := range sides {
@@ -117,59 +115,10 @@ func Interleave(parts []aggregate.Rows) (aggregate.Rows, error) {
 	return aggregate.Rows{Record: record, Firings: columns.Gather(firings, order)}, err
 }
 
-// share returns a shard's own slots, and where each stands in slots.
-func (s *sharded) share(slots []aggregate.Slot, shard int) (own []aggregate.Slot, positions []uint32) {
-	n := aggregate.Slot(len(s.shards))
-	for i, slot := range slots {
-		if int(slot%n) == shard {
-			own = append(own, slot/s.divisors[shard])
-			positions = append(positions, uint32(i))
-		}
-	}
-	return own, positions
-}
-
 func (s *sharded) Snapshot(ctx context.Context, slots []aggregate.Slot) (aggregate.Snapshot, error) {
-	whole := aggregate.Snapshot{Accumulators: map[string][][]byte{}, Keys: map[string][]byte{}}
-	for i, shard := range s.shards {
-		own, positions := s.share(slots, i)
-		part, err := shard.Snapshot(ctx, own)
-		if err != nil {
-			return aggregate.Snapshot{}, err
-		}
-		scatter := func(to, from [][]byte) [][]byte {
-			to = keys.Grow(to, len(slots))
-			for j, blob := range from {
-				to[positions[j]] = blob
-			}
-			return to
-		}
-		for name, blobs := range part.Accumulators {
-			whole.Accumulators[name] = scatter(whole.Accumulators[name], blobs)
-		}
-		if part.Windows != nil {
-			whole.Windows = scatter(whole.Windows, part.Windows)
-		}
-		maps.Copy(whole.Keys, part.Keys)
-	}
-	return whole, nil
+	return s.Keepers.Snapshot(ctx, slots)
 }
 
 func (s *sharded) Restore(ctx context.Context, slots []aggregate.Slot, whole aggregate.Snapshot) error {
-	for i, shard := range s.shards {
-		own, positions := s.share(slots, i)
-		part := aggregate.Snapshot{Accumulators: map[string][][]byte{}, Windows: columns.Gather(whole.Windows, positions), Keys: map[string][]byte{}}
-		for name, blobs := range whole.Accumulators {
-			part.Accumulators[name] = columns.Gather(blobs, positions)
-		}
-		for key, blob := range whole.Keys {
-			if keys.Shard(key, len(s.shards)) == i {
-				part.Keys[key] = blob
-			}
-		}
-		if err := shard.Restore(ctx, own, part); err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.Keepers.Restore(ctx, slots, whole)
 }

@@ -57,7 +57,7 @@ func Shards(instance aggregate.Instance) int {
 
 // Apply lets only a moment's work leave at a time while the functions are slow, since what has left cannot be spread.
 func (s *spreading) Apply(ctx context.Context, step *aggregate.Step) aggregate.Pending {
-	if s.pace == nil {
+	if s.pace == nil || step.IsTrial() { // A trial cannot be cut, since each part would be undone.
 		return s.current.Apply(ctx, step)
 	}
 	for run := range step.Runs() {
@@ -112,7 +112,7 @@ func after(earlier []aggregate.Results, last aggregate.Pending) aggregate.Pendin
 		if err != nil {
 			return aggregate.Results{}, err
 		}
-		return interleaveResults(append(earlier, results))
+		return InterleaveResults(append(earlier, results))
 	}
 }
 

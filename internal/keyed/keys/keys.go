@@ -10,6 +10,7 @@ import (
 
 	"github.com/transom/transom/internal/column/cells"
 	"github.com/transom/transom/internal/column/columns"
+	"github.com/transom/transom/internal/column/dynamic"
 	"github.com/transom/transom/internal/paged"
 )
 
@@ -30,7 +31,9 @@ type Table struct {
 	identities paged.Array[string]
 	// exact holds each key as it first came, if its identity cannot give that back.
 	exact *paged.Array[string]
-	free  []ID
+	// hasNotes is set once a key may have had an identity that its JSON does not give.
+	hasNotes bool
+	free     []ID
 	// added holds the keys that are new since TakeAdded.
 	added  []ID
 	buffer []byte
@@ -157,6 +160,7 @@ func (t *Table) keepExact(id ID, exact string) {
 	if identity := t.Identity(id); exact == identity {
 		exact = identity
 	}
+	t.hasNotes = t.hasNotes || dynamic.MayHaveIdentityNote(exact)
 	t.exact.Cover(id)
 	*t.exact.At(id) = exact
 }

@@ -19,7 +19,7 @@ import (
 //
 // A key that an earlier release wrote in another way gets the identity that an equal key has now. If two
 // keys would get the same one, the second stays as it was, and ends with the rows that it has.
-func Load[State any](ctx context.Context, t *Table, instance aggregate.Instance, from map[string][]byte, adopt func(ID, State) ([]aggregate.Slot, error)) error {
+func Load[State any](ctx context.Context, t *Table, instance Keeper, from map[string][]byte, adopt func(ID, State) ([]aggregate.Slot, error)) error {
 	codec, err := gocodec.New[record[State]]()
 	if err != nil {
 		return err
@@ -51,7 +51,7 @@ func withPrefix(stored []string, prefix string) (identities []string) {
 
 type loader[State any] struct {
 	table    *Table
-	instance aggregate.Instance
+	instance Keeper
 	from     map[string][]byte
 	adopt    func(ID, State) ([]aggregate.Slot, error)
 	codec    gocodec.Codec[record[State]]

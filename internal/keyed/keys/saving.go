@@ -19,6 +19,12 @@ const (
 // savedTogether is how many keys go into one snapshot.
 const savedTogether = 4096
 
+// A Keeper holds the state of slots, as an aggregate.Instance does.
+type Keeper interface {
+	Snapshot(ctx context.Context, slots []aggregate.Slot) (aggregate.Snapshot, error)
+	Restore(ctx context.Context, slots []aggregate.Slot, snapshot aggregate.Snapshot) error
+}
+
 type changes struct {
 	flags   []changeFlags // by ID
 	touched []ID
@@ -78,7 +84,7 @@ func (s savedSlot) isDamaged() bool {
 }
 
 // Save writes the keys that have changed. describe gives a key's state and slots, or false if it has none.
-func Save[State any](ctx context.Context, t *Table, instance aggregate.Instance, to *checkpoint.Changes, describe func(ID) (State, []aggregate.Slot, bool)) error {
+func Save[State any](ctx context.Context, t *Table, instance Keeper, to *checkpoint.Changes, describe func(ID) (State, []aggregate.Slot, bool)) error {
 	codec, err := gocodec.New[record[State]]()
 	if err != nil {
 		return err
@@ -109,7 +115,7 @@ func Save[State any](ctx context.Context, t *Table, instance aggregate.Instance,
 
 type saver[State any] struct {
 	table    *Table
-	instance aggregate.Instance
+	instance Keeper
 	to       *checkpoint.Changes
 	describe func(ID) (State, []aggregate.Slot, bool)
 	codec    gocodec.Codec[record[State]]

@@ -185,7 +185,7 @@ func (s *groupStage) retire(ids []keyed.ID) error {
 	return nil
 }
 
-func (s *groupStage) End() error {
+func (s *groupStage) End(context.Context) error {
 	open := s.Store.Opened()
 	if len(s.KeyRefs) == 0 && open == nil { // An aggregate of the whole table has a row even if the table has none.
 		whole := s.Store.Lookup(nil, 1)

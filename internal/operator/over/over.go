@@ -121,7 +121,7 @@ func (s *overStage) Needs(in []bool, out map[string][]bool) {
 	operator.Pass(in, out[operator.Main][:len(in)])
 }
 
-func (s *overStage) End() error { return nil }
+func (s *overStage) End(context.Context) error { return nil }
 
 // arrivals are the rows of a batch, on their way to wait.
 type arrivals struct {
@@ -223,6 +223,9 @@ func (o overStep) batch(results arrow.Record) (flow.Batch, error) {
 }
 
 func (s *overStage) advance(watermark int64) error {
+	if watermark < s.watermark { // The job has gained an input that is behind.
+		return nil
+	}
 	s.watermark = watermark
 	for s.waiting.HasDue(watermark) {
 		first := s.waiting.Next()

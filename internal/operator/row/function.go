@@ -31,14 +31,7 @@ func FlatMap(spec transform.Spec) operator.Spec {
 		in.Schema = columns.SpreadField(values)
 		in.TimeColumn = ""
 		return use{in, 0, func(_ context.Context, batch flow.Batch, results transform.Results) (flow.Batch, error) {
-			fruitful := 0
-			for i, parent := range results.Parents {
-				if i == 0 || parent != results.Parents[i-1] {
-					fruitful++
-				}
-			}
-			env.Fates.Filtered.Add(int64(batch.Len() - fruitful))
-			env.Fates.Added.Add(int64(len(results.Parents) - fruitful))
+			env.Fates.CountParents(batch.Len(), results.Parents)
 			return batch.Replace(columns.Spread(results.Values), results.Parents)
 		}}, nil
 	})

@@ -38,6 +38,7 @@ type functionStage struct {
 // fusible is function for a stage whose rows leave with no more columns than their value.
 func fusible(spec transform.Spec, role transform.Role, prepare preparation) operator.Spec {
 	described := function(spec, role, prepare)
+	described.WithState = withState(spec, role)
 	open := described.Open
 	described.Open = func(ctx context.Context, env operator.Env, in operator.Shape) (operator.Stage, error) {
 		stage, err := open(ctx, env, in)

@@ -2,17 +2,12 @@
 package sinks
 
 import (
-	"cmp"
 	"context"
-	"slices"
-	"sync"
 
 	"github.com/transom/transom/internal/column/columns"
-	"github.com/transom/transom/internal/column/gomap"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/operator/sinks/outputs"
-	"github.com/transom/transom/internal/run"
 )
 
 // A Sink describes the writing of a stream.
@@ -80,45 +75,4 @@ func (s *sinkStage) Run(ctx context.Context, in flow.Input, _ operator.Outputs) 
 		}
 		return batch.Origin.Locate(s.write(ctx, batch.Record))
 	}, flow.Absorb)
-}
-
-type rejectedRow struct {
-	Source   string `transom:"source"`
-	Position int64  `transom:"position"`
-	Reason   string `transom:"reason"`
-	Row      string `transom:"row"`
-}
-
-// Rejects opens a sink as the rejected output.
-func Rejects(open Opener) func(context.Context, operator.Env) (run.Rejects, error) {
-	return func(ctx context.Context, env operator.Env) (run.Rejects, error) {
-		rows, err := gomap.NewBuilder[rejectedRow]()
-		if err != nil {
-			return nil, err
-		}
-		sink, err := open.start(ctx, env, columns.SpreadSchema(rows.Type()), outputs.Role{})
-		if err != nil {
-			return nil, err
-		}
-		return &rejects{openSink: sink, rows: rows}, nil
-	}
-}
-
-type rejects struct {
-	*openSink
-	mutex sync.Mutex
-	rows  *gomap.Builder[rejectedRow]
-}
-
-func (r *rejects) Write(ctx context.Context, rejections []flow.Rejection) error {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	// Each stage added its own in order. Sorting hides where the batches were cut.
-	byPosition := func(a, b flow.Rejection) int { return cmp.Compare(a.Position, b.Position) }
-	for _, rejection := range slices.SortedStableFunc(slices.Values(rejections), byPosition) {
-		if err := r.rows.Append(rejectedRow{rejection.Split, rejection.Position, rejection.Reason, rejection.Row}); err != nil {
-			return err
-		}
-	}
-	return r.write(ctx, r.rows.NewRecord())
 }

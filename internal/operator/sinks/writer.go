@@ -38,6 +38,9 @@ type openSink struct {
 }
 
 func (open Opener) start(ctx context.Context, env operator.Env, schema *arrow.Schema, role outputs.Role) (*openSink, error) {
+	if env.Shared != nil {
+		role.Part = env.Splits[0]
+	}
 	s := &openSink{output: outputs.Open(ctx, role, env.Resumed, env.State)}
 	err := panics.Guard(func() (err error) {
 		s.writer, err = open(ctx, env, schema, s.output)
@@ -66,9 +69,10 @@ func (s *openSink) concurrent() bool {
 
 func (s *openSink) check(env operator.Env) error {
 	_, hasState := s.writer.(checkpointer)
+	_, isConfirmed := s.writer.(ability.ConfirmedWriter)
 	files, streams := s.output.Count()
 	switch {
-	case env.Shared != nil && (files > 0 || hasState && !s.concurrent()):
+	case env.Shared != nil && (files > 0 || hasState && !isConfirmed && !s.concurrent()):
 		return errors.New("the processes of a group cannot share an output file; write to a Kafka topic, or leave the group")
 	case len(env.State) > 0 && !hasState && files+streams == 0 && !s.output.Rejects():
 		return errors.New("the checkpoint has the state of an output that this run lacks; give the job the same outputs, or choose another checkpoint folder to start again")
@@ -105,6 +109,14 @@ func (s *openSink) write(ctx context.Context, record arrow.Record) error {
 }
 
 func (s *openSink) Commit() error { return s.call(s.writer.Commit) }
+
+// Confirm implements operator.Confirmer.
+func (s *openSink) Confirm() error {
+	if confirmed, ok := s.writer.(ability.ConfirmedWriter); ok {
+		return s.call(confirmed.ConfirmCheckpoint)
+	}
+	return nil
+}
 
 func (s *openSink) Abort() {
 	err := s.call(func() error {

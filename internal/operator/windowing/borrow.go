@@ -16,7 +16,7 @@ import (
 // borrow asks the row functions before the window to leave their values as objects, if only whole values are read.
 func (s *windowStage) borrow() {
 	lender, lends := s.Env.Feeder.(fusion.Lender)
-	if lends && s.gap == nil && !slices.Contains(s.Env.Ports, LatePort) && !s.readsCells() {
+	if lends && s.gap == nil && s.trigger == nil && !slices.Contains(s.Env.Ports, LatePort) && !s.readsCells() {
 		lender.Lend(s.readers)
 	}
 }

@@ -10,11 +10,7 @@ func (s *windowStage) Layout(in operator.Lineage, _ []bool) operator.Layout {
 		layout[operator.RowsPart] = operator.Arguments(in, nil)
 	}
 	if s.Keyed {
-		key := operator.Part{Encoded: true}
-		for i, field := range in.Keys.Fields() {
-			key.Columns = append(key.Columns, operator.Keep("", in.KeyOrigins[i], field.Type))
-		}
-		layout[operator.KeyPart] = key
+		layout[operator.KeyPart] = operator.StreamKey(in)
 	}
 	return layout
 }

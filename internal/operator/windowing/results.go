@@ -16,6 +16,7 @@ import (
 	"github.com/transom/transom/internal/column/scalar"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/operator"
+	"github.com/transom/transom/internal/operator/windowing/dropping"
 	"github.com/transom/transom/internal/operator/windowing/schedule"
 )
 
@@ -50,7 +51,12 @@ func (s *windowStage) describeOutputs(plan aggregate.Plan) error {
 }
 
 // deliver sends a step's results, each with its key and window, and the watermarks among them.
-func (s *windowStage) deliver(ctx context.Context, step schedule.Step, results aggregate.Results) error {
+func (s *windowStage) deliver(ctx context.Context, tally *dropping.Tally, step schedule.Step, results aggregate.Results) (err error) {
+	if tally != nil {
+		if results, err = tally.Enter(step, results); err != nil {
+			return err
+		}
+	}
 	for port := range s.Out {
 		rows := results.Main
 		if name, side := strings.CutPrefix(port, SidePort); side {

@@ -19,8 +19,10 @@ import (
 	"github.com/transom/transom/internal/keyed"
 	"github.com/transom/transom/internal/keyed/instances"
 	"github.com/transom/transom/internal/operator"
+	"github.com/transom/transom/internal/operator/windowing/dropping"
 	"github.com/transom/transom/internal/operator/windowing/schedule"
 	"github.com/transom/transom/internal/panics"
+	"github.com/transom/transom/internal/reading"
 	"github.com/transom/transom/window"
 )
 
@@ -41,6 +43,10 @@ type Window struct {
 	Timing bool
 	// SQL gives every window a row, and refuses sessions over a function that cannot merge.
 	SQL bool
+	// ByClock is set if the rows have processing time.
+	ByClock bool
+
+	desk *reading.Desk
 }
 
 // Check reports settings that make no sense together.
@@ -112,9 +118,10 @@ func (w Window) Operator() operator.Spec {
 	if len(w.Specs) == 0 {
 		name += ", on rows"
 	}
+	w.desk = &reading.Desk{}
 	return operator.Spec{
-		Name: name, Aggregates: operator.Identify(w.Specs), Functions: w.Functions(), Keyed: w.Keyed, Lenient: w.isLenient(),
-		AwaitsTime: w.awaitsTime(trigger), Open: w.open,
+		Name: name, Aggregates: operator.Identify(w.Specs), Functions: append(w.Functions(), w.remoteTrigger()...), Keyed: w.Keyed, Lenient: w.isLenient(),
+		AwaitsTime: w.awaitsTime(trigger), AwaitsClock: w.remoteTrigger() != nil, Desk: w.desk, Open: w.open,
 	}
 }
 
@@ -181,7 +188,12 @@ type windowStage struct {
 	readers   []any
 	gap       columns.Refs
 	scheduler *schedule.Scheduler
-	shapes    map[string]operator.Shape
+	// trigger is nil unless it runs in workers. It reads elements.
+	trigger  *schedule.Remote
+	elements columns.Refs
+	shapes   map[string]operator.Shape
+	// ledger is nil while the stage runs, unless it drops failed windows or has some.
+	ledger *dropping.Ledger
 	// reported is this stage's share of the run's live windows.
 	reported int64
 }
@@ -204,10 +216,11 @@ func (w Window) open(ctx context.Context, env operator.Env, in operator.Shape) (
 		}
 	}
 	plan := aggregate.Plan{
-		Keys:    arrow.NewSchema(nil, nil),
-		Windows: windows.Kind(),
-		Sole:    len(w.Specs) == 1 && !w.SQL,
-		Merges:  w.SQL && windows.Kind() == window.KindSession,
+		Keys:     arrow.NewSchema(nil, nil),
+		Windows:  windows.Kind(),
+		Tolerant: env.DropsFailedWindows,
+		Sole:     len(w.Specs) == 1 && !w.SQL,
+		Merges:   w.SQL && windows.Kind() == window.KindSession,
 	}
 	if w.Keyed {
 		plan.Keys = in.Keys
@@ -227,17 +240,22 @@ func (w Window) open(ctx context.Context, env operator.Env, in operator.Shape) (
 	if err := s.describeOutputs(plan); err != nil {
 		return nil, errors.Join(err, s.Instance.Close(ctx))
 	}
+	if err := s.openTrigger(ctx, plan, &config); err != nil {
+		return nil, errors.Join(err, s.Instance.Close(ctx))
+	}
 	config.FormerKeys = true
 	s.scheduler = schedule.New(schedule.Config{
 		Config:         config,
 		Windows:        windows,
 		Trigger:        w.Trigger,
+		Remote:         s.trigger,
 		Lateness:       w.Lateness.Milliseconds(),
 		OrderFree:      s.Instance.OrderFree(),
 		WindowFunction: w.WindowFunction != nil,
 		CheckLive:      env.CheckLive,
 		CheckOverlap:   func(count int64) error { return checkWindowsPerRow(count, env.Limits) },
 	})
+	s.ledger = dropping.NewLedger(env, s.scheduler, w.Keyed)
 	s.Bind(s.scheduler.Ledger(), s)
 	s.borrow()
 	return s, nil
@@ -259,27 +277,32 @@ func (w Window) checkInput(in operator.Shape, kind window.Kind) error {
 
 func (s *windowStage) Shape(port string) operator.Shape { return s.shapes[port] }
 
+func (s *windowStage) Run(ctx context.Context, in flow.Input, out operator.Outputs) error {
+	s.startLedger()
+	return s.Stage.Run(ctx, in, out)
+}
+
 func (s *windowStage) Close(ctx context.Context) error {
 	s.Env.Counters.LiveWindows.Add(-s.reported)
-	return s.Stage.Close(ctx)
+	return errors.Join(s.Stage.Close(ctx), s.closeTrigger(ctx))
 }
 
 func (s *windowStage) Save(ctx context.Context, changes *checkpoint.Changes) error {
-	return s.scheduler.Save(ctx, s.Instance, changes)
+	return s.scheduler.Save(ctx, s.withLedger(s.keeper()), changes)
 }
 
 func (s *windowStage) Load(ctx context.Context, state map[string][]byte) error {
-	return s.scheduler.Load(ctx, s.Instance, state)
+	defer s.setAlarm()
+	return s.scheduler.Load(ctx, s.withLedger(s.keeper()), state)
 }
 
 func (s *windowStage) Needs(in []bool, out map[string][]bool) {
 	operator.Pass(in, out[LatePort])
-	slices.Concat(s.Args, s.gap).Mark(in)
+	slices.Concat(s.Args, s.gap, s.elements).Mark(in)
 }
 
-func (s *windowStage) End() error { return nil }
-
 func (s *windowStage) Add(ctx context.Context, batch flow.Batch) error {
+	tally := s.beginTally(&batch)
 	input, err := s.input(batch)
 	if err != nil {
 		return batch.Origin.Locate(err)
@@ -292,18 +315,21 @@ func (s *windowStage) Add(ctx context.Context, batch flow.Batch) error {
 			if err := s.Env.CheckLive(instances.StatefulKeys(s.Instance)); err != nil {
 				return err
 			}
-			return s.deliver(ctx, step, results)
+			return s.deliver(ctx, tally, step, results)
 		})
 	})
 	if err != nil {
 		return err
 	}
+	s.setAlarm()
 	live := int64(s.scheduler.Live())
 	s.Env.Counters.LiveWindows.Add(live - s.reported)
 	s.reported = live
 	s.Env.Fates.Late.Add(int64(len(outcome.Late)))
 	s.Env.Fates.Filtered.Add(int64(outcome.Between))
-	s.Env.Fates.Used.Add(int64(batch.Len() - len(outcome.Late) - outcome.Between))
+	if err := s.countUsed(tally, batch.Len()-len(outcome.Late)-outcome.Between); err != nil {
+		return err
+	}
 	if s.Out[LatePort] == nil {
 		return s.giveBack(batch.Carried)
 	}
@@ -328,6 +354,9 @@ func (s *windowStage) input(batch flow.Batch) (in schedule.Input, err error) {
 		return in, err
 	}
 	in.Args = operator.WithAbsent(in.Args, batch, s.readers...)
+	if in.Elements, err = s.readElements(batch); err != nil {
+		return in, err
+	}
 	if s.gap == nil {
 		return in, nil
 	}

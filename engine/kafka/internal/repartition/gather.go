@@ -31,6 +31,10 @@ type Gather struct {
 	Backlog int64
 	// Needs has the stream's shape. If it is nil, the first message shows that, and the job has never changed.
 	Needs *plan.Needs
+	// IsDry is set if the senders never run, since their input has ended with no columns.
+	IsDry bool
+	// IsBehind, which may be nil, reports whether messages are known to wait.
+	IsBehind func() bool
 	// Receive waits for progress. It returns the next message, or nil, and the position after it.
 	Receive func(ctx context.Context) (message []byte, next int64, err error)
 	// Ahead gives the messages that Receive has yet to, and waits for more.
@@ -51,6 +55,8 @@ type Gather struct {
 	shape operator.Shape
 	// first is the batch that showed the shape, until it is given.
 	first *flow.Batch
+	// hasBegun is set by the first call of Next.
+	hasBegun bool
 	// toldOfLack keeps to one warning of a column that a sender did not have.
 	toldOfLack bool
 }
@@ -101,6 +107,9 @@ func (g *Gather) Shape() operator.Shape { return g.shape }
 
 // Schema waits for a message, unless the shape is known.
 func (g *Gather) Schema(ctx context.Context) (*arrow.Schema, error) {
+	if g.IsDry {
+		return nil, io.EOF
+	}
 	if g.Needs != nil {
 		g.shape = g.Needs.Shape
 	}
@@ -123,7 +132,17 @@ func (g *Gather) Next(ctx context.Context) (flow.Batch, error) {
 	if g.senders.HasEnded() {
 		return flow.Batch{}, io.EOF
 	}
+	isFirst := !g.hasBegun
+	g.hasBegun = true
+	if isFirst && g.isIdle() { // Senders that have never had a row will not say so again.
+		return flow.Batch{Progress: flow.Progress{Idle: true}}, nil
+	}
 	return g.read(ctx)
+}
+
+// isIdle reports whether the operator's other inputs need not wait for this one.
+func (g *Gather) isIdle() bool {
+	return len(g.senders.Streams()) > 0 && g.senders.IsQuiet() && (g.IsBehind == nil || !g.IsBehind())
 }
 
 func (g *Gather) read(ctx context.Context) (batch flow.Batch, err error) {
@@ -133,6 +152,7 @@ func (g *Gather) read(ctx context.Context) (batch flow.Batch, err error) {
 	}
 	if !g.senders.HasEnded() { // The last message has no rows. A resumed run reads it again, to learn the shape.
 		batch.Progress.Next = next
+		batch.Progress.Idle = g.isIdle()
 		batch.Progress.Mark, _ = json.Marshal(g.state()) // It has nothing that can fail.
 	}
 	return batch, err

@@ -14,6 +14,8 @@ type Role struct {
 	Number int
 	// Late is set for late rows, whose columns are whatever the input has.
 	Late bool
+	// Part names the partition whose rows it gets, in a Kafka group.
+	Part string
 }
 
 // Rejects reports whether this is the output of rejected rows.
@@ -45,6 +47,14 @@ func (o *Output) Carry() Carrier { return Carrier{o} }
 
 func (c Carrier) carried() *Output { return c.output }
 
+// Of returns the output that a sink's options carry. If no run made those, it stands alone.
+func Of(options interface{ carried() *Output }) *Output {
+	if o := options.carried(); o != nil {
+		return o
+	}
+	return &Output{Run: &Run{}}
+}
+
 // A File is one opening of a file sink.
 type File struct {
 	*Output
@@ -58,12 +68,9 @@ type File struct {
 	isStream   bool
 }
 
-// NewFile adds a file sink to the output that its options carry. If no run made those, it stands alone.
+// NewFile adds a file sink to the output that its options carry.
 func NewFile(options interface{ carried() *Output }) *File {
-	o := options.carried()
-	if o == nil {
-		o = &Output{Run: &Run{}}
-	}
+	o := Of(options)
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
 	key := fmt.Sprintf("file %d", len(o.files))

@@ -8,6 +8,9 @@ import (
 // ErrReaderGone marks a write to a pipe that its reader has closed.
 var ErrReaderGone = errors.New("its reader has closed it")
 
+// ErrOtherColumns marks the refusal of a file that began with other columns.
+var ErrOtherColumns = errors.New("it has the columns")
+
 // A Target is the file, or the series of files, that a sink writes.
 type Target interface {
 	// String names it in messages.

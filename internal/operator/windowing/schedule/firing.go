@@ -10,6 +10,10 @@ import (
 
 // join adds a row to a window, and asks the trigger what follows.
 func (s *Scheduler) join(slot aggregate.Slot, a arrival) {
+	if s.Remote != nil {
+		s.tellRow(slot, a)
+		return
+	}
 	s.store.Ops.Append(aggregate.OpAdd, slot, a.row)
 	g := s.store.Slot(slot)
 	g.filled = true
@@ -62,14 +66,19 @@ func (s *Scheduler) act(slot aggregate.Slot, action window.Action, timing window
 
 // finish drops a window, after a last firing if fire is set.
 func (s *Scheduler) finish(slot aggregate.Slot, fire bool, timing window.Timing, cause int64) {
+	s.end(slot, fire, timing, cause)
+	key := s.keyOf(slot)
+	key.windows = s.remove(key.windows, slot)
+	s.retire(slot)
+}
+
+// end writes a window's last operations.
+func (s *Scheduler) end(slot aggregate.Slot, fire bool, timing window.Timing, cause int64) {
 	end := ending{slot: slot, fires: fire}
 	if fire || s.WindowFunction {
 		end.firing = s.addFiring(slot, timing, cause)
 	}
 	s.out.endings = append(s.out.endings, end)
-	key := s.keyOf(slot)
-	key.windows = s.remove(key.windows, slot)
-	s.retire(slot)
 }
 
 // triggerTime returns when the window's trigger wants to be called.
@@ -135,12 +144,7 @@ func (s *Scheduler) attend(slot aggregate.Slot, now int64) error {
 			return err
 		}
 	}
-	timing := window.OnTime
-	if now < g.Last() {
-		timing = window.Early
-	} else if now > g.Last() {
-		timing = window.Late
-	}
+	timing := timingAt(now, g.Last())
 	if s.kind.Timed() && now >= s.dropTime(g.Window) {
 		s.finish(slot, action&window.Fire != 0 && g.filled, timing, now)
 		return nil
@@ -151,6 +155,17 @@ func (s *Scheduler) attend(slot aggregate.Slot, now int64) error {
 		s.setTimer(slot)
 	}
 	return nil
+}
+
+// timingAt returns that of a timer's firing, in a window with the given last millisecond.
+func timingAt(now, last int64) window.Timing {
+	switch {
+	case now < last:
+		return window.Early
+	case now > last:
+		return window.Late
+	}
+	return window.OnTime
 }
 
 func (s *Scheduler) onTimer(slot aggregate.Slot, now int64) (window.Action, error) {

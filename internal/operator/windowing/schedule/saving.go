@@ -9,6 +9,7 @@ import (
 	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/checkpoint/gocodec"
 	"github.com/transom/transom/internal/keyed"
+	"github.com/transom/transom/internal/keyed/keys"
 	"github.com/transom/transom/window"
 )
 
@@ -37,7 +38,7 @@ type (
 const droppedKey = "dropped"
 
 // Save writes what has changed. Every step must have been acknowledged.
-func (s *Scheduler) Save(ctx context.Context, instance aggregate.Instance, changes *checkpoint.Changes) error {
+func (s *Scheduler) Save(ctx context.Context, instance keys.Keeper, changes *checkpoint.Changes) error {
 	if err := gocodec.Put(changes, keyed.OperatorKey, savedOperator{s.watermark, s.created}); err != nil {
 		return err
 	}
@@ -83,7 +84,7 @@ func (s *Scheduler) describeGroup(slot aggregate.Slot) savedGroup {
 }
 
 // Load fills a new scheduler and its instance.
-func (s *Scheduler) Load(ctx context.Context, instance aggregate.Instance, state map[string][]byte) error {
+func (s *Scheduler) Load(ctx context.Context, instance keys.Keeper, state map[string][]byte) error {
 	operator, err := gocodec.Get[savedOperator](state[keyed.OperatorKey])
 	if err != nil {
 		return err

@@ -23,12 +23,16 @@ type Config struct {
 	Windows
 	// Trigger is nil for the window's own.
 	Trigger window.Trigger
+	// Remote is nil unless the trigger runs in workers.
+	Remote *Remote
 	// Lateness is in milliseconds.
 	Lateness int64
 	// OrderFree allows overlapping windows to share panes.
 	OrderFree bool
 	// WindowFunction is set if a function must hear of each window that is dropped.
 	WindowFunction bool
+	// IsVoid, which may be nil, flags the slots that a read must leave out.
+	IsVoid func(aggregate.Slot) bool
 	// CheckLive refuses too much live state, and CheckOverlap too many windows for one row.
 	CheckLive    func(count int) error
 	CheckOverlap func(windows int64) error
@@ -60,6 +64,7 @@ type Scheduler struct {
 	summaries                   summaries
 	out                         stepWriter
 	calling                     call
+	draft                       draft
 	// cancelled is cheaper to ask after each row and timer than the context is.
 	cancelled atomic.Bool
 
@@ -117,6 +122,8 @@ func New(config Config) *Scheduler {
 type Input struct {
 	flow.Batch
 	Args arrow.Record
+	// Elements holds the whole rows, for a remote trigger.
+	Elements arrow.Record
 	// Gaps holds each row's session gap, if the rows bring their own.
 	Gaps []int64
 }
@@ -136,6 +143,9 @@ func (s *Scheduler) Schedule(ctx context.Context, in Input, send func(Step) erro
 	s.begin(in.Args, send)
 	if in.Times == nil {
 		in.Times = make([]int64, in.Len())
+	}
+	if s.Remote != nil {
+		return s.scheduleRemotely(ctx, in, ids)
 	}
 	from := 0
 	for _, mark := range in.Marks {
@@ -285,6 +295,7 @@ func (s *Scheduler) create(id keyed.ID, w window.Window) aggregate.Slot {
 	s.created++
 	s.live++
 	slot := s.store.Take(id, group{Window: w, order: s.created, left: none, right: none, next: none, live: true})
+	s.noteBounds(slot)
 	if s.Trigger != nil {
 		s.triggers = keys.Grow(s.triggers, int(slot)+1)
 		s.triggers[slot] = window.TriggerState{}

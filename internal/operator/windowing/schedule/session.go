@@ -12,7 +12,7 @@ func (s *Scheduler) placeInSession(a arrival, w window.Window) bool {
 	switch {
 	case slot != none && s.store.Slot(slot).Touches(w):
 		if grown := w.Cover(s.store.Slot(slot).Window); grown != s.store.Slot(slot).Window {
-			s.grow(slot, grown)
+			s.grow(slot, grown, a.row)
 		}
 	case s.dropped(w):
 		return false
@@ -25,7 +25,11 @@ func (s *Scheduler) placeInSession(a arrival, w window.Window) bool {
 }
 
 // grow extends a session, and merges into it the later ones that it then touches, in start order.
-func (s *Scheduler) grow(slot aggregate.Slot, w window.Window) {
+func (s *Scheduler) grow(slot aggregate.Slot, w window.Window, row uint32) {
+	if s.Remote != nil {
+		s.tellGrowth(slot, w, row)
+		return
+	}
 	g := s.store.Slot(slot)
 	key := s.keyOf(slot)
 	var states []window.TriggerState
@@ -50,6 +54,7 @@ func (s *Scheduler) grow(slot aggregate.Slot, w window.Window) {
 	}
 	// The session passes no other, so it keeps its place in the tree.
 	g.Window = w
+	s.noteBounds(slot)
 	if s.Trigger != nil {
 		s.triggers[slot] = window.TriggerState{}
 		context := s.contextOf(slot)

@@ -17,6 +17,8 @@ type Step struct {
 	Times []int64
 	// Marks are placed among the firings.
 	Marks []flow.Mark
+	// Trail is empty unless the scheduler was told to leave one.
+	Trail Trail
 }
 
 // An ending is the last firing of a window, if it has one, and its freeing. Nothing else will touch
@@ -30,11 +32,13 @@ type ending struct {
 // A stepWriter holds what a Step has besides the store's operations.
 type stepWriter struct {
 	// args is nil if the batch has no rows.
-	args    arrow.Record
-	send    func(Step) error
-	endings []ending
-	times   []int64
-	marks   []flow.Mark
+	args        arrow.Record
+	send        func(Step) error
+	endings     []ending
+	times       []int64
+	marks       []flow.Mark
+	trail       Trail
+	leavesTrail bool
 }
 
 // begin starts the steps of a batch.
@@ -60,6 +64,7 @@ func (s *Scheduler) addFiring(slot aggregate.Slot, timing window.Timing, cause i
 		cause = g.Last()
 	}
 	s.out.times = append(s.out.times, cause)
+	s.noteFiring()
 	return s.store.Fire(s.store.Owner(slot), aggregate.Firing{Window: g.Window, Watermark: s.watermark, Timing: timing})
 }
 
@@ -112,7 +117,8 @@ func (s *Scheduler) flush() error {
 	if s.store.Ops.Len() == 0 && len(w.marks) == 0 {
 		return nil
 	}
-	step := Step{s.store.Build(w.args), w.times, w.marks}
+	step := Step{s.store.Build(w.args), w.times, w.marks, w.trail}
+	w.trail = Trail{}
 	w.times = nil
 	w.marks = make([]flow.Mark, 0, len(w.marks))
 	return w.send(step)

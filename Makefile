@@ -1,4 +1,5 @@
 PYTHON ?= python3
+PACKAGES ?= ./...
 TOOLS := .tools
 LINTER := $(TOOLS)/golangci-lint
 VENV := $(TOOLS)/venv/bin
@@ -10,7 +11,7 @@ build:
 
 # The Go tests also run Python's, and set up the environments that they need.
 test:
-	go test -timeout 25m $(TESTFLAGS) ./...
+	go test -timeout 25m $(TESTFLAGS) $(PACKAGES)
 
 test-full:
 	TRANSOM_TEST_FULL=1 go test -tags full -timeout 120m -count 1 $(TESTFLAGS) ./...

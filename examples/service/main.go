@@ -1,17 +1,24 @@
-// Service embeds a long-running job in an HTTP server. POST a reading to /readings, and GET each sensor's
-// latest one-minute median from /medians. Ctrl-C takes a last checkpoint, and the next start resumes from it.
+// Service embeds a long-running job in an HTTP server. Ctrl-C takes a last checkpoint, and the next start resumes from it.
+//
+//	POST /readings          is answered once a checkpoint has the reading, so that its sender may forget it
+//	GET  /medians           each sensor's median of its last whole minute
+//	GET  /medians/{sensor}  its medians so far, of the minutes that are still open
+//	GET  /alerts            when each sensor last fell silent
+//
+// Try it:
 //
 //	go run ./examples/service -checkpoint state
 //	curl -d '{"sensor": "attic", "temp": 20.5, "time": "2024-03-01T09:00:10Z"}' localhost:8080/readings
+//	curl localhost:8080/medians/attic
 package main
 
 import (
 	"context"
-	"embed"
 	"encoding/json"
 	"errors"
 	"flag"
 	"log"
+	"maps"
 	"net"
 	"net/http"
 	"os"
@@ -22,45 +29,39 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/transom/transom/bridge"
 	"github.com/transom/transom/engine"
-	"github.com/transom/transom/window"
 )
 
-//go:embed median.py
-var python embed.FS
+const requestTimeout = 5 * time.Second
 
-type reading struct {
-	Sensor string    `json:"sensor"`
-	Temp   float64   `json:"temp"`
-	Time   time.Time `json:"time"`
+var patience = flag.Duration("silence", time.Minute, "how long a sensor may be silent before an alert")
+
+// A board has the latest row of each sensor.
+type board[T any] struct {
+	mutex  sync.Mutex
+	latest map[string]T
 }
 
-type median struct {
-	Sensor    string    `json:"sensor"`
-	WindowEnd time.Time `json:"window_end"`
-	Median    float64   `json:"median"`
+func (b *board[T]) sink(sensorOf func(T) string) engine.Sink {
+	b.latest = map[string]T{}
+	return engine.Each(func(row T) error {
+		b.mutex.Lock()
+		defer b.mutex.Unlock()
+		b.latest[sensorOf(row)] = row
+		return nil
+	})
+}
+
+func (b *board[T]) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
+	b.mutex.Lock()
+	latest := maps.Clone(b.latest)
+	b.mutex.Unlock()
+	reply(w, latest)
 }
 
 type service struct {
-	inbox  *engine.Inbox[reading]
-	mutex  sync.Mutex
-	latest map[string]median
-}
-
-func (s *service) job() engine.Job {
-	py := bridge.New(bridge.ManagedEnv(), bridge.FS(python))
-	return engine.From(s.inbox).
-		EventTime("time", engine.OutOfOrder(2*time.Second), engine.MaxAhead(time.Hour)).
-		KeyBy("sensor").
-		Window(window.Tumbling(time.Minute)).
-		Aggregate(py.Aggregate("median.py:Median").On("temp").As("median")).
-		To(engine.Each(func(m median) error {
-			s.mutex.Lock()
-			defer s.mutex.Unlock()
-			s.latest[m.Sensor] = m
-			return nil
-		}))
+	inbox *engine.Inbox[reading]
+	open  engine.View[string, median]
 }
 
 func (s *service) accept(w http.ResponseWriter, request *http.Request) {
@@ -69,19 +70,35 @@ func (s *service) accept(w http.ResponseWriter, request *http.Request) {
 		http.Error(w, "send a JSON object with sensor, temp and an RFC 3339 time", http.StatusBadRequest)
 		return
 	}
-	ctx, cancel := context.WithTimeout(request.Context(), time.Second)
+	ctx, cancel := context.WithTimeout(request.Context(), requestTimeout)
 	defer cancel()
-	if err := s.inbox.Push(ctx, r); err != nil { // The job is full, or has ended.
+	receipt, err := s.inbox.Submit(ctx, r)
+	if err == nil {
+		err = receipt.Wait(ctx)
+	}
+	if err != nil && !errors.Is(err, engine.ErrNoCheckpoints) { // The job is full, or has ended.
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		return
 	}
 	w.WriteHeader(http.StatusAccepted)
 }
 
-func (s *service) report(w http.ResponseWriter, _ *http.Request) {
-	s.mutex.Lock()
-	body, err := json.Marshal(s.latest)
-	s.mutex.Unlock()
+func (s *service) peek(w http.ResponseWriter, request *http.Request) {
+	ctx, cancel := context.WithTimeout(request.Context(), requestTimeout)
+	defer cancel()
+	medians, err := s.open.Get(ctx, request.PathValue("sensor"))
+	switch {
+	case err != nil:
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+	case len(medians) == 0:
+		http.Error(w, "that sensor has no open minute", http.StatusNotFound)
+	default:
+		reply(w, medians)
+	}
+}
+
+func reply(w http.ResponseWriter, value any) {
+	body, err := json.Marshal(value)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
@@ -92,11 +109,17 @@ func (s *service) report(w http.ResponseWriter, _ *http.Request) {
 
 // serve runs until stop is closed, or the job fails.
 func serve(listener net.Listener, checkpoints string, stop <-chan struct{}) error {
-	s := &service{inbox: engine.NewInbox[reading](1024), latest: map[string]median{}}
+	var medians board[median]
+	var alerts board[alert]
+	inbox := engine.NewInbox[reading](1024)
+	job, open := newJob(inbox, *patience, medians.sink(func(m median) string { return m.Sensor }), alerts.sink(func(a alert) string { return a.Sensor }))
+	s := &service{inbox, open}
 	routes := http.NewServeMux()
 	routes.HandleFunc("POST /readings", s.accept)
-	routes.HandleFunc("GET /medians", s.report)
-	server := &http.Server{Handler: routes, ReadHeaderTimeout: 5 * time.Second}
+	routes.Handle("GET /medians", &medians)
+	routes.HandleFunc("GET /medians/{sensor}", s.peek)
+	routes.Handle("GET /alerts", &alerts)
+	server := &http.Server{Handler: routes, ReadHeaderTimeout: requestTimeout}
 	logRejected := engine.Each(func(row struct{ Reason string }) error {
 		log.Printf("rejected a reading: %q", row.Reason)
 		return nil
@@ -104,7 +127,7 @@ func serve(listener net.Listener, checkpoints string, stop <-chan struct{}) erro
 
 	group, ctx := errgroup.WithContext(context.Background())
 	group.Go(func() error {
-		err := s.job().Run(ctx, engine.Checkpoint(checkpoints), engine.StopOn(stop), engine.RejectTo(logRejected))
+		err := job.Run(ctx, engine.Checkpoint(checkpoints), engine.StopOn(stop), engine.RejectTo(logRejected))
 		return errors.Join(err, server.Shutdown(ctx))
 	})
 	group.Go(func() error {

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -34,6 +33,15 @@ func post(t *testing.T, url, sensor string, temp int, at string) int {
 	return response.StatusCode
 }
 
+func get(t *testing.T, url string) string {
+	response, err := http.Get(url)
+	require.NoError(t, err)
+	body, err := io.ReadAll(response.Body)
+	require.NoError(t, err)
+	require.NoError(t, response.Body.Close())
+	return string(body)
+}
+
 func TestAnOpenWindowOutlivesARestart(t *testing.T) {
 	checkpoints := t.TempDir()
 	url, stop := start(t, checkpoints)
@@ -48,13 +56,10 @@ func TestAnOpenWindowOutlivesARestart(t *testing.T) {
 
 	url, stop = start(t, checkpoints)
 	defer stop()
+	const attic = `{"sensor":"attic","window_end":"2024-03-01T09:01:00Z","median":10}`
+	assert.JSONEq(t, "["+attic+"]", get(t, url+"/medians/attic"))
+	// Its answer follows a checkpoint, and so the results that it has closed.
 	require.Equal(t, http.StatusAccepted, post(t, url, "cellar", 11, "2024-03-01T09:01:30Z"))
-	require.EventuallyWithT(t, func(c *assert.CollectT) {
-		response, err := http.Get(url + "/medians")
-		require.NoError(c, err)
-		body, err := io.ReadAll(response.Body)
-		require.NoError(c, err)
-		require.NoError(c, response.Body.Close())
-		assert.JSONEq(c, `{"attic":{"sensor":"attic","window_end":"2024-03-01T09:01:00Z","median":10}}`, string(body))
-	}, time.Minute, 20*time.Millisecond)
+	assert.JSONEq(t, `{"attic":`+attic+"}", get(t, url+"/medians"))
+	assert.Contains(t, get(t, url+"/medians/attic"), "no open minute")
 }

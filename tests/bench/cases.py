@@ -2,10 +2,12 @@
 
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import resuming
 from commands import (
     AVERAGE,
+    EMBEDDED,
     NO_COMPILE,
     ROWS,
     TABLE_AVERAGE,
@@ -21,10 +23,11 @@ from commands import (
     worker_python,
 )
 from measuring import OUTPUT, STATE, WORK, Case
-from workload import fresh_keys, orders, readings
+from workload import fresh_keys, lone_keys, orders, readings
 
 ORDER_ROWS = 2_000_000
 HUGE_ORDER_ROWS = 1_000_000
+TIMERS = 1_000_000
 
 
 def plain_loop(job: str, rows: int) -> Case:
@@ -148,11 +151,39 @@ def workers() -> dict[str, Case]:
         "slow add, by default": slow(),
         "latency": embedded("latency", AVERAGE, NO_COMPILE, prints="s", runs=3),
         "latency, compiled": embedded("latency", AVERAGE, prints="s", runs=3),
+        "read latency": embedded("read latency", AVERAGE, NO_COMPILE, prints="s", runs=3),
+        "read latency, compiled": embedded("read latency", AVERAGE, prints="s", runs=3),
+        "read": embedded("read", AVERAGE, NO_COMPILE),
+        "unread": embedded("unread", AVERAGE, NO_COMPILE),
         "replacement": embedded("replacement", "variants.py:WorkerId", NO_COMPILE, prints="s"),
         "checkpoint pause": embedded("pause", AVERAGE, NO_COMPILE, prints="s", runs=1),
         "fresh keys, a tenth": fresh(ROWS // 5),
         "fresh keys": fresh(ROWS * 2),
+        "fifty pipelines": Case([WORK / "pooled", NO_COMPILE, AVERAGE], runs=0, weighed=True),
+        "fifty pipelines, compiled": Case([WORK / "pooled", AVERAGE], runs=0, weighed=True),
     }
+
+
+def timers() -> dict[str, Case]:
+    def in_go(job: str, path: Path, rows: int) -> Case:
+        return Case([EMBEDDED, job, path, OUTPUT], rows)
+
+    def in_python(function: str, twin: Case) -> Case:
+        flags = ["--key=sensor", "--time=ts", "--out-of-order=1s", f"--process=silence.py:{function}", "-o", OUTPUT]
+        return Case([TRANSOM, "run", twin.command[2], *flags], twin.rows, twin)
+
+    resetting = in_go("silence", readings(ROWS), ROWS)
+    cases = {
+        "built-in, beside timers": built_in("tumbling"),
+        "trigger, Python": mean("tumbling", "avg", "--trigger=pyflink.datastream.window:EventTimeTrigger"),
+        "timers, Go": resetting,
+        "timers, Python": in_python("Silence", resetting),
+    }
+    for keys, path in (("1,000 keys", readings(TIMERS)), ("a key each", lone_keys(TIMERS))):
+        setting = replace(in_go("reminders", path, TIMERS), runs=1, weighed=True)
+        cases[f"a million timers, {keys}, Go"] = setting
+        cases[f"a million timers, {keys}, Python"] = replace(in_python("Reminder", setting), runs=1, weighed=True)
+    return cases
 
 
 def pieces() -> dict[str, dict[str, Case]]:
@@ -164,4 +195,5 @@ def pieces() -> dict[str, dict[str, Case]]:
         "loop": loop(),
         "bridge": bridge(),
         "workers": workers(),
+        "timers": timers(),
     }

@@ -30,7 +30,8 @@ def worker_python() -> Path:
 
 
 def build() -> None:
-    subprocess.check_call(["go", "build", "-o", f"{WORK}/", "./embedded", "./broker", "../../cmd/transom"], cwd=HERE)
+    programs = "./embedded", "./broker", "./pooled", "../../cmd/transom"
+    subprocess.check_call(["go", "build", "-o", f"{WORK}/", *programs], cwd=HERE)
 
 
 def data(workload: str, rows: int) -> Path:
@@ -79,6 +80,6 @@ def frame(rows: int, function: str, *more: str) -> Case:
 
 
 def embedded(job: str, target: str = "", *flags: str, prints: str = "", runs: "int | None" = None) -> Case:
-    answer = built_in("tumbling") if job in ("function", "built-in", "memory") else None
+    answer = built_in("tumbling") if job in ("function", "built-in", "memory", "read", "unread") else None
     command: list[object] = [EMBEDDED, *flags, job, readings(ROWS), STATE if job == "pause" else OUTPUT, target]
     return Case(command, ROWS, answer, prints=prints, runs=runs)

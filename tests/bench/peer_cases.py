@@ -22,6 +22,7 @@ def duckdb() -> Case:
 def slow_peers() -> dict[str, Case]:
     cases = {f"PyFlink, {job}": _usual_on_flink(job) for job in ("orders", "baskets")}
     cases["Flink, built-in AVG"] = _on_flink("java", "tumbling", ROWS)
+    cases["PyFlink, timers"] = _on_flink("thread", "timers", FLINK_ROWS)
     for workload in ("tumbling", "session", "hour"):
         rows = FLINK_SESSION_ROWS if workload == "session" else FLINK_ROWS
         cases[f"PyFlink, {workload}"] = _on_flink(FLINK_MODES[workload], workload, rows)
@@ -48,8 +49,8 @@ def _on_flink(mode: str, workload: str, rows: int) -> Case:
     def command(count: int) -> list[object]:
         return [*_flink_python(), "peers/flink_job.py", mode, workload, data(workload, count), OUTPUT]
 
-    # PyFlink loses rows where sessions join, so its answer there is not compared.
-    answer = None if workload == "session" else built_in(workload, rows)
+    # PyFlink loses rows where sessions join, and which timers fire depends on when it sends watermarks.
+    answer = None if workload in ("session", "timers") else built_in(workload, rows)
     return Case(command(rows), rows, answer, start_up=command(START_UP_ROWS), runs=1)
 
 

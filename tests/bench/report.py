@@ -51,6 +51,10 @@ keys is one key for every five rows, in a window of an hour. The sums that fall 
 second row. The bare loop calls `add` on lists in memory, and the plain script uses `csv` and a dict. Panes write five
 times the results of tumbling. The resume is of a built-in job stopped at the end of ten times the rows, in the cache.
 
+**Process functions** are those of [silence.py](../tests/bench/silence.py) and their twins in Go, on the same readings.
+The million timers are all set before the first fires, and the peak includes their firing. Live reads come 100 a
+second, for one key each. The fifty pipelines run at once in one program.
+
 **Figures** are ratios of medians of whole processes, whose two sides take turns: five runs, or as many as the list
 below says. A limit of a few percent is "within the spread" if the median is no longer than the other side's slowest
 run. Peers and compiled code must give the same reports, and means within 1e-9. Start-up is the time of ten rows. Memory

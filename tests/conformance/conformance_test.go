@@ -53,7 +53,7 @@ type flinkCase struct {
 // settings lists batch sizes and parallelisms. 0 is the default.
 func settings() (all [][2]int) {
 	if !harness.Full {
-		return [][2]int{{1, 1}, {2, 2}, {0, 0}}
+		return [][2]int{{1, 2}, {0, 0}}
 	}
 	for _, batch := range []int{1, 2, 0} {
 		all = append(all, [2]int{batch, 1}, [2]int{batch, 2}, [2]int{batch, 5})
@@ -186,8 +186,8 @@ func byKey(items []any) map[string][]string {
 	return grouped
 }
 
-func (c flinkCase) checkStream(t *testing.T, folder *harness.Folder, flags []string) {
-	outcome := folder.Transom(slices.Concat([]string{"run", "in.jsonl"}, flags, c.streamFlags())...).OK()
+func (c flinkCase) checkStream(t *testing.T, folder *harness.Folder, flags []string, overrides ...string) {
+	outcome := folder.Transom(slices.Concat([]string{"run", "in.jsonl"}, flags, c.streamFlags(), overrides)...).OK()
 	var got []any
 	for _, row := range harness.Lines[map[string]any](t, outcome.Stdout) {
 		if c.WindowFunction != "" {

@@ -24,6 +24,7 @@ func TestExamples(t *testing.T) {
 		"toppages":    `09:02:00 \[{/ 13} {/pricing 8} {/docs 5}\]`,
 		"sketch":      `"visitors":(49|50)\d\d,"visits":36000}\n.*"visitors":(9[89]|10[01])\d\d,`,
 		"avgtemp":     `^(.* \[{\+I attic 20} {\+I cellar 11} {-U attic 20} {\+U attic 21.5}\]\n){4}$`,
+		"enrich":      `^order 1: 40.00 EUR\norder 2: 23.00 EUR\norder 3: 45.00 EUR\norder 4: no rate for JPY\n$`,
 		"weightedavg": `(?s)"mean":16.5.*"mean":13.0.*"mean":20.0.*"mean":19.2`,
 	} {
 		f := &harness.Folder{T: t, Path: harness.Root()}
@@ -64,7 +65,7 @@ func TestTheManual(t *testing.T) {
 	require.Greater(t, len(pages), 10)
 	for path, page := range pages {
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			for _, target := range link.FindAllStringSubmatch(page, -1) {
+			for _, target := range link.FindAllStringSubmatch(block.ReplaceAllString(page, ""), -1) {
 				_, err := os.Stat(filepath.Join(filepath.Dir(path), target[1]))
 				assert.NoError(t, err)
 			}

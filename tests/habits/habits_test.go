@@ -65,7 +65,7 @@ func TestFilesAsTheyAre(t *testing.T) {
 func TestWhatCannotRunFailsByName(t *testing.T) {
 	for flags, parts := range map[string][]string{
 		"--agg=x=imports.py:NeedsTheJvm":              {"pyflink.java_gateway.get_gateway", "does not provide"},
-		"--agg=x=imports.py:Eager":                    {"--trigger count:N"},
+		"--agg=x=imports.py:Eager":                    {"it is a trigger", "--trigger"},
 		"--agg=x=unguarded.py:NeedsTheClient":         {"a_client_that_is_not_installed"},
 		"--agg=x=unguarded.py:Sum --load=whole":       {"a_client_that_is_not_installed"},
 		"--agg=x=pkg/jobs/relative.py:Sum":            {"settings", "ready instance"},

@@ -76,23 +76,31 @@ type result struct {
 	Avg       float64
 }
 
+// pushSteadily pushes 100,000 rows a second on 1,000 keys, for six seconds. began must have room for the time of the first.
+func pushSteadily(inbox *engine.Inbox[reading], began chan<- time.Time) {
+	defer inbox.Close()
+	_ = inbox.Ready(context.Background())
+	start := time.Now()
+	began <- start
+	for row := range 600_000 {
+		if row%100 == 0 {
+			time.Sleep(time.Until(start.Add(time.Duration(row/100) * time.Millisecond)))
+		}
+		_ = inbox.Push(context.Background(), reading{row % 1000, 1, int64(row / 100)})
+	}
+}
+
+func printPercentile99(delays []time.Duration) {
+	slices.Sort(delays)
+	fmt.Println(delays[len(delays)*99/100].Seconds())
+}
+
 // latency prints the 99th percentile, in seconds, of the time from when a row that closes a window is due to
-// each of that window's results. 100,000 rows a second on 1,000 keys fill windows of 100 ms.
+// each of that window's results. The windows last 100 ms.
 func latency(target string) {
 	inbox := engine.NewInbox[reading](4096)
 	began := make(chan time.Time, 1)
-	go func() {
-		defer inbox.Close()
-		_ = inbox.Ready(context.Background())
-		start := time.Now()
-		began <- start
-		for row := range 600_000 {
-			if row%100 == 0 {
-				time.Sleep(time.Until(start.Add(time.Duration(row/100) * time.Millisecond)))
-			}
-			_ = inbox.Push(context.Background(), reading{row % 1000, 1, int64(row / 100)})
-		}
-	}()
+	go pushSteadily(inbox, began)
 	var start time.Time
 	var delays []time.Duration
 	run(means(inbox, 100*time.Millisecond, 0, py.Aggregate(target)).To(engine.Each(func(r result) error {
@@ -102,8 +110,7 @@ func latency(target string) {
 		delays = append(delays, time.Since(start)-time.Duration(r.WindowEnd.UnixMilli())*time.Millisecond)
 		return nil
 	})))
-	slices.Sort(delays)
-	fmt.Println(delays[len(delays)*99/100].Seconds())
+	printPercentile99(delays)
 }
 
 // replacement kills the worker halfway, and prints the longest wait for results, in seconds.
@@ -173,8 +180,16 @@ func main() {
 		inMemory(input, output, target)
 	case "latency":
 		latency(target)
+	case "read latency":
+		readLatency(target)
+	case "read", "unread":
+		whileRead(input, output, target, job == "read")
 	case "replacement":
 		replacement(input, target)
+	case "silence":
+		timers(input, output, resetTimer)
+	case "reminders":
+		timers(input, output, setReminder)
 	case "pause":
 		pause(output, target)
 	}

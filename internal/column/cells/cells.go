@@ -33,7 +33,10 @@ func Lossy(fields []arrow.Field) bool {
 	return false
 }
 
-// TextPrefix returns the two bytes that precede a text of under 128 bytes, in little-endian order.
+// LongestShortText is the most bytes of a text that has a TextPrefix.
+const LongestShortText = 127
+
+// TextPrefix returns the two bytes that precede a short text, in little-endian order.
 func TextPrefix(length int) uint64 { return tagged.Bytes | uint64(length)<<8 }
 
 // Null is the cell of a null, in every type.

@@ -18,12 +18,8 @@ func (t *Table) Schema() *arrow.Schema { return t.schema }
 // Find returns the live keys that equal a record's first row, and adds none. There are several only
 // if Python tells keys apart that have the same JSON.
 func (t *Table) Find(record arrow.Record) (ids []ID) {
-	identity := cells.Identity(record)(nil, 0)
-	length := len(identity)
-	identity = append(identity, padding[:]...)[:length]
-	var e entry
-	e.set(identity)
-	if taken := t.index[t.index.find(&e, identity, &t.identities)].taken; taken != 0 {
+	identity := string(cells.Identity(record)(nil, 0))
+	if taken := t.index[t.place(identity, hashOf(identity))].taken; taken != 0 {
 		return []ID{taken - 1}
 	}
 	if !t.hasNotes {
@@ -39,7 +35,7 @@ func (t *Table) Find(record arrow.Record) (ids []ID) {
 	var spelt []byte
 	for row, id := range noted {
 		spelt = byJSON(spelt[:0], row)
-		if slices.Equal(spelt, identity) {
+		if string(spelt) == identity {
 			ids = append(ids, id)
 		}
 	}

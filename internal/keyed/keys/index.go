@@ -1,88 +1,47 @@
 package keys
 
-import (
-	"encoding/binary"
-	"hash/maphash"
-	"math/bits"
-	"math/rand/v2"
+import "hash/maphash"
 
-	"github.com/transom/transom/internal/paged"
-)
-
-// inlineBytes is the longest identity that an entry holds whole.
-const inlineBytes = 23
-
-// An entry is a key in an index. A short key is compared without leaving the entry, which matters
-// once the keys outgrow the processor's caches.
+// An entry is a key in an index. It is small, since the index may have over three for each key.
 type entry struct {
-	// head has the identity's first bytes, and last its length, or 255 if it is longer than inlineBytes.
-	head [3]uint64
 	hash uint32
 	// taken is one more than the key's ID, or 0 for a free place.
 	taken uint32
 }
 
-var (
-	seed = maphash.MakeSeed()
-	// salts keep chosen keys from colliding.
-	salts = [3]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64()}
-	// padding must follow every identity in memory.
-	padding [inlineBytes + 1]byte
-)
+var seed = maphash.MakeSeed()
 
-func load(bytes []byte) uint64 { return binary.LittleEndian.Uint64(bytes) }
+// prefixBytes is how many bytes of a short text's identity come before the text.
+const prefixBytes = 2
 
-// set fills in everything but taken.
-func (e *entry) set(identity []byte) {
-	padded := identity[:len(padding)]
-	e.setShort(load(padded), load(padded[8:]), load(padded[16:]), min(len(identity), inlineBytes))
-	if len(identity) > inlineBytes {
-		e.head[2] |= 255 << 56
-		e.hash = uint32(maphash.Bytes(seed, identity))
+// hashOf takes an identity's prefix apart, so that a text can be hashed where it lies.
+func hashOf(identity string) uint32 {
+	if len(identity) < prefixBytes {
+		return hashOfParts(0, identity)
 	}
+	return hashOfParts(prefixOf(identity), identity[prefixBytes:])
 }
 
-// masks keeps, for each length, the bytes of three words that an identity covers.
-var masks = func() (masks [inlineBytes + 1][3]uint64) {
-	for length := range masks {
-		for i := range length {
-			masks[length][i/8] |= 0xFF << (i % 8 * 8)
-		}
-	}
-	return masks
-}()
+func prefixOf(identity string) uint64 { return uint64(identity[0]) | uint64(identity[1])<<8 }
 
-// setShort is set for an identity that three words start with.
-func (e *entry) setShort(a, b, c uint64, length int) {
-	mask := &masks[length]
-	a &= mask[0]
-	b &= mask[1]
-	c = c&mask[2] | uint64(length)<<56
-	e.head[0] = a
-	e.head[1] = b
-	e.head[2] = c
-	e.hash = uint32(mix(mix(a^salts[0], b^salts[1]), c^salts[2]))
+func hashOfParts(prefix uint64, rest string) uint32 {
+	return uint32((maphash.String(seed, rest) ^ prefix) * 0x9E3779B97F4A7C15 >> 32)
 }
-
-func mix(a, b uint64) uint64 {
-	high, low := bits.Mul64(a, b)
-	return high ^ low
-}
-
-func (e *entry) isLong() bool { return e.head[2]>>56 == 255 }
 
 // An index is a hash table with linear probing. Its length is a power of two.
 type index []entry
 
-// find returns the place of an entry's key, or the free place where it belongs.
-func (x index) find(e *entry, identity []byte, identities *paged.Array[string]) int {
-	for at := int(e.hash) & (len(x) - 1); ; at = (at + 1) & (len(x) - 1) {
-		if found := &x[at]; found.taken == 0 || found.hash == e.hash && found.head[0] == e.head[0] && found.head[1] == e.head[1] && found.head[2] == e.head[2] &&
-			(!e.isLong() || *identities.At(found.taken - 1) == string(identity)) {
-			return at
-		}
+// seek returns the first place, from some place on, that is free or has a hash.
+func (x index) seek(hash uint32, from int) int {
+	at := from & (len(x) - 1)
+	for x[at].taken != 0 && x[at].hash != hash {
+		at = (at + 1) & (len(x) - 1)
 	}
+	return at
 }
+
+// likely returns the key that was first to have a hash, plus one, or 0.
+func (x index) likely(hash uint32) (taken uint32) { return x[x.seek(hash, int(hash))].taken }
 
 // remove frees a place, and moves back the entries that had to pass it.
 func (x index) remove(hole int) {

@@ -4,6 +4,8 @@ package keys
 
 import (
 	"hash/crc32"
+	"strings"
+	"unsafe"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -33,7 +35,7 @@ type Table struct {
 	exact *paged.Array[string]
 	// hasNotes is set once a key may have had an identity that its JSON does not give.
 	hasNotes bool
-	free     []ID
+	free     paged.Array[ID]
 	// added holds the keys that are new since TakeAdded.
 	added  []ID
 	buffer []byte
@@ -67,65 +69,98 @@ func (t *Table) Lookup(ids []ID, record arrow.Record, rows int) []ID {
 	t.schema = record.Schema()
 	identify := t.identifier(record)
 	spell := cells.Row(record)
-	var entries [lookahead]entry
-	var ends [lookahead + 1]int
 	var text *array.String
 	if record.NumCols() == 1 && record.Column(0).NullN() == 0 && len(t.index) <= cachedEntries {
 		text, _ = record.Column(0).(*array.String)
 	}
+	var candidates [lookahead]candidate
 	base := len(ids)
 	for first := 0; first < rows; first = len(ids) - base {
 		if text != nil {
 			ids = t.appendKnown(ids, text, first)
 			first = len(ids) - base
 		}
-		group := entries[:min(lookahead, rows-first)]
-		t.buffer = t.buffer[:0]
-		for i := range group {
-			t.buffer = identify(t.buffer, first+i)
-			ends[i+1] = len(t.buffer)
+		group := candidates[:min(lookahead, rows-first)]
+		t.fill(group, identify, first)
+		if len(t.index) > cachedEntries {
+			t.fetch(group)
 		}
-		t.buffer = append(t.buffer, padding[:]...)
-		for i := range group {
-			group[i].set(t.buffer[ends[i]:ends[i+1]])
-		}
-		for i := range group {
-			t.touched += t.index[int(group[i].hash)&(len(t.index)-1)].taken
-		}
-		for i := range group {
-			identity := t.buffer[ends[i]:ends[i+1]]
-			place := &t.index[t.index.find(&group[i], identity, &t.identities)]
-			if place.taken == 0 {
-				*place = group[i]
-				place.taken = t.add(string(identity)) + 1
+		for i, key := range group {
+			place := t.place(key.identity, key.hash)
+			if t.index[place].taken == 0 {
+				t.index[place] = entry{key.hash, t.add(strings.Clone(key.identity)) + 1}
 				if t.exact != nil {
-					t.keepExact(place.taken-1, string(spell(nil, first+i)))
+					t.keepExact(t.index[place].taken-1, string(spell(nil, first+i)))
 				}
 			}
+			id := t.index[place].taken - 1
 			if t.changes != nil {
-				t.Touch(place.taken - 1)
+				t.Touch(id)
 			}
-			ids = append(ids, place.taken-1)
+			ids = append(ids, id)
 			t.makeRoom()
 		}
 	}
 	return ids
 }
 
-// appendKnown is Lookup for short texts, which it reads where they lie. It stops at any other, or a new one.
+// A candidate is the key of a row. Its identity lies in the table's buffer, until the next fill.
+type candidate struct {
+	identity string
+	hash     uint32
+}
+
+// fill gives a group the keys of the rows from first on.
+func (t *Table) fill(group []candidate, identify cells.Encoder, first int) {
+	t.buffer = t.buffer[:0]
+	for i := range group {
+		start := len(t.buffer)
+		t.buffer = identify(t.buffer, first+i)
+		identity := unsafe.String(unsafe.SliceData(t.buffer[start:]), len(t.buffer)-start)
+		group[i] = candidate{identity, hashOf(identity)}
+	}
+}
+
+// fetch loads what place will, one level at a time, so that the group's cache misses overlap.
+func (t *Table) fetch(group []candidate) {
+	for _, key := range group {
+		t.touched += t.index[int(key.hash)&(len(t.index)-1)].taken
+	}
+	var likely [lookahead]*string
+	for i, key := range group {
+		if taken := t.index.likely(key.hash); taken != 0 {
+			likely[i] = t.identities.At(taken - 1)
+		}
+	}
+	for _, identity := range likely {
+		if identity != nil && *identity != "" {
+			t.touched += uint32((*identity)[0])
+		}
+	}
+}
+
+// place returns that of a key in the index, or the free one where it belongs.
+func (t *Table) place(identity string, hash uint32) int {
+	at := t.index.seek(hash, int(hash))
+	for t.index[at].taken != 0 && t.Identity(t.index[at].taken-1) != identity {
+		at = t.index.seek(hash, at+1)
+	}
+	return at
+}
+
+// appendKnown is Lookup for short texts, which it reads where they lie. It may stop at any row, and does at a new key.
 func (t *Table) appendKnown(ids []ID, text *array.String, first int) []ID {
-	offsets := text.ValueOffsets()
-	data := text.ValueBytes()
-	var e entry
 	for row := first; row < text.Len(); row++ {
-		rest := data[offsets[row]-offsets[0]:]
-		length := int(offsets[row+1] - offsets[row])
-		if length > inlineBytes-2 || len(rest) < len(padding) {
+		value := text.Value(row)
+		if len(value) > cells.LongestShortText {
 			break
 		}
-		e.setShort(cells.TextPrefix(length)|load(rest)<<16, load(rest[6:]), load(rest[14:]), length+2)
-		taken := t.index[t.index.find(&e, nil, nil)].taken
+		prefix := cells.TextPrefix(len(value))
+		taken := t.index.likely(hashOfParts(prefix, value))
 		if taken == 0 {
+			break
+		}
+		if known := t.Identity(taken - 1); len(known) < prefixBytes || prefixOf(known) != prefix || known[prefixBytes:] != value {
 			break
 		}
 		ids = append(ids, taken-1)
@@ -137,16 +172,15 @@ func (t *Table) appendKnown(ids []ID, text *array.String, first int) []ID {
 }
 
 func (t *Table) makeRoom() {
-	if 8*(t.identities.Len()-len(t.free)) > 5*len(t.index) {
+	if 8*(t.identities.Len()-t.free.Len()) > 5*len(t.index) {
 		t.index = t.index.doubled()
 	}
 }
 
 func (t *Table) add(identity string) ID {
 	id := ID(t.identities.Len())
-	if last := len(t.free) - 1; last >= 0 {
-		id = t.free[last]
-		t.free = t.free[:last]
+	if t.free.Len() > 0 {
+		id = t.free.Pop()
 	} else {
 		t.identities.Cover(id)
 	}
@@ -174,18 +208,15 @@ func (t *Table) TakeAdded() []ID {
 
 // Remove forgets a key, if it is live.
 func (t *Table) Remove(id ID) {
-	t.buffer = append(append(t.buffer[:0], *t.identities.At(id)...), padding[:]...)
-	identity := t.buffer[:len(*t.identities.At(id))]
-	var e entry
-	e.set(identity)
-	if at := t.index.find(&e, identity, &t.identities); t.index[at].taken == id+1 {
+	identity := t.Identity(id)
+	if at := t.place(identity, hashOf(identity)); t.index[at].taken == id+1 {
 		t.index.remove(at)
 		t.noteRemoval(id)
 		if t.exact != nil {
 			*t.exact.At(id) = ""
 		}
 		*t.identities.At(id) = ""
-		t.free = append(t.free, id)
+		t.free.Push(id)
 	}
 }
 

@@ -2,6 +2,8 @@ package keys_test
 
 import (
 	"math/rand/v2"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -19,7 +21,7 @@ func TestATableEqualsAMap(t *testing.T) {
 	for range 200 {
 		builder := array.NewStringBuilder(memory.DefaultAllocator)
 		for range 300 { // These differ only in their length or their last byte.
-			builder.Append(strings.Repeat("\x00", random.IntN(30)) + []string{"", "a", "b"}[random.IntN(3)])
+			builder.Append(strings.Repeat("\x00", 120*random.IntN(2)+random.IntN(12)) + []string{"", "a", "b"}[random.IntN(3)])
 		}
 		texts := array.NewSlice(builder.NewArray(), random.Int64N(50), 300).(*array.String)
 		ids := table.Lookup(nil, columns.Record([]string{"k"}, []arrow.Array{texts}, texts.Len()), texts.Len())
@@ -36,4 +38,21 @@ func TestATableEqualsAMap(t *testing.T) {
 			delete(model, texts.Value(row))
 		}
 	}
+}
+
+// So many keys have about ten pairs with one hash.
+func TestKeysThatShareAHashStayApart(t *testing.T) {
+	const count = 300_000
+	builder, want := array.NewStringBuilder(memory.DefaultAllocator), make([]keys.ID, count)
+	for i := range want {
+		builder.Append(strconv.Itoa(i))
+		want[i] = keys.ID(i)
+	}
+	table, record := keys.NewTable(nil), columns.Record([]string{"k"}, []arrow.Array{builder.NewArray()}, count)
+	require.Equal(t, want, table.Lookup(nil, record, count))
+	for _, id := range want[:count/2] {
+		table.Remove(id)
+	}
+	require.Equal(t, want[count/2:], table.Lookup(nil, record.NewSlice(count/2, count), count/2))
+	require.Equal(t, want[:count/2], slices.Sorted(slices.Values(table.Lookup(nil, record, count/2))))
 }

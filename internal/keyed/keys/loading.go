@@ -150,12 +150,10 @@ func (l *loader[State]) loadStates(ctx context.Context, identities []string) err
 }
 
 func (t *Table) restore(identity, exact string) ID {
-	t.buffer = append(append(t.buffer[:0], identity...), padding[:]...)
-	var e entry
-	e.set(t.buffer[:len(identity)])
+	hash := hashOf(identity)
+	place := t.place(identity, hash)
 	id := t.add(identity)
-	e.taken = id + 1
-	t.index[t.index.find(&e, t.buffer[:len(identity)], &t.identities)] = e
+	t.index[place] = entry{hash, id + 1}
 	t.makeRoom()
 	if t.exact != nil {
 		t.keepExact(id, exact)

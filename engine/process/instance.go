@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"runtime/debug"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -114,8 +115,19 @@ func (w *work[K, Out]) renewSlots() {
 			w.unread[slot] = fmt.Errorf("its key: %w", err)
 			continue
 		}
+		if text, isText := any(key).(*string); isText {
+			*text = within(w.step.Identities[row], *text)
+		}
 		*w.keys.At(slot) = *key
 	}
+}
+
+// within returns a text in the memory of its key's identity, if that ends with it.
+func within(identity, text string) string {
+	if strings.HasSuffix(identity, text) {
+		return identity[len(identity)-len(text):]
+	}
+	return text
 }
 
 func (w *work[K, Out]) takeRows() error {

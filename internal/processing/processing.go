@@ -105,6 +105,8 @@ type Step struct {
 	Freed, Opened []aggregate.Slot
 	// Keys has a row for each slot that is opened. A slot that was restored is opened too.
 	Keys arrow.Record
+	// Identities has those of the same keys, which the operator keeps anyway.
+	Identities []string
 
 	Input int
 	// Args and Times have all the rows of the batch. Times is nil if they have none.

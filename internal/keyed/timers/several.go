@@ -24,10 +24,7 @@ type Several struct {
 	others map[ownedTime]uint32
 }
 
-type link struct {
-	time                  int64
-	owner, previous, next uint32
-}
+type link struct{ owner, previous, next uint32 }
 
 type ownedTime struct {
 	owner uint32
@@ -47,11 +44,16 @@ func (s *Several) head(owner uint32) uint32 {
 	return *s.heads.At(owner)
 }
 
+// queued returns a timer as the queue has it. None is ever put off, so ranks are times.
+func (s *Several) queued(number uint32) *timer { return &s.queue.heap[s.queue.find(number)] }
+
+func (s *Several) time(number uint32) int64 { return s.queued(number).rank }
+
 // find returns the number of a timer, or 0.
 func (s *Several) find(owner uint32, time int64) uint32 {
 	head := s.head(owner)
 	switch {
-	case head == 0 || s.links.At(head).time == time:
+	case head == 0 || s.time(head) == time:
 		return head
 	case s.links.At(head).next == 0:
 		return 0
@@ -67,7 +69,7 @@ func (s *Several) Add(t Timer) {
 	number := s.newNumber()
 	s.queue.Set(number, t.Time, t.Order)
 	added := s.links.At(number)
-	*added = link{time: t.Time, owner: t.Owner, previous: s.head(t.Owner)}
+	*added = link{owner: t.Owner, previous: s.head(t.Owner)}
 	if added.previous == 0 {
 		s.heads.Cover(t.Owner)
 		*s.heads.At(t.Owner) = number
@@ -98,11 +100,11 @@ func (s *Several) newNumber() uint32 {
 func (s *Several) Delete(owner uint32, time int64) {
 	if number := s.find(owner, time); number != 0 {
 		s.queue.Delete(number)
-		s.unlink(number)
+		s.unlink(number, time)
 	}
 }
 
-func (s *Several) unlink(number uint32) {
+func (s *Several) unlink(number uint32, time int64) {
 	gone := *s.links.At(number)
 	s.free.Push(number)
 	if gone.next != 0 {
@@ -110,12 +112,12 @@ func (s *Several) unlink(number uint32) {
 	}
 	if gone.previous != 0 {
 		s.links.At(gone.previous).next = gone.next
-		delete(s.others, ownedTime{gone.owner, gone.time})
+		delete(s.others, ownedTime{gone.owner, time})
 		return
 	}
 	*s.heads.At(gone.owner) = gone.next
 	if gone.next != 0 {
-		delete(s.others, ownedTime{gone.owner, s.links.At(gone.next).time})
+		delete(s.others, ownedTime{gone.owner, s.time(gone.next)})
 	}
 }
 
@@ -124,16 +126,15 @@ func (s *Several) First() (t Timer, found bool) {
 	if s.Len() == 0 {
 		return t, false
 	}
-	first := &s.queue.heap[0] // No timer is ever put off, so ranks are times.
-	return Timer{s.links.At(first.owner).owner, first.rank, first.order}, true
+	return s.timer(s.queue.heap[0].owner), true
 }
 
 // IsDue reports whether any timer is for now or earlier.
 func (s *Several) IsDue(now int64) bool { return s.Len() > 0 && s.queue.heap[0].rank <= now }
 
 func (s *Several) timer(number uint32) Timer {
-	set := s.links.At(number)
-	return Timer{set.owner, set.time, s.queue.heap[s.queue.find(number)].order}
+	queued := s.queued(number)
+	return Timer{s.links.At(number).owner, queued.rank, queued.order}
 }
 
 // Of yields an owner's timers, in no particular order.

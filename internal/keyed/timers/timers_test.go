@@ -72,6 +72,31 @@ func TestAQueueEqualsAScan(t *testing.T) {
 	}
 }
 
+func TestSeveralTimersEqualAList(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	var several timers.Several
+	var model []timers.Timer
+	for order := range uint64(5000) {
+		drawn := timers.Timer{Owner: random.Uint32N(4), Time: randomTime(random), Order: order}
+		at := slices.IndexFunc(model, func(set timers.Timer) bool { return set.Owner == drawn.Owner && set.Time == drawn.Time })
+		if random.Uint64N(500) < order%500 { // They grow, and dwindle, by turns.
+			several.Delete(drawn.Owner, drawn.Time)
+			model = slices.Delete(model, max(at, 0), at+1)
+		} else {
+			several.Add(drawn)
+			if at < 0 {
+				model = append(model, drawn)
+			}
+		}
+		own := slices.DeleteFunc(slices.Clone(model), func(set timers.Timer) bool { return set.Owner != drawn.Owner })
+		require.ElementsMatch(t, own, slices.Collect(several.Of(drawn.Owner)))
+		require.Len(t, model, several.Len())
+		if got, found := several.First(); found {
+			require.Equal(t, slices.MinFunc(model, func(a, b timers.Timer) int { return cmp.Compare(a.Time, b.Time) }), got)
+		}
+	}
+}
+
 func TestNamedTimersEqualAMap(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
 	var named timers.Named[rune]

@@ -11,7 +11,7 @@ import (
 )
 
 // portionTimers is how many timers a shard fires in one step at the end, which bounds the memory of their results.
-const portionTimers = 1 << 13
+const portionTimers = 1 << 12
 
 var endOfTime = flow.Batch{Marks: []flow.Mark{{Time: window.MaxTime}}}
 

@@ -38,6 +38,7 @@ func (s *stage) sequenceOf(r *round, results []processing.Results) sequence {
 	for shard, result := range results {
 		rows := len(r.parts[shard].Rows)
 		q.places[shard] = make([]uint32, rows+len(result.Fired))
+		fired = slices.Grow(fired, len(result.Fired))
 		for i, timer := range result.Fired {
 			fired = append(fired, shardTimer{timer, shard, rows + i})
 		}

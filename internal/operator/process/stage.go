@@ -33,8 +33,9 @@ type stage struct {
 
 	widener   columns.Widener
 	watermark int64
-	// rows counts those of all runs, and steps those of this one.
-	rows, steps uint64
+	// rows counts those of all runs. steps counts those of this one, and may wrap around.
+	rows  uint64
+	steps uint32
 
 	// mutex guards store, since only a step's results say which keys have fired timers, or have nothing left.
 	mutex sync.Mutex
@@ -43,13 +44,13 @@ type stage struct {
 
 type keyState struct {
 	// lastStep is the latest that has a row of the key.
-	lastStep uint64
+	lastStep uint32
 }
 
 // A round is one batch, as a step for each shard.
 type round struct {
 	batch  flow.Batch
-	number uint64
+	number uint32
 	// whole has the operator's slots, and parts those of each shard.
 	whole *processing.Step
 	parts []*processing.Step
@@ -206,6 +207,7 @@ func (s *stage) divide(whole *processing.Step, opened []keyed.ID) []*processing.
 		slot := s.store.Key(id).Slot
 		ids[slot%n] = append(ids[slot%n], id)
 		parts[slot%n].Opened = append(parts[slot%n].Opened, slot/n)
+		parts[slot%n].Identities = append(parts[slot%n].Identities, s.store.Identity(id))
 	}
 	for i, part := range parts {
 		if ids[i] != nil {
@@ -267,7 +269,7 @@ func (s *stage) settle(r *round, results []processing.Results) error {
 		}
 		for _, slot := range result.Emptied {
 			id := s.owner(shard, slot)
-			if key := s.store.Key(id); key.IsOpen && key.State.lastStep <= r.number {
+			if key := s.store.Key(id); key.IsOpen && !s.isAfter(key.State.lastStep, r) {
 				s.store.Drop(id)
 			}
 		}
@@ -282,6 +284,9 @@ func (s *stage) settle(r *round, results []processing.Results) error {
 	}
 	return s.Env.CheckLive(live)
 }
+
+// isAfter reports whether a step is one of those that have started since a round.
+func (s *stage) isAfter(step uint32, r *round) bool { return s.steps-step < s.steps-r.number }
 
 // wholeSlot numbers a shard's slot as the store does.
 func (s *stage) wholeSlot(shard int, slot aggregate.Slot) aggregate.Slot {

@@ -84,10 +84,8 @@ class ProcessContext(KeyedCoProcessFunction.OnTimerContext, TimerService):
         """It has nothing left, unless a replaced worker's function has done otherwise than the first time."""
         self._keys[slot] = _NO_KEY
         self.store.drop(slot)
-        for timers in (self.by_watermark, self.by_clock):
-            if timers.own[slot] is not None:
-                for time, _ in timers.export(slot):
-                    timers.delete(slot, time)
+        self.by_watermark.clear(slot)
+        self.by_clock.clear(slot)
 
     def empty_among(self, slots: Iterable[int]) -> list[int]:
         cells, by_watermark, by_clock = self.store._cells, self.by_watermark.own, self.by_clock.own
@@ -103,9 +101,8 @@ class ProcessContext(KeyedCoProcessFunction.OnTimerContext, TimerService):
     def load(self, slot: int, blob: bytes) -> None:
         self._keys[slot], state, by_watermark, by_clock = load(blob)
         self.store.adopt(slot, state)
-        for timers, saved in ((self.by_watermark, by_watermark), (self.by_clock, by_clock)):
-            for time, order in saved:
-                timers.add(slot, time, order)
+        self.by_watermark.adopt(slot, by_watermark)
+        self.by_clock.adopt(slot, by_clock)
 
 
 def _whole(time: Any) -> int:

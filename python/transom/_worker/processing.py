@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import array
+import itertools
 import time
 from collections.abc import Iterable
 from functools import partial
-from itertools import islice, repeat
 from types import GeneratorType
 from typing import Any
 
@@ -15,7 +15,7 @@ from transom._worker import worker_pb2 as pb
 from transom._worker.columns import read_batch, uint32s, values_of, write_type
 from transom._worker.failures import Failed, Misuse, blame, calling, describe_failure, forget_traceback, reason
 from transom._worker.intake import with_floats
-from transom._worker.keytimers import SLOT_MASK, KeyTimers, last_until, rank_of
+from transom._worker.keytimers import GREATEST_TIME, LEAST_TIME, SLOT_MASK, KeyTimers, last_until, rank_of
 from transom._worker.processcontext import ProcessContext
 from transom._worker.processmethods import RowMethod, find_function, result_column
 from transom._worker.results import Output, ResultColumn, rows_of, write_outputs
@@ -23,9 +23,8 @@ from transom._worker.timerchain import Chain
 from transom.functions import OutputTag
 from transom.process import TimeDomain
 
-_LEAST_TIME, _GREATEST_TIME = -(2**63), 2**63 - 1
 _FIELDS_OF_FIRED = 5
-_FIRST_TIMER = last_until(_LEAST_TIME, 0)
+_FIRST_TIMER = last_until(LEAST_TIME, 0)
 
 
 class _CutShort(Exception):
@@ -90,7 +89,7 @@ class Processing:
         calls, context = step.calls, self._context
         method, store, timers = self._methods[calls.input], context.store, context.by_watermark
         call, next_value, watermarks = method.call, method.values(read_batch(step.args)), context.watermarks
-        times: Iterable[int | None] = array.array("q", calls.times) if calls.times else repeat(None)
+        times: Iterable[int | None] = array.array("q", calls.times) if calls.times else itertools.repeat(None)
         orders = map(calls.first_order.__add__, uint32s(calls.rows))
         label, is_traced = self._function.label, status.tracing
         for number, (slot, row_time, passed, order) in enumerate(zip(slots, times, uint32s(calls.passed), orders)):
@@ -124,7 +123,7 @@ class Processing:
         chain = self._portions = self._portions or Chain(self._request, context.by_watermark.count)
         before = chain.fired
         due = iter(partial(context.by_watermark.take, last_until(until.time, until.order)), None)
-        reached = self._fire(islice(due, calls.portion_count), TimeDomain.EVENT_TIME, chain)
+        reached = self._fire(itertools.islice(due, calls.portion_count), TimeDomain.EVENT_TIME, chain)
         self._processed.reached.time, self._processed.reached.order = rank_of(reached)
         self._processed.is_full = chain.fired - before == calls.portion_count
 
@@ -149,7 +148,7 @@ class Processing:
                 failed = blame(error, label, "on_timer", number)
             chain.fired += 1
             if failed is not None or any(output.firings[-1:] == [number] for output in self._outputs):
-                self._fired.extend((context.passed, slot, max(context.time, _LEAST_TIME), *rank_of(reached)))
+                self._fired.extend((context.passed, slot, context.time, *rank_of(reached)))
             if failed is not None:
                 self._fail(failed, is_fatal=bool(objection))
         return reached
@@ -184,16 +183,17 @@ class Processing:
         processed.emptied = array.array("I", context.empty_among(changed)).tobytes()
         processed.clock_timers = context.by_clock.count
         processed.live = len(context.store._cells) + context.by_watermark.count + context.by_clock.count
-        processed.next_by_clock = max(_LEAST_TIME, min(context.by_clock.earliest, _GREATEST_TIME))
+        processed.next_by_clock = min(context.by_clock.earliest, GREATEST_TIME)
 
     def take_snapshot(self, request: pb.TakeSnapshot, reply: pb.Reply) -> None:
         began, snapshot = time.perf_counter_ns(), reply.snapshot
         if request.and_others:
             snapshot.others.extend(self._unsaved.difference(request.slots))
             self._unsaved.clear()
-        snapshot.SetInParent()
+        snapshot.windows.SetInParent()
         with calling(self._function.label, "saving its state"):
-            snapshot.windows.blobs.extend([self._context.save(slot) for slot in (*request.slots, *snapshot.others)])
+            for slot in itertools.chain(request.slots, snapshot.others):
+                snapshot.windows.blobs.append(self._context.save(slot))
         reply.spent["saving state"] = time.perf_counter_ns() - began
 
     def restore(self, request: pb.Restore, _: pb.Reply) -> None:

@@ -67,6 +67,9 @@ type Request struct {
 	cancel   context.CancelCauseFunc
 }
 
+// Released is closed once the change is over, which may be before the run has stood still.
+func (r Request) Released() <-chan struct{} { return r.released }
+
 // Stand is called at the cut, and returns when the run may go on. If ctx ends, it cancels the change and still waits
 // for it, so that no stage is closed while that uses it.
 func (r Request) Stand(ctx context.Context) {

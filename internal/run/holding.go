@@ -13,9 +13,9 @@ func (r *run) enter(ctx context.Context) (err error) {
 }
 
 // standStill takes a cut behind every value that the sources have accepted, and keeps the run there for a change.
-// A run that is stopping takes none.
+// It takes none if the run is stopping, or once the change is given up.
 func (c *coordinator) standStill(ctx context.Context, request hold.Request) error {
-	patient, cancel := c.untilStop(ctx)
+	patient, cancel := c.untilStopOr(ctx, request.Released())
 	defer cancel()
 	for _, o := range c.outlets {
 		if err := o.merger.CatchUp(patient, false); err != nil {
@@ -56,13 +56,15 @@ func (c *coordinator) saveCut(ctx context.Context) error {
 	return c.checkpointer.await()
 }
 
-func (r *run) untilStop(ctx context.Context) (context.Context, func()) {
+func (r *run) untilStopOr(ctx context.Context, released <-chan struct{}) (context.Context, func()) {
 	patient, cancel := context.WithCancel(ctx)
 	watched := make(chan struct{})
 	go func() {
 		defer close(watched)
 		select {
 		case <-r.Stop:
+			cancel()
+		case <-released:
 			cancel()
 		case <-patient.Done():
 		}

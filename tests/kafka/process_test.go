@@ -1,6 +1,8 @@
 package kafka_test
 
 import (
+	"encoding/json"
+	"fmt"
 	"testing"
 	"time"
 
@@ -125,6 +127,42 @@ func TestAGroupRunsProcessFunctionsExactlyOnce(t *testing.T) {
 			p.hasWritten(map[string][]string{"out": c.want})
 		})
 	}
+}
+
+func TestAProcessFunctionOutlastsKilledProcesses(t *testing.T) {
+	t.Parallel()
+	calls, _ := drawCalls(3000)
+	f, in, out := newFolder(t, "classes.py", processClasses), newTopic(t, 3), newTopic(t, 1)
+	group := "group=" + newName()
+	job := func(setting string) []string {
+		return []string{
+			"run", in.url(group, setting), "--key=page", "--time=ts", "--out-of-order=1s", "--process=classes.py:OfOne",
+			"-o", out.url(), "--checkpoint=state", "--checkpoint-every=100ms",
+		}
+	}
+	feed := feeder(in, 3, calls)
+	kills := 1
+	if testenv.Full {
+		kills = 3
+	}
+	for range kills {
+		written := len(out.committed(0))
+		killed := start(f, job("session-timeout=6s")...)
+		feed(2)
+		out.committed(written + 1)
+		feed(1)
+		time.Sleep(150 * time.Millisecond)
+		require.NoError(t, killed.Process.Kill())
+	}
+	feed(10 - 3*kills)
+	f.Transom(job("stop-at-end=true")...).OK()
+	var got []string
+	for _, value := range out.values(1) {
+		var row struct{ Result pageTips }
+		require.NoError(t, json.Unmarshal([]byte(value), &row))
+		got = append(got, fmt.Sprintf(`{"page":%q,"v":%d,"tips":0}`, row.Result.Page, row.Result.V))
+	}
+	require.ElementsMatch(t, wantedTotals(calls), got)
 }
 
 func withoutTips(calls []call) (plain []call) {

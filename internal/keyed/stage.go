@@ -22,9 +22,9 @@ type Logic interface {
 	End(ctx context.Context) error
 }
 
-// A Receiver is a Logic that errands may be meant for. It sees them all, each between two batches.
+// A Receiver is a Logic that errands may be meant for. It sees them all, each between two batches. Its own go no further.
 type Receiver interface {
-	Receive(ctx context.Context, errand *flow.Errand) error
+	Receive(ctx context.Context, errand *flow.Errand) (isOwn bool, err error)
 }
 
 // A Stage is embedded in the stage of every keyed operator. It opens and closes the functions, takes
@@ -112,26 +112,26 @@ func (k *Stage) take(ctx context.Context, batch flow.Batch) error {
 }
 
 func (k *Stage) signal(ctx context.Context, signal flow.Signal) error {
-	if err := k.heed(ctx, signal); err != nil {
+	if isOwn, err := k.heed(ctx, signal); isOwn || err != nil {
 		return err
 	}
 	return k.Then(func(ctx context.Context) error { return k.Out.Signal(ctx, signal) })
 }
 
-func (k *Stage) heed(ctx context.Context, signal flow.Signal) error {
+func (k *Stage) heed(ctx context.Context, signal flow.Signal) (isOwn bool, err error) {
 	switch signal := signal.(type) {
 	case *flow.Errand:
 		if receiver, receives := k.logic.(Receiver); receives {
 			return receiver.Receive(ctx, signal)
 		}
 	case flow.End:
-		return k.logic.End(ctx)
+		return false, k.logic.End(ctx)
 	case flow.Tick:
 		if k.Env.Alarm != nil {
-			return k.logic.Add(ctx, flow.Batch{})
+			return false, k.logic.Add(ctx, flow.Batch{})
 		}
 	}
-	return nil
+	return false, nil
 }
 
 // Then has send called once all that was dispatched before has been delivered.

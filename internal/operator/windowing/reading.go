@@ -11,29 +11,29 @@ import (
 )
 
 // Receive implements keyed.Receiver. It answers a question about its open windows, whose failure is the asker's alone.
-func (s *windowStage) Receive(ctx context.Context, errand *flow.Errand) error {
+func (s *windowStage) Receive(ctx context.Context, errand *flow.Errand) (isOwn bool, err error) {
 	visit, isVisit := errand.Cargo.(reading.Visit)
-	if !isVisit || visit.Desk != s.desk || !errand.Arrive() {
-		return nil
+	if !isVisit || visit.Desk != s.desk {
+		return false, nil
+	}
+	if !errand.Arrive() {
+		return true, nil
 	}
 	if err := s.awaitLedger(ctx); err != nil {
-		return err
+		return true, err
 	}
 	answer, ids := s.scheduler.Choose(visit.Question)
-	err := s.scheduler.Try(ids, func(step schedule.Step, owners []int) error {
+	// The reply goes with the last step, since each dispatch takes the place of a step of rows in flight.
+	return true, s.scheduler.Try(ids, func(step schedule.Step, owners []int, isLast bool) error {
 		return s.Dispatch(step.Step, flow.Origin{}, func(_ context.Context, results aggregate.Results) error {
-			if answer.Err == nil {
+			if answer.Err == nil && owners != nil {
 				answer.Err = s.addTried(answer.Keys, step, owners, results)
+			}
+			if isLast {
+				visit.Reply <- answer
 			}
 			return nil
 		})
-	})
-	if err != nil {
-		return err
-	}
-	return s.Then(func(context.Context) error {
-		visit.Reply <- answer
-		return nil
 	})
 }
 

@@ -50,17 +50,17 @@ func (s *Scheduler) windowsOf(key *keyState) []aggregate.Slot {
 }
 
 // Try gives send the trial steps that fire the open windows of some keys. Each comes with the place in ids of each firing's key.
-// It is called between two batches.
-func (s *Scheduler) Try(ids []keyed.ID, send func(step Step, owners []int) error) error {
+// There is always a last, which may be empty. It is called between two batches.
+func (s *Scheduler) Try(ids []keyed.ID, send func(step Step, owners []int, isLast bool) error) error {
 	var owners []int
-	flush := func() error {
+	flush := func(isLast bool) error {
 		if owners == nil {
-			return nil
+			return send(Step{}, nil, isLast)
 		}
 		step := Step{Step: s.store.Build(nil).AsTrial(), Times: make([]int64, len(owners))}
 		sent := owners
 		owners = nil
-		return send(step, sent)
+		return send(step, sent, isLast)
 	}
 	for place, id := range ids {
 		for _, slot := range s.windowsOf(s.store.Key(id)) {
@@ -72,12 +72,12 @@ func (s *Scheduler) Try(ids []keyed.ID, send func(step Step, owners []int) error
 			if !s.store.Full(0) {
 				continue
 			}
-			if err := flush(); err != nil {
+			if err := flush(false); err != nil {
 				return err
 			}
 		}
 	}
-	return flush()
+	return flush(true)
 }
 
 func (s *Scheduler) try(slot aggregate.Slot) {

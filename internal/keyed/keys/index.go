@@ -25,7 +25,9 @@ func hashOf(identity string) uint32 {
 func prefixOf(identity string) uint64 { return uint64(identity[0]) | uint64(identity[1])<<8 }
 
 func hashOfParts(prefix uint64, rest string) uint32 {
-	return uint32((maphash.String(seed, rest) ^ prefix) * 0x9E3779B97F4A7C15 >> 32)
+	const odd = 0x9E3779B97F4A7C15
+	mixed := (maphash.String(seed, rest) ^ prefix) * odd
+	return uint32((mixed ^ mixed>>32) * odd >> 32) // One round would leave small integers side by side.
 }
 
 // An index is a hash table with linear probing. Its length is a power of two.

@@ -89,6 +89,9 @@ func (w *work[K, Out]) run() error {
 	}
 	w.done.Reached = processing.FirstRank
 	w.done.Touched = c.state.expire(step.Now)
+	if step.Now == window.MinTime {
+		return nil
+	}
 	if err := w.fire(ProcessingTime, step.Now); err != nil {
 		return err
 	}

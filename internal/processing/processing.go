@@ -116,7 +116,7 @@ type Step struct {
 	Rows, Slots, Passed []uint32
 	// Watermarks starts with the one that holds when the step begins.
 	Watermarks []int64
-	// Now is the run's clock, in epoch milliseconds.
+	// Now is the run's clock, in epoch milliseconds. It is the least time in a step that only opens restored keys, where no timer fires.
 	Now int64
 	// FirstOrder counts the operator's rows before the batch. A timer has the order of the row that set it, or of the
 	// timer that did. Of the timers for one time, that of the least order fires first.

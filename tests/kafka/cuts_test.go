@@ -163,6 +163,7 @@ func TestAChangelogCrossesInOrderWhileProcessesAreKilled(t *testing.T) {
 	in.send(records[1000:2000])
 	time.Sleep(150 * time.Millisecond)
 	require.NoError(t, killed.Process.Kill())
+	<-killed.ended
 	in.send(records[2000:])
 	f.Transom(job(group, "stop-at-end=true")...).OK()
 	var got []string

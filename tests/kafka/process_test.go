@@ -153,6 +153,7 @@ func TestAProcessFunctionOutlastsKilledProcesses(t *testing.T) {
 		feed(1)
 		time.Sleep(150 * time.Millisecond)
 		require.NoError(t, killed.Process.Kill())
+		<-killed.ended
 	}
 	feed(10 - 3*kills)
 	f.Transom(job("stop-at-end=true")...).OK()

@@ -56,7 +56,8 @@ class Processing:
         self._begin(step, reply, len(slots))
         began = time.perf_counter_ns()
         try:
-            self._fire_due(context.by_clock, TimeDomain.PROCESSING_TIME, step.now)
+            if step.now != LEAST_TIME:  # Such a step only opens restored keys.
+                self._fire_due(context.by_clock, TimeDomain.PROCESSING_TIME, step.now)
             if calls.portion_count:
                 self._fire_portion(calls)
             if slots:

@@ -102,6 +102,28 @@ var goChain = process.Func(func(_ string, c *process.Context, row command) ([]st
 	return nil, nil
 }, last)
 
+func TestATimerOfTheLeastTimeOutlastsAStop(t *testing.T) {
+	atOnce := process.Func(func(_ string, c *process.Context, _ command) ([]string, error) {
+		c.SetTimer(process.ProcessingTime, window.MinTime)
+		return nil, nil
+	}, func(key string, _ *process.Context, _ process.Domain) ([]string, error) { return []string{key}, nil })
+	inBoth(t, atOnce, "AtOnce", func(t *testing.T, function process.Spec) {
+		state, stop := engine.Checkpoint(t.TempDir()), make(chan struct{})
+		stopping := engine.Func(func(command) bool {
+			close(stop) // The job then stops before it looks at its clock again.
+			return true
+		})
+		from := func(in *engine.Inbox[command]) engine.Stream {
+			return engine.From(in).Filter(stopping).KeyBy("Key").Process(function).Stream
+		}
+		first, second := engine.NewInbox[command](1), engine.NewInbox[command](1)
+		require.NoError(t, first.Push(t.Context(), command{Key: "a"}))
+		second.Close()
+		before := collect[string](t, from(first), state, engine.StopOn(stop))
+		require.Equal(t, []string{"a"}, append(before, collect[string](t, from(second), state)...))
+	})
+}
+
 func TestAChainOfTimersEndsOrIsReported(t *testing.T) {
 	inBoth(t, goChain, "Chain", func(t *testing.T, function process.Spec) {
 		require.Equal(t, []string{"done"}, collect[string](t, keyed(command{Key: "a", Number: 20_000}).Process(function).Stream))

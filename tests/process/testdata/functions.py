@@ -136,3 +136,11 @@ def scaler(factor=None):
 
 
 unscaled = scaler()
+
+
+class AtOnce(KeyedProcessFunction):
+    def process_element(self, row, ctx):
+        ctx.timer_service().register_processing_time_timer(-(2**63))
+
+    def on_timer(self, timestamp, ctx):
+        yield ctx.get_current_key()

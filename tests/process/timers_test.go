@@ -3,6 +3,8 @@ package process_test
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -122,6 +124,51 @@ func TestATimerOfTheLeastTimeOutlastsAStop(t *testing.T) {
 		before := collect[string](t, from(first), state, engine.StopOn(stop))
 		require.Equal(t, []string{"a"}, append(before, collect[string](t, from(second), state)...))
 	})
+}
+
+func TestAKeyThatIsEmptiedAndUsedAgainKeepsItsNewState(t *testing.T) {
+	t.Parallel()
+	seen := process.NewState[int]("seen").TTL(24 * time.Hour)
+	streak := process.Func(func(key string, c *process.Context, row command) ([]string, error) {
+		if row.Order == "clear" {
+			seen.Clear(c)
+			return nil, nil
+		}
+		*seen.Of(c)++
+		return []string{fmt.Sprint(key, " ", *seen.Of(c))}, nil
+	}, nil, seen)
+	for name, function := range map[string]process.Spec{
+		"Go": streak, "Python": py.Process(functions + "Streak"), "Python with a time to live": py.Process(functions + "ExpiringStreak"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			h := enginetest.New(t)
+			in, out := enginetest.NewInput[command](h), enginetest.NewOutput[string]()
+			h.Start(engine.From(in).KeyBy("Key").Process(function).To(out))
+			random, counts := rand.New(rand.NewPCG(1, 2)), map[string]int{}
+			var want []string
+			for round := range 60 {
+				if round == 20 {
+					h.Stop()
+					h.Resume()
+				}
+				rows := make([]command, 1+random.IntN(600))
+				for i := range rows {
+					key := fmt.Sprint("k", random.IntN(1000))
+					rows[i].Key = key
+					counts[key]++
+					if random.IntN(3) == 0 {
+						rows[i].Order = "clear"
+						delete(counts, key)
+					} else {
+						want = append(want, fmt.Sprint(key, " ", counts[key]))
+					}
+				}
+				in.Push(rows...)
+			}
+			require.True(t, slices.Equal(want, out.Take()))
+		})
+	}
 }
 
 func TestAChainOfTimersEndsOrIsReported(t *testing.T) {

@@ -268,10 +268,7 @@ func (s *stage) settle(r *round, results []processing.Results) error {
 			s.store.Touch(s.owner(shard, slot))
 		}
 		for _, slot := range result.Emptied {
-			id := s.owner(shard, slot)
-			if key := s.store.Key(id); key.IsOpen && !s.isAfter(key.State.lastStep, r) {
-				s.store.Drop(id)
-			}
+			s.dropIfStillEmpty(s.wholeSlot(shard, slot), r)
 		}
 		live += result.Live
 		clockTimers += result.ClockTimers
@@ -283,6 +280,14 @@ func (s *stage) settle(r *round, results []processing.Results) error {
 		s.Env.Alarm.Set(flow.Never)
 	}
 	return s.Env.CheckLive(live)
+}
+
+// dropIfStillEmpty takes a slot that was empty after a round. Its key may have given it up before, and have another by now.
+func (s *stage) dropIfStillEmpty(slot aggregate.Slot, r *round) {
+	id := s.store.Owner(slot)
+	if key := s.store.Key(id); key.IsOpen && key.Slot == slot && !s.isAfter(key.State.lastStep, r) {
+		s.store.Drop(id)
+	}
 }
 
 // isAfter reports whether a step is one of those that have started since a round.

@@ -144,3 +144,18 @@ class AtOnce(KeyedProcessFunction):
 
     def on_timer(self, timestamp, ctx):
         yield ctx.get_current_key()
+
+
+class Streak(Counting, KeyedProcessFunction):
+    def process_element(self, row, ctx):
+        if row.Order == "clear":
+            self.seen.clear()
+        else:
+            yield f"{row.Key} {self.count()}"
+
+
+class ExpiringStreak(Streak):
+    def open(self, runtime_context):
+        descriptor = ValueStateDescriptor("seen", Types.LONG())
+        descriptor.enable_time_to_live(StateTtlConfig.new_builder(Time.days(1)).build())
+        self.seen = runtime_context.get_state(descriptor)

@@ -7,7 +7,7 @@ holds in one scope: an entry, a list of entries or a dict of them. No cell is ev
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from typing import Any, ClassVar, Optional, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Optional, Protocol, TypeVar
 
 from transom._base import Generic, Subscriptable
 from transom._descriptors import (
@@ -90,7 +90,8 @@ class State(Subscriptable):
 
 class _SingleState(State):
     def _load(self) -> Any:
-        cells = self._store._cells.get(self._store.scope)
+        store = self._store
+        cells = store._cells.get(store.scope)
         cell = None if cells is None else cells.get(self._name)
         if type(cell) is tuple and cell[1] is None and not self._reads_renew:  # The usual case needs no more calls.
             return cell[0]
@@ -103,7 +104,8 @@ class _SingleState(State):
         return entry[0] if visible else None
 
     def _save(self, value: Any) -> None:
-        cells = self._store._cells.get(self._store.scope)
+        store = self._store
+        cells = store._cells.get(store.scope)
         if value is not None and self._ttl is None and cells is not None and type(cells.get(self._name)) is tuple:
             cells[self._name] = value, None
             return
@@ -114,12 +116,14 @@ class _SingleState(State):
 class ValueState(_SingleState, Generic[T]):
     """One value; None until it is set."""
 
-    def value(self) -> T | None:
-        value: T | None = self._load()
-        return value
+    if TYPE_CHECKING:
 
-    def update(self, value: T | None) -> None:
-        self._save(value)
+        def value(self) -> T | None: ...
+
+        def update(self, value: T | None) -> None: ...
+
+    else:  # A call in between would cost nearly as much as these do.
+        value, update = _SingleState._load, _SingleState._save
 
 
 class ReducingState(_SingleState, Generic[T]):

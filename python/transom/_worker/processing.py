@@ -89,19 +89,20 @@ class Processing:
     def _take_rows(self, step: pb.Step, slots: Iterable[int]) -> None:
         calls, context = step.calls, self._context
         method, store, timers = self._methods[calls.input], context.store, context.by_watermark
-        call, next_value, watermarks = method.call, method.values(read_batch(step.args)), context.watermarks
+        call, values, watermarks = method.call, method.values(read_batch(step.args)), context.watermarks
         times: Iterable[int | None] = array.array("q", calls.times) if calls.times else itertools.repeat(None)
-        orders = map(calls.first_order.__add__, uint32s(calls.rows))
+        first_order, rows = calls.first_order, uint32s(calls.rows)
         label, is_traced = self._function.label, status.tracing
-        for number, (slot, row_time, passed, order) in enumerate(zip(slots, times, uint32s(calls.passed), orders)):
+        for number, (slot, row_time, passed, row) in enumerate(zip(slots, times, uint32s(calls.passed), rows)):
             if watermarks[passed] >= timers.earliest:
                 self._advance(passed)
             store.scope = slot
-            context.call, context.time, context.passed, context.order = number, row_time, passed, order
+            context.call, context.time = number, row_time
+            context.passed, context.order = passed, first_order + row
             if is_traced:
                 status.announce(label, number)
             try:
-                results = call(next_value(), context)
+                results = call(next(values), context)
                 if results is not None:
                     self._collect(results)
             except BaseException as error:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import pyarrow as pa
@@ -55,9 +55,8 @@ class RowMethod:
             self._read, self._intake = own.reader(args), own.intake
             own.intake.connect(args, range(len(args)), request.inputs[place].float_columns, reply)
 
-    def values(self, args: pa.RecordBatch | None) -> Callable[[], Any]:
-        """A function that gives each in turn."""
-        return self._read(self._intake.take(args)).__next__
+    def values(self, args: pa.RecordBatch | None) -> Iterator[Any]:
+        return self._read(self._intake.take(args))
 
 
 def _as_process(name: str, method: Callable[..., Any], *, gives_verdicts: bool) -> Call:

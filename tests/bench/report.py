@@ -56,10 +56,10 @@ The million timers are all set before the first fires, and the peak includes the
 second, for one key each. The fifty pipelines run at once in one program.
 
 **Figures** are ratios of medians of whole processes, whose two sides take turns: five runs, or as many as the list
-below says. A limit of a few percent is "within the spread" if the median is no longer than the other side's slowest
-run. Peers and compiled code must give the same reports, and means within 1e-9. Start-up is the time of ten rows. Memory
-is the peak of the summed proportional set sizes of host and workers. Latency is at 100,000 rows a second, from when the
-row that closes a window is due until each of its results. Only ratios carry over to another machine.
+below says. Peers and compiled code must give the same reports, and means within 1e-9. Start-up is the time of ten rows.
+Memory is the peak of the summed proportional set sizes of host and workers. Latency is at 100,000 rows a second, from
+when the row that closes a window is due until each of its results. Ratios carry over to another machine better than
+times do, but those against PyFlink can differ threefold.
 
 **Slow peers** run once, on fewer rows and net of their time for 1,000 rows; Transom's start-up counts. PyFlink 2.1.0
 runs {FLINK_ORDER_ROWS:,} orders or {FLINK_ROWS:,} readings at parallelism 1, with bundles of 100,000, in thread mode,

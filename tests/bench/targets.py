@@ -19,8 +19,6 @@ class Target:
     limit: "float | None"
     at_most: bool = False
     unit: str = "x"
-    # A limit on how much longer the first case takes than the second, which noise alone can pass.
-    is_percentage: bool = False
 
 
 @dataclass
@@ -34,12 +32,8 @@ def faster(name: str, ours: str, theirs: str, limit: "float | None") -> Target:
     return Target(name, (ours, theirs), lambda a, b: a.rate / b.rate, limit)
 
 
-def longer(name: str, ours: str, base: str, limit: float, is_percentage: bool = False) -> Target:
-    return Target(name, (ours, base), lambda a, b: a.value / b.value, limit, True, is_percentage=is_percentage)
-
-
-def overhead(name: str, ours: str, base: str, limit: float) -> Target:
-    return longer(name, ours, base, limit, is_percentage=True)
+def longer(name: str, ours: str, base: str, limit: float) -> Target:
+    return Target(name, (ours, base), lambda a, b: a.value / b.value, limit, at_most=True)
 
 
 def to_built_in(name: str, workload: str) -> Target:
@@ -75,9 +69,7 @@ SECTIONS = {
         faster("Orders, against PyFlink", "orders", "PyFlink, orders", None),
         faster("The same with `--no-compile`", "orders, --no-compile", "PyFlink, orders", None),
         faster("Baskets, against PyFlink", "baskets", "PyFlink, baskets", None),
-        overhead(
-            "Time when every order falls back, to `--no-compile`", "huge orders", "huge orders, --no-compile", 1.2
-        ),
+        longer("Time when every order falls back, to `--no-compile`", "huge orders", "huge orders, --no-compile", 1.2),
     ],
     "A compiled aggregate": [
         faster("Tumbling, against DuckDB's built-in", "tumbling, compiled", "DuckDB", 1),
@@ -86,7 +78,7 @@ SECTIONS = {
         to_built_in("a changelog", "changelog"),
         to_built_in("a bounded OVER", "OVER 10"),
         faster("Sliding with no panes, against `--no-compile`", "sliding, compiled", "sliding", 3),
-        overhead("Time when every sum falls back, to `--no-compile`", "huge sums", "huge sums, --no-compile", 1.2),
+        longer("Time when every sum falls back, to `--no-compile`", "huge sums", "huge sums, --no-compile", 1.2),
         delay("99th percentile of latency", "latency, compiled", 10),
         delay("99th percentile of a live read", "read latency, compiled", 10),
         memory("Memory, many keys", "many keys, compiled", 400),
@@ -130,21 +122,21 @@ SECTIONS = {
         longer("Time of a Go function, to the built-in's", "Go function, embedded", "built-in, embedded", 1.3),
         longer("Time with panes, to tumbling, Python", "sliding, panes", "tumbling", 2),
         longer("Time with panes, to tumbling, built-in", "sliding, built-in", "built-in", 2),
-        overhead("Time of windowed SQL, to the same run", "tumbling, SQL", "tumbling", 1.1),
+        longer("Time of windowed SQL, to the same run", "tumbling, SQL", "tumbling", 1.1),
         longer("Time of a frame of 1,000 rows, to one of 10", "OVER 1,000", "OVER 10", 1.3),
         longer("The same with a built-in", "OVER 1,000, built-in", "OVER 10, built-in", 1.3),
         longer("Time of a sum of decimals, to one of floats", "sum of decimals", "sum of floats", 2),
         longer("Time from JSON Lines, to CSV", "tumbling, JSON Lines", "tumbling", 2),
         longer("Time from Parquet, to CSV", "tumbling, Parquet", "tumbling", 1),
-        overhead("Time with worker recovery, to without", "tumbling", "tumbling, --no-recovery", 1.05),
-        overhead("Time with a checkpoint each second, to none", "tumbling, checkpoints", "tumbling", 1.1),
+        longer("Time with worker recovery, to without", "tumbling", "tumbling, --no-recovery", 1.05),
+        longer("Time with a checkpoint each second, to none", "tumbling, checkpoints", "tumbling", 1.1),
         longer("Time to resume at the end of a file, to cksum", "resume, ten times", "cksum, ten times", 1.5),
         longer("Time of ten times the rows", "tumbling, ten times", "tumbling", 11),
         longer("Time of ten times the rows in a list accumulator", "list", "list, a tenth", 11),
         longer("Start-up, to importing the worker's packages", "start-up", "imports", 1.5),
         delay("99th percentile of latency", "latency", 10),
         delay("99th percentile of a live read", "read latency", 10),
-        overhead("Time with 100 live reads a second, to none", "read", "unread", 1.05),
+        longer("Time with 100 live reads a second, to none", "read", "unread", 1.05),
         delay("Longest gap in results when a worker is killed", "replacement", 1000),
         delay("Checkpoint pause, 1,000 of a million keys changed", "checkpoint pause", 50),
         memory("Memory, tumbling", "tumbling", 300),
@@ -171,7 +163,4 @@ def _judge(target: Target, results: Results) -> Outcome:
     if target.limit is None:
         return Outcome(target, value, "")
     is_met = value <= target.limit if target.at_most else value >= target.limit
-    if is_met:
-        return Outcome(target, value, "met")
-    is_noise = target.is_percentage and sides[0].value <= max(sides[1].samples)
-    return Outcome(target, value, "within the spread" if is_noise else "**missed**")
+    return Outcome(target, value, "met" if is_met else "**missed**")

@@ -1,0 +1,2 @@
+// Package scriptkafka makes the sources and sinks of a script's Kafka connectors.
+package scriptkafka

@@ -25,7 +25,10 @@ const loneGroupPrefix = "transom-job-"
 func runAlone(ctx context.Context, job run.Job, readsKafka bool) error {
 	starts := map[*settings][]int64{}
 	if !job.Checkpoints.Taken() {
-		return job.Run(withSession(ctx, session{stop: job.Stop, starts: starts}))
+		read := &progress{}
+		return read.report(ctx, func() error {
+			return job.Run(withSession(ctx, session{stop: job.Stop, starts: starts, progress: read}))
+		})
 	}
 	at := slices.IndexFunc(job.Sinks, func(s any) bool { _, found := ability.Find[sink](s); return found })
 	if at < 0 {
@@ -71,7 +74,7 @@ func runResuming(ctx context.Context, job run.Job, readsKafka bool, runOne func(
 		}
 		once := job
 		once.Stop = stopping.Done()
-		err := runOne(withSession(ctx, session{job.Stop, starts, askRestart}), once)
+		err := runOne(withSession(ctx, session{stop: job.Stop, starts: starts, askRestart: askRestart}), once)
 		return asked.Load(), err
 	}
 	var lasting error

@@ -65,6 +65,9 @@ func (s *settings) connect(ctx context.Context, logger *slog.Logger) (*cluster, 
 	} else {
 		c.found, err = c.describe(patient, s.topic)
 	}
+	if s.creates && errors.Is(err, kerr.UnknownTopicOrPartition) && c.autoCreate(patient) {
+		c.found, err = c.describe(ctx, s.topic)
+	}
 	if err != nil {
 		c.close()
 		return nil, cmp.Or(context.Cause(ctx), err)

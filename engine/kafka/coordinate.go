@@ -56,6 +56,8 @@ type session struct {
 	starts map[*settings][]int64
 	// askRestart, if not nil, stops the run so that another follows, and reports whether it can.
 	askRestart func() bool
+	// progress is nil if the run takes checkpoints.
+	progress *progress
 }
 
 type sessionKey struct{}

@@ -19,6 +19,7 @@ import (
 	"github.com/transom/transom/internal/text/textrows"
 	"github.com/transom/transom/internal/text/timetext"
 	"github.com/transom/transom/internal/text/typed"
+	"github.com/transom/transom/internal/topics"
 )
 
 // The columns that a source gives besides those of the value. They are read by name, and are no part of
@@ -40,6 +41,10 @@ type settings struct {
 	unit      time.Duration
 	start     start
 	stopAtEnd bool
+	// reading is the zero value unless a script has made the source.
+	reading topics.Reading
+	// creates is set if the brokers are asked to make the topic.
+	creates bool
 
 	group          string
 	repartition    bool
@@ -51,25 +56,6 @@ type settings struct {
 	// unused explains each option that has no effect.
 	unused []string
 	warned sync.Once
-}
-
-// start is where reading begins. The zero value is the earliest offset.
-type start struct {
-	latest bool
-	at     time.Time
-	group  string
-}
-
-func (s start) String() string {
-	switch {
-	case s.latest:
-		return "latest"
-	case s.group != "":
-		return "committed:" + s.group
-	case !s.at.IsZero():
-		return s.at.UTC().Format(time.RFC3339Nano)
-	}
-	return "earliest"
 }
 
 // An Option adjusts a source or a sink. One that does not apply has no effect, and draws a warning.
@@ -176,10 +162,10 @@ func Times(zone *time.Location, format string, unit time.Duration) Option {
 }
 
 // StartAtLatest makes a job with no checkpoint start at the topic's current end, and not at its earliest offsets.
-func StartAtLatest() Option { return starting(start{latest: true}) }
+func StartAtLatest() Option { return starting(start{Otherwise: topics.Latest}) }
 
 // StartAt makes a job with no checkpoint start at the first records whose timestamps are not before a time.
-func StartAt(t time.Time) Option { return starting(start{at: t}) }
+func StartAt(t time.Time) Option { return starting(start{Time: t}) }
 
 // StartAtCommitted makes a job with no checkpoint start at the offsets that a consumer group has committed,
 // or at the earliest in a partition where it has none. A group with no offset in the topic is refused.
@@ -187,7 +173,7 @@ func StartAtCommitted(group string) Option {
 	if group == "" {
 		return Option{apply: func(*settings) error { return errors.New("name the group whose committed offsets the job starts at") }}
 	}
-	return starting(start{group: group})
+	return starting(start{Group: group})
 }
 
 // StopAtEnd makes the input end at the offsets that the topic has reached when the run starts.

@@ -14,6 +14,7 @@ func (s source) Preview() engine.Source {
 		unit:      s.unit,
 		start:     s.start,
 		stopAtEnd: s.stopAtEnd,
+		reading:   s.reading,
 		err:       s.err,
 	}}
 }

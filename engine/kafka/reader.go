@@ -62,7 +62,7 @@ func partitionName(topic string, partition int) string {
 }
 
 func (r *reader) Name() string    { return partitionName(r.topic, int(r.partition)) }
-func (r *reader) Live() bool      { return r.stop == math.MaxInt64 }
+func (r *reader) Live() bool      { return r.stop > r.span.end }
 func (r *reader) Replays() bool   { return true }
 func (r *reader) Position() int64 { return r.next.Load() }
 

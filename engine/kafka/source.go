@@ -1,12 +1,14 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
 
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/internal/text/textrows"
+	"github.com/transom/transom/internal/topics"
 )
 
 // Source reads a topic's committed records. Each partition is a split, with its own watermark. A
@@ -49,9 +51,13 @@ func (s source) Open(ctx context.Context, options engine.SourceOptions) ([]engin
 			return context.Cause(ctx)
 		})
 	}
-	splits := make([]engine.Split, len(t.spans))
-	for p := range splits {
-		splits[p] = t.newSplit(p, t.spans[p], t.starts[p])
+	var splits []engine.Split
+	for p, span := range t.spans {
+		if t.reads(p) {
+			split := t.newSplit(p, span, t.starts[p])
+			session.progress.follow(split.reader)
+			splits = append(splits, split)
+		}
 	}
 	splits[0] = leadingSplit{splits[0].(*split)}
 	return splits, nil
@@ -63,6 +69,8 @@ type topic struct {
 	options engine.SourceOptions
 	spans   []span
 	starts  []int64
+	// stops is nil unless the input ends elsewhere than at the topic's end.
+	stops []int64
 	// uncommitted lists the partitions in which the group that the job starts from has no offset.
 	uncommitted []int
 	toldOfStart sync.Once
@@ -83,7 +91,11 @@ func (c *cluster) openTopic(ctx context.Context, options engine.SourceOptions) (
 	if err != nil {
 		return nil, err
 	}
-	return t, t.findStarts(ctx)
+	t.starts, t.uncommitted, err = t.locate(ctx, topics.Position(t.start), true)
+	if err != nil {
+		return nil, err
+	}
+	return t, cmp.Or(t.checkPartitions(), t.findStops(ctx))
 }
 
 // A leadingSplit is the first of a source with no group. It owns what the splits share.

@@ -14,6 +14,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/internal/advice/setting"
@@ -50,6 +51,10 @@ type mark struct {
 func (t *topic) newSplit(partition int, span span, start int64) *split {
 	r := t.newReader(t.topic, t.found.id, partition, span, start, t.stopAtEnd)
 	r.watch = t.watch
+	r.readsUncommitted = t.reading.Uncommitted
+	if partition < len(t.stops) {
+		r.stop = t.stops[partition]
+	}
 	return &split{reader: r, of: t}
 }
 
@@ -238,6 +243,10 @@ func (s *split) decodeRaw(records []*kgo.Record) ([]engine.Batch, error) {
 		switch {
 		case s.format == "bytes" || utf8.Valid(record.Value):
 			values.Append(record.Value)
+			batch.Lines = append(batch.Lines, record.Offset)
+		case s.reading.MendsText:
+			mended, _ := unicode.UTF8.NewDecoder().Bytes(record.Value) // It takes any bytes.
+			values.Append(mended)
 			batch.Lines = append(batch.Lines, record.Offset)
 		case s.of.options.Rejects:
 			batch.Rejected = append(batch.Rejected, rejection(record, errNotText))

@@ -32,6 +32,8 @@ type settings struct {
 	follow    bool
 	rawText   bool
 	progress  func(read, total int64)
+	// form is the zero value but in OpenAs.
+	form textrows.Form
 }
 
 func apply(options []Option) (s settings, err error) {

@@ -141,6 +141,7 @@ func (in *fileInput) plainStart(syntax textrows.Syntax) (start int64, isPlain bo
 	var first [3]byte
 	_, _ = file.ReadAt(first[:], 0) // What is not read matches nothing.
 	switch {
+	case in.form.KeepsMark:
 	case string(first[:]) == "\uFEFF":
 		return int64(len(first)), true
 	case string(first[:2]) == "\xFF\xFE", string(first[:2]) == "\xFE\xFF":

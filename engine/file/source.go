@@ -104,11 +104,11 @@ func (s source) Open(_ context.Context, options engine.SourceOptions) ([]engine.
 	}
 	s.warnOfUnused(options.Logger, settings, paths...)
 	template.BatchSize = flow.ShareBatch(options.BatchSize, len(paths))
+	template.folder = newFolder(template, paths)
 	return openPaths(template, paths)
 }
 
 func openPaths(template fileInput, paths []string) (splits []engine.Split, err error) {
-	template.folder = newFolder(template, paths)
 	watch := newWatch(template)
 	for i, path := range paths {
 		info, err := os.Stat(path)

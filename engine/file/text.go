@@ -34,11 +34,18 @@ func (in *fileInput) decode(ctx context.Context) (io.Reader, error) {
 	if in.transcoded() {
 		decoder = in.encoding.NewDecoder()
 	}
-	return transform.NewReader(bufio.NewReaderSize(raw, min(max(32*in.BatchSize, 8<<10), 64<<10)), unicode.BOMOverride(decoder)), nil
+	buffered := bufio.NewReaderSize(raw, min(max(32*in.BatchSize, 8<<10), 64<<10))
+	if in.form.KeepsMark {
+		return decoder.Reader(buffered), nil
+	}
+	return transform.NewReader(buffered, unicode.BOMOverride(decoder)), nil
 }
 
 func (in *fileInput) findSyntax(decoded io.Reader) (io.Reader, textrows.Syntax, error) {
 	text := bufio.NewReader(decoded)
+	if in.form.Cutter != nil {
+		return text, textrows.CutBy{Cutter: in.form.Cutter}, nil
+	}
 	delimited := &textrows.Delimited{Given: in.delimiter, Usual: ','}
 	switch in.format {
 	case "tsv":

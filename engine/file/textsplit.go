@@ -89,7 +89,7 @@ func (s *textSplit) Schema(ctx context.Context) (*arrow.Schema, error) {
 		Times:         s.times,
 		Unit:          s.unit,
 		MaxRow:        s.maxRow,
-		Transcoded:    s.transcoded(),
+		Transcoded:    s.transcoded() && s.form.Cutter == nil,
 		Marks:         s.Checkpoints && s.replays,
 		Holds:         s.holds(),
 		BatchSize:     s.BatchSize,

@@ -158,7 +158,7 @@ func (r *Reader) Schema(ctx context.Context) (*arrow.Schema, error) {
 
 func (r *Reader) passHeader() {
 	header := r.in.buffer[:r.layout.start]
-	r.line = cmp.Or(r.Line, r.line+countLines(header))
+	r.line = cmp.Or(r.Line, r.line+r.linesOf(header))
 	r.marker.read.Add(header)
 	if r.Holds {
 		r.ledger.start(header, r.line)
@@ -218,7 +218,7 @@ func (r *Reader) startChunks() error {
 			r.audit(data)
 		}
 		c := &chunk{data: data, line: r.line, types: r.types, done: make(chan struct{})}
-		r.line += countLines(data)
+		r.line += r.linesOf(data)
 		r.parsing = append(r.parsing, c)
 		go func() {
 			defer close(c.done)

@@ -105,9 +105,9 @@ func (r *Reader) findLayout(ctx context.Context) (err error) {
 	}
 }
 
-// checkText catches UTF-16 with no byte-order mark, and files that are not text at all.
+// checkText catches UTF-16 with no byte-order mark, and files that are not text at all. A Cutter does that for itself.
 func (r *Reader) checkText(start []byte) error {
-	if bytes.Count(start, []byte{0}) > len(start)/16 {
+	if !r.isCut() && bytes.Count(start, []byte{0}) > len(start)/16 {
 		return fmt.Errorf("%s is not UTF-8 text; give its encoding with %s, such as utf-16le, or its format with %s", r.Name, setting.Encoding, setting.Format)
 	}
 	return nil

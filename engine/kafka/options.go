@@ -51,7 +51,9 @@ type settings struct {
 	sessionTimeout time.Duration
 
 	valueFrom, keyFrom string
-	err                error
+	// stamps is set if a row's event time is its record's timestamp.
+	stamps bool
+	err    error
 
 	// unused explains each option that has no effect.
 	unused []string

@@ -20,6 +20,9 @@ func (s source) ReadAs(reading topics.Reading) {
 	s.stopAtEnd = reading.Stop != nil
 }
 
+// StampWithEventTime implements topics.Stamper.
+func (s sink) StampWithEventTime() { s.stamps = true }
+
 // CreateIfAbsent implements topics.Creator.
 func (s *settings) CreateIfAbsent() { s.creates = true }
 

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -21,6 +22,9 @@ import (
 
 // abortPatience is how long a run that was cancelled, or has failed, waits for the results it has already given.
 const abortPatience = 5 * time.Second
+
+// latestStamp is the last millisecond that the client can write. The result of a global window is later.
+const latestStamp = math.MaxInt64 / int64(time.Millisecond)
 
 // Sink writes each row to a topic, as a JSON object. With checkpoints it writes in transactions, so that
 // a consumer of committed records sees each row once. Without them, a second run writes its rows again.
@@ -113,6 +117,11 @@ func (w *writer) InTransaction() bool { return w.release == nil }
 func (*writer) Concurrent() {}
 
 func (w *writer) Write(ctx context.Context, record arrow.Record) error {
+	return w.WriteTimed(ctx, record, nil)
+}
+
+// WriteTimed uses the times only for a script's sink that asks for them.
+func (w *writer) WriteTimed(ctx context.Context, record arrow.Record, times []int64) error {
 	whole, err := w.row.Get(record)
 	keyOf, keyErr := rawEncoder(w.key, record)
 	valueOf, valueErr := rawEncoder(w.value, record)
@@ -127,7 +136,11 @@ func (w *writer) Write(ctx context.Context, record arrow.Record) error {
 	defer context.AfterFunc(ctx, cancel)()
 	defer context.AfterFunc(w.producer.ctx, cancel)()
 	for row := range int(record.NumRows()) {
-		w.producer.send(sending, &kgo.Record{Topic: w.topic, Key: keyOf(row), Value: valueOf(row)}, func() string { return "the result " + columns.Describe(whole, row) })
+		result := &kgo.Record{Topic: w.topic, Key: keyOf(row), Value: valueOf(row)}
+		if w.stamps && times != nil && times[row] >= 0 && times[row] <= latestStamp {
+			result.Timestamp = time.UnixMilli(times[row])
+		}
+		w.producer.send(sending, result, func() string { return "the result " + columns.Describe(whole, row) })
 	}
 	return w.producer.err()
 }

@@ -1,6 +1,10 @@
 package ability
 
-import "github.com/apache/arrow/go/v17/arrow"
+import (
+	"context"
+
+	"github.com/apache/arrow/go/v17/arrow"
+)
 
 // These are looked for with Find, since they say where rows come from and go, whatever a wrapper does with the rows.
 type (
@@ -39,4 +43,8 @@ type (
 	TransactionalWriter interface{ InTransaction() bool }
 	// A ConfirmedWriter is an operator.Confirmer. Its state is its run's own, so each part of a Kafka group may have one.
 	ConfirmedWriter interface{ ConfirmCheckpoint() error }
+	// A TimedWriter is given its rows with their event times, in place of Write, if the stream has them.
+	TimedWriter interface {
+		WriteTimed(ctx context.Context, record arrow.Record, times []int64) error
+	}
 )

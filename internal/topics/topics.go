@@ -42,6 +42,8 @@ type Reading struct {
 type (
 	// A Reader is a source.
 	Reader interface{ ReadAs(Reading) }
+	// A Stamper is a sink that can make a row's event time its record's timestamp, which is otherwise the time of writing.
+	Stamper interface{ StampWithEventTime() }
 	// A Creator can ask the brokers to make its topic if that is absent, as Java's clients do.
 	Creator interface{ CreateIfAbsent() }
 )

@@ -4,6 +4,8 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"slices"
+	"strings"
 
 	"github.com/transom/transom/engine/kafka"
 	"github.com/transom/transom/internal/topics"
@@ -42,6 +44,11 @@ func (c connection) options() (options []kafka.Option, _ error) {
 	}
 	config, err := c.TLS.config()
 	return append(options, kafka.TLS(config)), err
+}
+
+func (c connection) sharesBroker(other connection) bool {
+	own := strings.Split(c.Brokers, ",")
+	return slices.ContainsFunc(strings.Split(other.Brokers, ","), func(broker string) bool { return slices.Contains(own, broker) })
 }
 
 func (c connection) adjust(connector any) {

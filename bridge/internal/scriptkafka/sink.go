@@ -5,6 +5,7 @@ import (
 
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/kafka"
+	"github.com/transom/transom/internal/topics"
 )
 
 type sinkSettings struct {
@@ -12,6 +13,8 @@ type sinkSettings struct {
 	Topic string `json:"topic"`
 	// Keyed is set if the rows have a column "key".
 	Keyed bool `json:"keyed"`
+	// Stamps is set if a row's event time is its record's timestamp.
+	Stamps bool `json:"stamps"`
 }
 
 // Sink writes the column "value" to the topic that the settings name.
@@ -30,5 +33,8 @@ func Sink(settings []byte) (engine.Sink, error) {
 	}
 	sink := kafka.Sink(s.Brokers, s.Topic, options...)
 	s.adjust(sink)
+	if s.Stamps {
+		sink.(topics.Stamper).StampWithEventTime()
+	}
 	return sink, nil
 }

@@ -17,14 +17,17 @@ type sourceSettings struct {
 	connection
 	Topics []string `json:"topics"`
 	// Partitions has those of each topic, or is nil if all are read.
-	Partitions map[string][]int32 `json:"partitions"`
-	Format     string             `json:"format"`
-	Group      string             `json:"group"`
-	Start      position           `json:"start"`
-	Stop       *position          `json:"stop"`
-	// Commits is set if the group is to hear how far a job with no checkpoints has read.
-	Commits     bool `json:"commits"`
-	Uncommitted bool `json:"uncommitted"`
+	Partitions  map[string][]int32 `json:"partitions"`
+	Format      string             `json:"format"`
+	Group       string             `json:"group"`
+	Start       position           `json:"start"`
+	Stop        *position          `json:"stop"`
+	Uncommitted bool               `json:"uncommitted"`
+	// Checkpointing is set if the script has enabled that, even with no location.
+	Checkpointing bool `json:"checkpointing"`
+	// These say whether Flink would commit the group's offsets: with Checkpointing, and without.
+	CommitsWith    bool `json:"commits_with"`
+	CommitsWithout bool `json:"commits_without"`
 }
 
 // A position is a topics.Position for any number of topics.
@@ -84,7 +87,7 @@ func (s sourceSettings) reading(topic string) topics.Reading {
 	if s.Stop != nil {
 		reading.Stop = new(s.Stop.in(topic, s.Group))
 	}
-	if s.Commits {
+	if s.Checkpointing && s.CommitsWith || !s.Checkpointing && s.CommitsWithout {
 		reading.ReportsTo = s.Group
 	}
 	return reading
@@ -130,12 +133,18 @@ func Group(sources [][]byte) bool {
 		if i == 0 {
 			first = s
 		}
-		if s.Group != first.Group || s.Brokers != first.Brokers {
+		if s.Group != first.Group || !s.sharesBroker(first.connection) {
 			return false
 		}
 		read[s.Topics[0]] = true
 	}
 	return len(sources) > 0
+}
+
+// Reaches reports whether a source and a sink name a broker in common, so that a group's transactions surely span both.
+func Reaches(source, sink []byte) bool {
+	var from, to connection
+	return json.Unmarshal(source, &from) == nil && json.Unmarshal(sink, &to) == nil && from.sharesBroker(to)
 }
 
 func (s sourceSettings) canBeShared() bool {

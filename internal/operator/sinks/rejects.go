@@ -75,7 +75,7 @@ func (r *rejects) Write(ctx context.Context, rejections []flow.Rejection) error 
 	if err != nil {
 		return err
 	}
-	return r.write(ctx, record)
+	return r.write(ctx, record, nil)
 }
 
 func (r *rejects) record(rejections []flow.Rejection) (arrow.Record, error) {

@@ -73,6 +73,6 @@ func (s *sinkStage) Run(ctx context.Context, in flow.Input, _ operator.Outputs) 
 		if len(s.written) < int(batch.Record.NumCols()) {
 			batch.Record = columns.Select(batch.Record, s.written)
 		}
-		return batch.Origin.Locate(s.write(ctx, batch.Record))
+		return batch.Origin.Locate(s.write(ctx, batch.Record, batch.Times))
 	}, flow.Absorb)
 }

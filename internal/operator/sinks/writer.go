@@ -100,10 +100,14 @@ func (s *openSink) call(work func() error) error {
 }
 
 // write needs no guard of its own, since each stage's goroutine has one.
-func (s *openSink) write(ctx context.Context, record arrow.Record) error {
+// write takes nil for the times of rows that have none.
+func (s *openSink) write(ctx context.Context, record arrow.Record, times []int64) error {
 	if s.shared != nil {
 		s.shared.Lock()
 		defer s.shared.Unlock()
+	}
+	if timed, ok := s.writer.(ability.TimedWriter); ok && times != nil {
+		return timed.WriteTimed(ctx, record, times)
 	}
 	return s.writer.Write(ctx, record)
 }

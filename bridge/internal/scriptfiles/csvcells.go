@@ -97,14 +97,6 @@ func (c csvColumn) appendDecimal(to []byte, text string) ([]byte, error) {
 	if err != nil {
 		return to, notNumber(text)
 	}
-	// Rounding a number such as 1e999999999 would spell it out.
-	wholeDigits := int64(number.NumDigits()) + int64(number.Exponent())
-	switch {
-	case number.IsZero(), wholeDigits < -int64(c.Scale):
-		number = decimal.Zero
-	case wholeDigits > int64(c.Precision):
-		return append(to, "null"...), nil
-	}
 	number = number.Round(c.Scale)
 	if number.Abs().Cmp(decimal.New(1, c.Precision-c.Scale)) >= 0 {
 		return append(to, "null"...), nil

@@ -117,9 +117,8 @@ class RecordEncoder:
         self._spellers = [self._field_speller(column) for column in schema._columns]
         # Flink quotes text with any character up to the greatest of these, though most need no quotes.
         greatest = max(schema._separator, schema._quote, schema._line_separator[:1])
-        comment = "^#|" if schema._allows_comments else ""
         escape = schema._escape or "\\"
-        self._unsafe = re.compile(f"{comment}[\0-{re.escape(greatest)}{re.escape(escape)}]")
+        self._unsafe = re.compile(f"[\0-{re.escape(greatest)}{re.escape(escape)}]")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return RecordEncoder, (self._schema,)

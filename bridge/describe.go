@@ -38,6 +38,10 @@ func (w *worker) describe(value any, code *workerpb.Code) (*workerpb.Function, e
 		return nil, err
 	}
 	described := &workerpb.Function{Label: f.target, Target: w.require(f.target, code), Value: f.value}
+	if f.parcel != nil {
+		described.Bundle = f.parcel.Bundle
+		described.Parcel = f.parcel.Number
+	}
 	if f.converts() {
 		described.Value = w.require(f.value, code)
 	}

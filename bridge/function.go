@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/transom/transom/bridge/internal/scripting"
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/engine/transform"
 	"github.com/transom/transom/internal/column/gomap"
@@ -91,7 +92,9 @@ type function struct {
 	kwargs     map[string]any
 	outputType arrow.DataType
 	value      string
-	err        error
+	// parcel is set for a function of a script, whose target is only a label.
+	parcel *scripting.Parcel
+	err    error
 }
 
 func (p *Python) newFunction(target string, options []FunctionOption) *function {

@@ -29,6 +29,9 @@ func (p *Python) Process(target string, options ...FunctionOption) process.Spec 
 
 // KeepsState implements processing.Detector.
 func (r transformRuntime) KeepsState(ctx context.Context, host *aggregate.Host, function any) (bool, error) {
+	if isScripted(function) { // Its driver has chosen the operator.
+		return false, nil
+	}
 	reply, err := r.python.classify(ctx, host, function, &workerpb.Classify{AboutState: true})
 	return reply.GetKeepsState(), err
 }

@@ -21,6 +21,8 @@
 // [Args] and [Kwargs] go to a constructor, [Value] says what a function gets for a row, and [Returns] or
 // [OutputType] what it gives.
 //
+// Package [github.com/transom/transom/bridge/script] runs a whole PyFlink job with a Python.
+//
 // # The interpreter and its code
 //
 // [Interpreter] chooses the Python, and [ManagedEnv], [Requirements] and [RequirementsFile] supply its packages.

@@ -103,7 +103,7 @@ func (j Job) streams() (streams []plan.Handle) {
 func (j Job) prepare(ctx context.Context, options []RunOption, onFault func(error) *operator.Spec) (*run.Job, error) {
 	settings := run.Settings{Logger: slog.Default(), Now: time.Now, Counters: &stats.Counters{}, Host: &aggregate.Host{}}
 	for _, option := range options {
-		option.apply(&settings)
+		run.Option(option).Apply(&settings)
 	}
 	if err := checkSettings(settings); err != nil {
 		return nil, errors.Join(err, settings.Host.Close())

@@ -28,7 +28,7 @@ const peekPatience = 5 * time.Second
 func Peek(ctx context.Context, source Source, options ...RunOption) (*arrow.Schema, Source, error) {
 	settings := run.Settings{Logger: slog.Default()}
 	for _, option := range options {
-		option.apply(&settings)
+		run.Option(option).Apply(&settings)
 	}
 	p := peeker{
 		options: SourceOptions{

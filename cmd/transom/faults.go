@@ -23,16 +23,23 @@ type faultFlags struct {
 	MaxChainedTimers       int64         `group:"Faults" placeholder:"N" help:"Limit on the timers that one advance of time both sets and fires (default 1000000)."`
 }
 
+// checkNeedsCheckpoint is for a command whose only checkpoint location is the flag's.
+func (f faultFlags) checkNeedsCheckpoint() error {
+	switch {
+	case f.Checkpoint == "" && (f.CheckpointEvery > 0 || f.AllowChangedAggregates):
+		return usage("--checkpoint-every and --allow-changed-aggregates need --checkpoint DIR")
+	case f.Checkpoint == "" && f.AllowDroppedState:
+		return usage("--allow-dropped-state needs --checkpoint DIR")
+	}
+	return nil
+}
+
 func (f faultFlags) faultOptions(ctx context.Context, rejects bool) ([]engine.RunOption, error) {
 	switch {
 	case f.CheckpointEvery < 0 || f.MaxWindowsPerRow < 0 || f.MaxLiveState < 0 || f.MaxChainedTimers < 0:
 		return nil, usage("--checkpoint-every and the limits cannot be negative")
-	case f.Checkpoint == "" && (f.CheckpointEvery > 0 || f.AllowChangedAggregates):
-		return nil, usage("--checkpoint-every and --allow-changed-aggregates need --checkpoint DIR")
 	case f.DropFailedWindows && !rejects:
 		return nil, usage("--drop-failed-windows needs an output for what is lost; add --rejected FILE")
-	case f.Checkpoint == "" && f.AllowDroppedState:
-		return nil, usage("--allow-dropped-state needs --checkpoint DIR")
 	}
 	options := []engine.RunOption{
 		engine.Checkpoint(f.Checkpoint), engine.CheckpointEvery(f.CheckpointEvery), engine.MaxWindowsPerRow(f.MaxWindowsPerRow), engine.MaxLiveState(f.MaxLiveState),

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -40,11 +39,32 @@ type jobFlags struct {
 	loadFlags
 	Reload bool `group:"Python" help:"At SIGHUP, load the Python files again and go on with the state."`
 
+	speedFlags
+}
+
+type speedFlags struct {
 	Parallelism *int   `group:"Speed" placeholder:"N" help:"Spread keys over N shards and workers (default: by the machine and the load)."`
 	BatchSize   *int   `group:"Speed" placeholder:"N" help:"Most rows that travel together."`
 	Explain     bool   `group:"Speed" help:"Print the plan, with what is fused and compiled and why the rest is not, and run nothing."`
 	Profile     bool   `group:"Speed" help:"Say where the time went."`
 	Metrics     string `group:"Speed" placeholder:"ADDR" help:"Serve Prometheus metrics at PORT on the loopback, or at HOST:PORT."`
+}
+
+func (f speedFlags) check() error {
+	if f.BatchSize != nil && *f.BatchSize < 1 || f.Parallelism != nil && *f.Parallelism < 1 {
+		return usage("--batch-size and --parallelism must be at least 1")
+	}
+	return nil
+}
+
+func (f speedFlags) speedOptions() (options []engine.RunOption) {
+	if f.BatchSize != nil {
+		options = append(options, engine.BatchSize(*f.BatchSize))
+	}
+	if f.Parallelism != nil {
+		options = append(options, engine.Parallelism(*f.Parallelism))
+	}
+	return options
 }
 
 // A job gathers what a command needs to run its pipeline.
@@ -69,11 +89,11 @@ type job struct {
 func (f jobFlags) newJob(console *console, given givenFlags) (*job, error) {
 	j := &job{jobFlags: f, console: console, given: given, host: aggregate.NewHost(), py: f.python(), endless: f.Follow}
 	j.host.Logger = given.logger
-	switch {
-	case f.OutOfOrder < 0 || f.IdleTimeout < 0 || f.MaxAhead < 0:
+	if f.OutOfOrder < 0 || f.IdleTimeout < 0 || f.MaxAhead < 0 {
 		return nil, usage("--out-of-order, --idle-timeout and --max-ahead cannot be negative")
-	case f.BatchSize != nil && *f.BatchSize < 1 || f.Parallelism != nil && *f.Parallelism < 1:
-		return nil, usage("--batch-size and --parallelism must be at least 1")
+	}
+	if err := f.speedFlags.check(); err != nil {
+		return nil, err
 	}
 	options, err := f.options()
 	if err != nil {
@@ -150,16 +170,14 @@ func (j *job) sinkInFormat(flag, path, format string) (engine.Sink, error) {
 
 // runOptions are those that follow from the flags alone.
 func (j *job) runOptions(ctx context.Context) ([]engine.RunOption, error) {
+	if err := j.checkNeedsCheckpoint(); err != nil {
+		return nil, err
+	}
 	options, err := j.faultOptions(ctx, j.Rejected != "")
 	if err != nil {
 		return nil, err
 	}
-	if j.BatchSize != nil {
-		options = append(options, engine.BatchSize(*j.BatchSize))
-	}
-	if j.Parallelism != nil {
-		options = append(options, engine.Parallelism(*j.Parallelism))
-	}
+	options = append(options, j.speedOptions()...)
 	return append(options, engine.Logger(j.host.Logger)), nil
 }
 
@@ -229,52 +247,18 @@ func (j *job) run(ctx context.Context, results engine.Stream, keys int, others .
 		j.given.warn("when no result holds a number", "plot")
 	}
 	chart.draw(os.Stderr)
-	if j.Profile {
-		printProfile(stats.Time, time.Since(began))
-		printFallback(stats.Fallback)
-	}
-	if interrupted.Err() != nil && j.Checkpoint != "" {
-		fmt.Fprintf(os.Stderr, "stopped with a checkpoint in %s after %d results; run the same command to resume\n", j.Checkpoint, stats.Out)
-	}
-	fmt.Fprintln(os.Stderr, j.summary(stats, time.Since(began), interrupted.Err() != nil))
+	ended := ending{stats: stats, took: time.Since(began), checkpoint: j.Checkpoint, wasStopped: interrupted.Err() != nil}
+	ended.print(j.Profile, j.lateAdvice(stats))
 	return nil
 }
 
-func (j *job) summary(stats engine.Stats, took time.Duration, wasStopped bool) string {
-	text := fmt.Sprintf("%d rows in", stats.In)
-	if stats.Added > 0 {
-		text += fmt.Sprintf(" + %d from flat maps", stats.Added)
+func (j *job) lateAdvice(stats engine.Stats) string {
+	if stats.Late == 0 || stats.Disorder <= j.OutOfOrder {
+		return ""
 	}
-	text += fmt.Sprintf(" = %d used + %d filtered + %d late + %d rejected", stats.Used, stats.Filtered, stats.Late, stats.Rejected)
-	left := stats.In + stats.Added - stats.Used - stats.Filtered - stats.Late - stats.Rejected
-	if wasStopped && left > 0 {
-		text += fmt.Sprintf(" + %d left in flight", left)
+	advice := fmt.Sprintf("; --out-of-order %s would have kept them all", stats.Disorder)
+	if !j.endless {
+		advice += ", as would --unsorted"
 	}
-	if stats.DroppedWindows > 0 || stats.LostRows > 0 {
-		text += fmt.Sprintf("; %d windows dropped, %d rows lost", stats.DroppedWindows, stats.LostRows)
-	}
-	text += fmt.Sprintf("; %d results in %s", stats.Out, took.Round(time.Millisecond))
-	if stats.Late > 0 && stats.Disorder > j.OutOfOrder {
-		text += fmt.Sprintf("; --out-of-order %s would have kept them all", stats.Disorder)
-		if !j.endless {
-			text += ", as would --unsorted"
-		}
-	}
-	return text
-}
-
-func printProfile(spent map[string]time.Duration, took time.Duration) {
-	fmt.Fprintln(os.Stderr, "time by task, as a share of the run (tasks overlap):")
-	for _, task := range slices.SortedFunc(maps.Keys(spent), func(a, b string) int { return cmp.Compare(spent[b], spent[a]) }) {
-		fmt.Fprintf(os.Stderr, "%9.3fs %4.0f%%  %s\n", spent[task].Seconds(), 100*spent[task].Seconds()/took.Seconds(), task)
-	}
-}
-
-func printFallback(shares map[string]float64) {
-	if len(shares) > 0 {
-		fmt.Fprintln(os.Stderr, "rows of compiled functions that fell back to Python:")
-	}
-	for _, function := range slices.Sorted(maps.Keys(shares)) {
-		fmt.Fprintf(os.Stderr, "%15.2f%%  %s\n", 100*shares[function], function)
-	}
+	return advice
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/transom/transom/bridge/script"
 	"github.com/transom/transom/internal/advice/setting"
 	"github.com/transom/transom/internal/terminal"
 )
@@ -29,6 +30,7 @@ const (
 type commands struct {
 	Run        runCommand        `cmd:"" help:"Aggregate rows in windows."`
 	SQL        sqlCommand        `cmd:"" name:"sql" help:"Run a query in Flink's SQL."`
+	Job        scriptCommand     `cmd:"" help:"Run a whole PyFlink job, as it is."`
 	Check      checkCommand      `cmd:"" help:"Test an aggregate's laws on your own rows."`
 	Inspect    inspectCommand    `cmd:"" help:"Show what a checkpoint folder holds."`
 	New        newCommand        `cmd:"" help:"Write a starter aggregate with a test."`
@@ -40,6 +42,7 @@ type commands struct {
 
 const description = `Windowed aggregates over files and streams, with PyFlink-style Python functions.
 
+  transom job job.py
   transom run readings.csv --key sensor --time ts --window tumbling:5s --agg 'avg=average.py:Average(temp)'
   transom sql 'SELECT sensor, MAX(temp) FROM t GROUP BY sensor' --table t=readings.csv`
 
@@ -89,6 +92,9 @@ func report(err error) int {
 	}
 	if errors.Is(err, errReported) {
 		return exitFailed
+	}
+	if exit, ok := errors.AsType[*script.ExitError](err); ok {
+		return exit.Status
 	}
 	fmt.Fprintln(os.Stderr, "transom:", terminal.EscapeLines(err.Error()))
 	if _, ok := errors.AsType[usageError](err); ok {

@@ -62,3 +62,10 @@ func (h Handle) Named(name string) Handle {
 	h.name = name
 	return h
 }
+
+// Abandon tells a source that no run will open it, unless one has.
+func (h Handle) Abandon(cause error) {
+	if abandon := h.draft.source.Abandon; abandon != nil {
+		abandon(cause)
+	}
+}

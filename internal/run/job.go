@@ -57,6 +57,15 @@ type Settings struct {
 	ownsHost, isRehearsal bool
 }
 
+// An Option changes Settings.
+type Option struct{ apply func(*Settings) }
+
+// NewOption returns the option of a change.
+func NewOption(apply func(*Settings)) Option { return Option{apply} }
+
+// Apply makes the change.
+func (o Option) Apply(settings *Settings) { o.apply(settings) }
+
 // Rejects is an open output for rejected rows.
 type Rejects interface {
 	operator.Committer

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/transom/transom/internal/input"
@@ -59,6 +60,11 @@ func (w *wiring) seatSources() {
 func (r *run) warnOfOneWatermark(node *plan.Node) {
 	isLive := func(root *plan.Node) bool { return r.sourceOf(root).IsLive() }
 	roots := node.Roots()
+	splits := len(r.sourceOf(node).Splits())
+	if node.Policy.MayMerge && !node.Policy.AtEnd && len(roots) == 1 && splits > 1 {
+		r.Logger.Warn(fmt.Sprintf("the source's %d files or partitions share one watermark, so the rows of one that is behind may be late; "+
+			"assign the timestamps before the stream branches or meets a process function", splits))
+	}
 	if len(roots) > 1 && !node.Policy.Processing && !node.Policy.AtEnd && node.FollowsUntimedUnion() && !slices.ContainsFunc(roots, isLive) {
 		r.Logger.Warn("EventTime follows a Union, so its inputs are read one after another under one watermark, and the later ones may be late; " +
 			"call EventTime on each input instead")

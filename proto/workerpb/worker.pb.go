@@ -1515,7 +1515,10 @@ type Function struct {
 	// An IPC schema with one column of the declared result type, or empty.
 	OutputType []byte `protobuf:"bytes,4,opt,name=output_type,json=outputType,proto3" json:"output_type,omitempty"`
 	// "tuple", "row", "dict", "json", one of Code.targets, or empty.
-	Value         string `protobuf:"bytes,5,opt,name=value,proto3" json:"value,omitempty"`
+	Value string `protobuf:"bytes,5,opt,name=value,proto3" json:"value,omitempty"`
+	// For a function of a script, in place of the target: the file of its job's functions, and its number there.
+	Bundle        string `protobuf:"bytes,6,opt,name=bundle,proto3" json:"bundle,omitempty"`
+	Parcel        uint32 `protobuf:"varint,7,opt,name=parcel,proto3" json:"parcel,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1583,6 +1586,20 @@ func (x *Function) GetValue() string {
 		return x.Value
 	}
 	return ""
+}
+
+func (x *Function) GetBundle() string {
+	if x != nil {
+		return x.Bundle
+	}
+	return ""
+}
+
+func (x *Function) GetParcel() uint32 {
+	if x != nil {
+		return x.Parcel
+	}
+	return 0
 }
 
 type Call struct {
@@ -4816,14 +4833,16 @@ const file_transom__worker_worker_proto_rawDesc = "" +
 	"\x05shard\x18\x04 \x01(\rR\x05shard\x12\x16\n" +
 	"\x06shards\x18\x05 \x01(\rR\x06shards\x12\x1c\n" +
 	"\texamining\x182 \x01(\bR\texamining\x12\x14\n" +
-	"\x05shelf\x18Z \x01(\tR\x05shelf\"\x8d\x01\n" +
+	"\x05shelf\x18Z \x01(\tR\x05shelf\"\xbd\x01\n" +
 	"\bFunction\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12\x16\n" +
 	"\x06target\x18\x02 \x01(\tR\x06target\x12\x1c\n" +
 	"\targuments\x18\x03 \x01(\fR\targuments\x12\x1f\n" +
 	"\voutput_type\x18\x04 \x01(\fR\n" +
 	"outputType\x12\x14\n" +
-	"\x05value\x18\x05 \x01(\tR\x05value\"\x82\x01\n" +
+	"\x05value\x18\x05 \x01(\tR\x05value\x12\x16\n" +
+	"\x06bundle\x18\x06 \x01(\tR\x06bundle\x12\x16\n" +
+	"\x06parcel\x18\a \x01(\rR\x06parcel\"\x82\x01\n" +
 	"\x04Call\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x124\n" +
 	"\bfunction\x18\x02 \x01(\v2\x18.transom.worker.FunctionR\bfunction\x12\x18\n" +

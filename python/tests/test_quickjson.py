@@ -6,7 +6,7 @@ import traceback
 
 import pytest
 
-from transom._worker.failures import is_plumbing
+from transom._tracebacks import is_plumbing
 from transom._worker.quickjson import quick_json
 
 PIECES = [*'{}[],:"\\ \t\r\n\x0b\x0c\xa0\ufeff-.e0', '"a"', '"\\ud800"', "1", "9" * 30, "null", "NaN", "-0.0", "true"]

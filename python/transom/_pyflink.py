@@ -38,12 +38,12 @@ _INCIDENTAL: dict[str, Any] = {
 
 # What a star import gives besides: the names that job files subclass or use outside a function.
 _STARRED = """
-    BroadcastProcessFunction CheckpointConfig CheckpointingMode CoFlatMapFunction CoMapFunction CoProcessFunction
+    BroadcastProcessFunction CheckpointConfig CheckpointingMode
     Configuration DataStream DeliveryGuarantee DeserializationSchema Encoder EnvironmentSettings Expression
     ExternalizedCheckpointCleanup FileSink FileSource FlinkKafkaConsumer FlinkKafkaProducer FormatDescriptor
     JsonRowDeserializationSchema JsonRowSerializationSchema KafkaOffsetsInitializer KafkaRecordSerializationSchema
     KafkaSink KafkaSource KeyedBroadcastProcessFunction KeyedStream Over
-    Partitioner ProcessFunction RestartStrategies RuntimeExecutionMode Schema SerializationSchema Session
+    Partitioner RestartStrategies RuntimeExecutionMode Schema SerializationSchema Session
     SimpleStringSchema SinkFunction Slide SourceFunction StreamExecutionEnvironment StreamTableEnvironment Table
     TableAggregateFunction TableDescriptor TableEnvironment TableFunction TimeCharacteristic
     Tumble WatermarkStrategy WindowedStream call col lit udtaf udtf
@@ -55,8 +55,15 @@ _STARRED = """
     InputDependencyConstraint JobClient JobExecutionResult JobID JobManagerCheckpointStorage JobStatus MemorySize
     Module ModuleEntry OperatorStateStore OverWindowedTable PlanReference PredefinedOptions ReadOnlyBroadcastState
     RestartStrategyConfiguration ResultKind SlotSharingGroup SqlDialect StateBackend StatementSet TableConfig
+    BucketAssigner CsvBulkWriters CsvReaderFormat CsvRowDeserializationSchema CsvRowSerializationSchema CsvSchema
+    KafkaOffsetResetStrategy KafkaTopicPartition NumberSequenceSource OutputFileConfig RollingPolicy Semantic
+    StreamFormat StreamingFileSink
     TablePipeline TableResult TableSchema TimeWindowSerializer TypeSerializer UserDefinedType WindowGroupedTable
 """
+
+
+# In a script's driver, it takes a dotted name and gives the class that builds that part of the job.
+_find_builder: typing.Callable[[str], Any] = StandIn
 
 
 class _Module(ModuleType):
@@ -74,10 +81,10 @@ class _Module(ModuleType):
         if name in _INCIDENTAL:
             return _INCIDENTAL[name]
         path = f"{self.__name__}.{name}"
-        return importlib.import_module(path) if name.islower() else StandIn(path)
+        return importlib.import_module(path) if name.islower() else _find_builder(path)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return (table.udf if self.__name__ == "pyflink.table.udf" else StandIn(self.__name__))(*args, **kwargs)
+        return (table.udf if self.__name__ == "pyflink.table.udf" else _find_builder(self.__name__))(*args, **kwargs)
 
 
 class _Finder:
@@ -93,6 +100,11 @@ class _Finder:
 
     def exec_module(self, module: ModuleType) -> None:
         """There is nothing to run."""
+
+
+def build_jobs_with(find_builder: typing.Callable[[str], Any]) -> None:
+    global _find_builder
+    _find_builder = find_builder
 
 
 def install() -> None:

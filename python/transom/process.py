@@ -1,4 +1,4 @@
-"""Functions that see each row of a key, and keep state and timers for it, with PyFlink's names and signatures."""
+"""Functions that see each row with its time, and may keep state and timers for its key, with PyFlink's signatures."""
 
 from __future__ import annotations
 
@@ -9,7 +9,16 @@ from typing import Any, TypeVar
 from transom._base import Generic, default, missing
 from transom.functions import Function, OutputTag
 
-__all__ = ["KeyedCoProcessFunction", "KeyedProcessFunction", "TimeDomain", "TimerService"]
+__all__ = [
+    "CoFlatMapFunction",
+    "CoMapFunction",
+    "CoProcessFunction",
+    "KeyedCoProcessFunction",
+    "KeyedProcessFunction",
+    "ProcessFunction",
+    "TimeDomain",
+    "TimerService",
+]
 
 Key = TypeVar("Key")
 In = TypeVar("In")
@@ -96,3 +105,51 @@ class KeyedCoProcessFunction(_WithTimers, Generic[Key, In, Second, Out]):
     @default
     def process_element2(self, value: Second, ctx: _WithTimers.Context) -> Iterable[Out] | None:
         raise missing(self, "process_element2")
+
+
+class ProcessFunction(Function, Generic[In, Out]):
+    """Turns each row of a script's stream that has no key into any number of values."""
+
+    Context = _WithTimers.Context
+
+    @default
+    def process_element(self, value: In, ctx: _WithTimers.Context) -> Iterable[Out] | None:
+        raise missing(self, "process_element")
+
+
+class CoProcessFunction(Function, Generic[In, Second, Out]):
+    """A ProcessFunction of two streams."""
+
+    Context = _WithTimers.Context
+
+    @default
+    def process_element1(self, value: In, ctx: _WithTimers.Context) -> Iterable[Out] | None:
+        raise missing(self, "process_element1")
+
+    @default
+    def process_element2(self, value: Second, ctx: _WithTimers.Context) -> Iterable[Out] | None:
+        raise missing(self, "process_element2")
+
+
+class CoMapFunction(Function, Generic[In, Second, Out]):
+    """A map of two streams. A result of None gives no value."""
+
+    @default
+    def map1(self, value: In) -> Out | None:
+        raise missing(self, "map1")
+
+    @default
+    def map2(self, value: Second) -> Out | None:
+        raise missing(self, "map2")
+
+
+class CoFlatMapFunction(Function, Generic[In, Second, Out]):
+    """A flat map of two streams."""
+
+    @default
+    def flat_map1(self, value: In) -> Iterable[Out] | None:
+        raise missing(self, "flat_map1")
+
+    @default
+    def flat_map2(self, value: Second) -> Iterable[Out] | None:
+        raise missing(self, "flat_map2")

@@ -64,18 +64,21 @@ type greeting struct {
 	HasPip     bool `json:"has_pip"`
 }
 
+// A booter runs boot.py in an interpreter. Unless it is to serve and can, it returns no process.
+type booter[P any] func(ctx context.Context, config Config, python string, serve bool) (*P, greeting, error)
+
 // bootBase boots the interpreter that the user chose.
-func bootBase(ctx context.Context, config Config, serve bool) (*process.Worker, greeting, error) {
+func bootBase[P any](ctx context.Context, config Config, boot booter[P], serve bool) (*P, greeting, error) {
 	name := cmp.Or(config.Path, os.Getenv("TRANSOM_PYTHON"), "python3")
 	path, err := exec.LookPath(name)
 	if err != nil {
 		return nil, greeting{}, fmt.Errorf("cannot run Python as %q (%w): %s", name, errors.Unwrap(err), config.chooseAnother())
 	}
-	worker, base, err := boot(ctx, config, path, serve)
+	started, base, err := boot(ctx, config, path, serve)
 	if base.TooOld {
 		err = fmt.Errorf("%s is Python %s, which is too old: %s", path, base.Version, config.chooseAnother())
 	}
-	return worker, base, err
+	return started, base, err
 }
 
 // A Report is a bridge.Environment.
@@ -87,7 +90,7 @@ type Report struct {
 
 // Inspect describes the interpreter.
 func Inspect(ctx context.Context, config Config) (Report, error) {
-	_, base, err := bootBase(ctx, config, false)
+	_, base, err := bootBase(ctx, config, bootWorker, false)
 	report := Report{Executable: base.Executable, Version: base.Version, Missing: base.Missing}
 	if env, noCache := locateEnvironment(config, base); noCache == nil && env.ready() {
 		report.Managed = env.dir
@@ -97,11 +100,15 @@ func Inspect(ctx context.Context, config Config) (Report, error) {
 
 // Start returns a worker that is ready to serve.
 func Start(ctx context.Context, config Config) (*process.Worker, error) {
+	return start(ctx, config, bootWorker)
+}
+
+func start[P any](ctx context.Context, config Config, boot booter[P]) (*P, error) {
 	// Only pip can tell whether requirements are met, so with any the interpreter only describes itself.
-	worker, base, err := bootBase(ctx, config, !config.hasRequirements())
+	started, base, err := bootBase(ctx, config, boot, !config.hasRequirements())
 	switch {
-	case worker != nil || err != nil:
-		return worker, err
+	case started != nil || err != nil:
+		return started, err
 	case !config.Managed:
 		return nil, fmt.Errorf("%s; run: %s -m pip install '%s' (or use bridge.ManagedEnv)",
 			base.lack(), base.Executable, strings.Join(base.Missing, "' '"))
@@ -110,11 +117,11 @@ func Start(ctx context.Context, config Config) (*process.Worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	worker, managed, err := boot(ctx, config, env.python(), true)
-	if worker == nil && err == nil {
+	started, managed, err := boot(ctx, config, env.python(), true)
+	if started == nil && err == nil {
 		err = fmt.Errorf("%s; %s", managed.lack(), env.repairAdvice(config))
 	}
-	return worker, err
+	return started, err
 }
 
 func (g greeting) lack() string {
@@ -125,22 +132,16 @@ func (g greeting) lack() string {
 	return text
 }
 
-// boot runs boot.py, and returns the worker if it became one.
-func boot(ctx context.Context, config Config, python string, serve bool) (*process.Worker, greeting, error) {
-	var said greeting
-	group, err := process.NewGroup()
+// bootCommand takes a private folder, and the mode for a process that is to serve. The last argument is left to add.
+func bootCommand(config Config, python, folder, mode string, serve bool) (*exec.Cmd, error) {
+	source, err := unpackSource(folder)
 	if err != nil {
-		return nil, said, err
+		return nil, err
 	}
-	source, err := unpackSource(group.Dir())
-	if err != nil {
-		return nil, said, errors.Join(err, group.Close())
+	if !serve {
+		mode = "describe"
 	}
-	mode := "describe"
-	if serve {
-		mode = "serve"
-	}
-	command := exec.Command(python, "-u", filepath.Join(source, "transom", "_worker", "boot.py"), mode)
+	command := exec.Command(python, filepath.Join(source, "transom", "_worker", "boot.py"), mode)
 	command.Env = slices.Concat(
 		[]string{"GRPC_VERBOSITY=ERROR"},
 		os.Environ(),
@@ -148,6 +149,20 @@ func boot(ctx context.Context, config Config, python string, serve bool) (*proce
 		[]string{"PYTHONHASHSEED=0", "PYTHONIOENCODING=utf-8:backslashreplace", "GRPC_ENABLE_FORK_SUPPORT=0"},
 		config.Env,
 	)
+	return command, nil
+}
+
+func bootWorker(ctx context.Context, config Config, python string, serve bool) (*process.Worker, greeting, error) {
+	var said greeting
+	group, err := process.NewGroup()
+	if err != nil {
+		return nil, said, err
+	}
+	command, err := bootCommand(config, python, group.Dir(), "serve", serve)
+	if err != nil {
+		return nil, said, errors.Join(err, group.Close())
+	}
+	command.Args = slices.Insert(command.Args, 1, "-u")
 	if config.Departures != nil {
 		command.Env = append(command.Env, "TRANSOM_SHARED=1")
 		command.ExtraFiles = []*os.File{config.Departures}

@@ -55,6 +55,15 @@ func (s *Supervisor) alive(ctx context.Context) (*life, error) {
 	return s.current, nil
 }
 
+// Warm starts a worker in the background. If that fails, its first use tries again and reports it.
+func (s *Supervisor) Warm(ctx context.Context) {
+	s.mutex.Lock()
+	go func() {
+		defer s.mutex.Unlock()
+		_, _ = s.alive(ctx)
+	}()
+}
+
 // wasKilled tells a worker that a signal ended from one that cannot start.
 func wasKilled(err error) bool {
 	death, died := errors.AsType[*process.Death](err)

@@ -20,6 +20,8 @@ type Policy struct {
 	Idle time.Duration
 	// Processing gives each row the time of the clock.
 	Processing bool
+	// MayMerge allows one watermark for all of a source's splits, where they cannot each have their own.
+	MayMerge bool
 }
 
 // Ticks reports whether the watermark can advance with no row.

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
-from transom._base import missing
-from transom.types import TypeInformation
+from transom._job import verdicts
+from transom._job.unsupported import CONNECTOR
+from transom.types import TypeInformation, Types
 
 __all__ = ["DeliveryGuarantee", "Sink", "SinkFunction", "Source", "SourceFunction"]
 
@@ -45,15 +46,23 @@ class Writing:
 class Source:
     """The base of what `from_source` and `add_source` take."""
 
+    def __init__(self, *java: object) -> None:
+        """PyFlink's takes a Java class."""
+
     def _reading(self) -> Reading:
-        raise missing(self, "_reading")
+        verdicts.refuse(f"a source of your own ({type(self).__name__})", CONNECTOR)
+        return Reading("refused", {}, Types.PICKLED_BYTE_ARRAY())
 
 
 class Sink:
     """The base of what `sink_to` and `add_sink` take."""
 
+    def __init__(self, *java: object) -> None:
+        """PyFlink's takes a Java class."""
+
     def _writing(self, values: TypeInformation) -> Writing:
-        raise missing(self, "_writing")
+        verdicts.refuse(f"a sink of your own ({type(self).__name__})", f"write from a MapFunction, or {CONNECTOR}")
+        return Writing("refused", {}, None, values)
 
 
 SourceFunction = Source

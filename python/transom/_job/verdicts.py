@@ -11,9 +11,10 @@ from typing import Any, TypeVar
 _OWN_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _Self = TypeVar("_Self")
 
-# Both are ordered sets.
+# All are ordered sets.
 _refusals: dict[str, None] = {}
 _ignored: dict[str, None] = {}
+_warnings: dict[str, None] = {}
 
 
 def place() -> str:
@@ -32,6 +33,10 @@ def refuse(what: str, instead: str) -> None:
 def object_to(mistake: str, at: str = "") -> None:
     """Like `refuse`, with a whole sentence."""
     _refusals[f"{at or place()}: {mistake}"] = None
+
+
+def warn(text: str) -> None:
+    _warnings[f"{place()}: {text}"] = None
 
 
 def ignore(what: str) -> None:
@@ -54,6 +59,14 @@ def refusals() -> list[str]:
 
 
 def take_ignored() -> list[str]:
-    taken = list(_ignored)
-    _ignored.clear()
+    return _take(_ignored)
+
+
+def take_warnings() -> list[str]:
+    return _take(_warnings)
+
+
+def _take(notes: dict[str, None]) -> list[str]:
+    taken = list(notes)
+    notes.clear()
     return taken

@@ -1,4 +1,6 @@
-"""Start the worker, or say why this interpreter cannot. Usage: boot.py describe|serve SOCKET.
+"""Start the worker or a script's driver, or say why this interpreter cannot.
+
+Usage: boot.py describe|serve SOCKET, or boot.py drive FOLDER.
 
 It writes one line of JSON to descriptor 3. It must run on any Python 3, to report one that is too old.
 """
@@ -101,16 +103,29 @@ def import_packages() -> None:
         del os.environ[BLAS_SPIN]
 
 
+def greet_ready() -> None:
+    greet(ready=True, version=sys.version.split()[0], executable=sys.executable)
+
+
+def start_driver(folder: str) -> None:
+    from transom._job.driver import drive
+
+    greet_ready()
+    drive(folder)
+
+
 def main() -> None:
-    mode, socket = sys.argv[1:]
+    mode, path = sys.argv[1:]
     if sys.version_info < OLDEST:
         return greet(too_old=True, version=sys.version.split()[0])
     here = os.path.dirname(os.path.abspath(__file__))
     root = os.path.dirname(os.path.dirname(here))
     sys.path[:] = [root, *(path for path in sys.path if path != here)]
     keep_byte_code(root)
-    if mode != "serve" or absent():
+    if mode == "describe" or absent():
         return describe()
+    if mode == "drive":
+        return start_driver(path)
     gc.disable()  # Imports leave little garbage. The server turns it on again.
     try:
         import_packages()
@@ -118,7 +133,7 @@ def main() -> None:
     except Exception:
         return describe()
     os.set_inheritable(STATUS, False)
-    return serve(socket, lambda: greet(ready=True, version=sys.version.split()[0], executable=sys.executable))
+    return serve(path, greet_ready)
 
 
 if __name__ == "__main__":

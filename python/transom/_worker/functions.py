@@ -14,7 +14,9 @@ import pyarrow as pa
 from transom import _loading, _settings
 from transom._datatypes import DecimalType
 from transom._effects import Effects, survey
+from transom._job.parcel import Parcel
 from transom._loading import shelf
+from transom._worker import parcels
 from transom._worker import worker_pb2 as pb
 from transom._worker.columns import read_schema
 from transom._worker.failures import Refusal, calling
@@ -28,6 +30,7 @@ from transom._worker.shapes import (
     parameter_at,
     positional,
     row_reader,
+    single,
 )
 from transom.functions import Trigger, overrides
 from transom.metrics import Counter, Meter, MetricGroup
@@ -35,6 +38,18 @@ from transom.runtime import LocalRuntimeContext
 from transom.state import KeyedStore
 from transom.table import DeclaredFunction, FunctionContext
 from transom.types import Types
+
+
+_PURE = Effects(
+    changes_state=False,
+    acts=False,
+    spreads=True,
+    shares=False,
+    changes_argument=False,
+    reuses=False,
+    wears=False,
+    members_wear=False,
+)
 
 
 def prepare(code: pb.Code) -> None:
@@ -58,10 +73,19 @@ class UserFunction:
         self._maker: Callable[..., Any] | None = None
         self._store: KeyedStore | None = None
         self._counted: dict[str, int] = {}
-        prepare(code)
-        found = _loading.load(described.target)
         self.declaration: DeclaredFunction | None = None
-        self.object = self._construct(found, methods, plain)
+        self.parcel: Parcel | None = None
+        self._parameters: dict[str, str] = {}
+        if described.bundle:
+            shelf.use(code.shelf)
+            bundle = parcels.open_bundle(described.bundle, code.shard)
+            self.parcel, self._parameters = bundle.parcels[described.parcel], bundle.parameters
+            methods, plain = self.parcel.methods, True
+            with calling(self.label, "unpickling"):
+                self.object = parcels.unpack(self.parcel.pickled)
+        else:
+            prepare(code)
+            self.object = self._construct(_loading.load(described.target), methods, plain)
         self.style = next((method for method in methods if self.has(method)), "")
         if isinstance(self.object, Trigger) and "on_element" not in methods:
             raise Refusal(self.label, f"it is a trigger; give it to {_settings.TRIGGER}")
@@ -114,6 +138,8 @@ class UserFunction:
     ) -> RowReader:
         """How rows become the argument at `position` or, with `members`, the members of that argument."""
         shape: Any = self._described.value
+        if self.parcel is not None:  # PyFlink reads no annotation. Only a lent source has columns of its own.
+            return row_reader(args, shape, self.label, self.intake) if shape and args.names != ["value"] else single
         parameter = parameter_at(self.call, position)
         annotation = annotation_of(self.call, parameter)
         if members:
@@ -134,6 +160,8 @@ class UserFunction:
         """Its type is the one from Go, else the declared one, else the return annotation of `annotated`."""
         if self._described.output_type:
             return ResultColumn(read_schema(self._described.output_type).field(0).type)
+        if self.parcel is not None:
+            return ResultColumn(declared_type(self.parcel.result_type), chained=chained)
         with calling(self.label, "get_result_type"):
             declared = self.declaration and self.declaration.result_type
             if declared is None and self.has("get_result_type"):
@@ -153,13 +181,18 @@ class UserFunction:
     def open(self, store: KeyedStore | None = None) -> None:
         self._store = store
         if self.has("open") and not self.is_examined:
-            context = LocalRuntimeContext(self.label, store, subtask=self._code.shard, parallelism=self._code.shards)
+            shard, shards = self._code.shard, self._code.shards
+            context = LocalRuntimeContext(
+                self.label, store, job_parameters=self._parameters, subtask=shard, parallelism=shards
+            )
             self.metrics = context.get_metrics_group()
             with calling(self.label, "open"):
                 self.object.open(FunctionContext(self.metrics) if self.style in ("accumulate", "eval") else context)
 
     def effects(self, argument: int | None, methods: Sequence[str] = ()) -> Effects:
         """What it may do, with the row's value at `argument`, counting the code that makes that value."""
+        if self.parcel is not None and self.parcel.is_pure:
+            return _PURE
         own = survey(self.call, self.object if self.style else None, argument=argument, methods=methods)
         return own if self._maker is None else own.after(survey(self._maker))
 

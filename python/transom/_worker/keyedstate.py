@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from types import CodeType, FunctionType, ModuleType
+from types import FunctionType, ModuleType
 
 from transom import _loading
+from transom._codenames import names_in
 from transom._descriptors import StateDescriptor
 from transom._effects.calls import closure_of
 from transom._loading.survey import is_users
@@ -57,7 +58,7 @@ class _Reach:
     def _visit_function(self, function: FunctionType) -> Iterator[object]:
         if not is_users(function.__code__.co_filename):
             return
-        names = set(_names_in(function.__code__))
+        names = set(names_in(function.__code__))
         self.names |= names
         known = names | function.__globals__.keys()
         self.has_descriptor = self.has_descriptor or any(name.endswith("StateDescriptor") for name in known)
@@ -68,10 +69,3 @@ class _Reach:
 
 def _is_users_class(kind: type) -> bool:
     return kind.__module__.partition(".")[0] not in ("builtins", "transom")
-
-
-def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names_in(constant)

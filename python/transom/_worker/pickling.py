@@ -7,18 +7,10 @@ import pickle
 from contextlib import suppress
 from typing import Any
 
-import cloudpickle
-
 from transom import _loading
+from transom._pickles import save as save
 
 _IMMUTABLE = frozenset((int, float, str, bool, bytes, type(None)))
-
-
-def save(value: Any) -> bytes:
-    try:
-        return pickle.dumps(value, 5)
-    except (pickle.PicklingError, AttributeError, TypeError):  # a lambda or a local class, perhaps
-        return bytes(cloudpickle.dumps(value, 5))
 
 
 def load(blob: bytes) -> Any:

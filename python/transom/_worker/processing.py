@@ -48,7 +48,7 @@ class Processing:
         function.open(self._context.store)
         self._on_timer = function.object.on_timer if function.has("on_timer") else lambda _time, _context: None
         reply.types.add(declared=write_type(self._context.main.column.type))
-        reply.pins = function.effects(None, ["on_timer", "process_element2"]).changes_globals
+        reply.pins = function.effects(None, ["on_timer", self._methods[-1].name]).changes_globals
 
     def step(self, step: pb.Step, reply: pb.Reply) -> None:
         calls, context = step.calls, self._context

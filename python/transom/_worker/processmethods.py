@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -25,12 +25,18 @@ def find_function(request: pb.OpenProcess) -> UserFunction:
     methods = ["process_element", *_CO_METHODS, *_ROW_METHODS] if request.role == "process" else [request.role]
     function = UserFunction(request.function, request.code, methods, plain=False)
     if len(request.inputs) > 1:
-        function.require(*_CO_METHODS)
+        function.require(*_methods_of_inputs(function, request))
     elif function.style in _CO_METHODS:
         raise Refusal(function.label, "it takes two streams; in Go, give it the Connect of two")
     if function.has("on_timer"):
         function.require_arguments(function.object.on_timer, 2)
     return function
+
+
+def _methods_of_inputs(function: UserFunction, request: pb.OpenProcess) -> Sequence[str]:
+    if function.parcel is not None:
+        return function.parcel.methods
+    return _CO_METHODS if len(request.inputs) > 1 else [function.style]
 
 
 def result_column(function: UserFunction, request: pb.OpenProcess) -> ResultColumn:
@@ -45,10 +51,10 @@ class RowMethod:
     """That of one input. `call` takes a value and the context, and gives any number of results."""
 
     def __init__(self, function: UserFunction, request: pb.OpenProcess, place: int, reply: pb.Reply) -> None:
-        self.name = _CO_METHODS[place] if len(request.inputs) > 1 else function.style
+        self.name = _methods_of_inputs(function, request)[place]
         own = copy.copy(function)
-        own.call, own.intake = getattr(function.object, self.name), Intake()
-        own.require_arguments(own.call, 1 if self.name in _ROW_METHODS else 2)
+        own.call, own.intake = getattr(function.object, self.name) if place else function.call, Intake()
+        own.require_arguments(own.call, 2 if self.name.startswith("process_element") else 1)
         self.call = _as_process(self.name, own.call, gives_verdicts=request.role == "filter")
         args = read_schema(request.inputs[place].args)
         if args.names:  # Otherwise the input has ended with no columns.
@@ -62,7 +68,9 @@ class RowMethod:
 def _as_process(name: str, method: Callable[..., Any], *, gives_verdicts: bool) -> Call:
     if name == "map":
         return lambda value, _: (method(value),)
-    if name == "flat_map":
+    if name in ("map1", "map2"):
+        return lambda value, _: None if (result := method(value)) is None else (result,)
+    if name.startswith("flat_map"):
         return lambda value, _: method(value)
     if name == "filter":
         return lambda value, _: (gives_verdicts or value,) if method(value) else None

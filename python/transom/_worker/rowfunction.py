@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from transom._worker import status
+from transom._worker import parcels, status
 from transom._worker import worker_pb2 as pb
 from transom._worker.columns import read_schema, write_batch, write_type
 from transom._worker.compiling import describe
@@ -75,7 +75,9 @@ class RowFunction:
 
     def _translate(self) -> pb.Compiled:
         count = len(self.args) if self._is_spread else 1 + self.takes_time
-        entries = {"call": (self.function.call, count)}
+        parcel = self.function.parcel
+        call = parcels.load_twin(parcel.twin) if parcel is not None and parcel.twin else self.function.call
+        entries = {"call": (call, count)}
         return describe(self.function, entries, None if self._is_spread else self.read, self.column)
 
     def _result_column(self, lenient: bool) -> ResultColumn:

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from types import FrameType
 from typing import TypeVar
 
-from transom._worker.failures import is_plumbing
+from transom._tracebacks import is_plumbing
 
 T = TypeVar("T")
 STATUS = 3

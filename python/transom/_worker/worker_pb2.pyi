@@ -294,18 +294,22 @@ class Code(_message.Message):
     def __init__(self, targets: _Optional[_Iterable[str]] = ..., mode: _Optional[str] = ..., import_path: _Optional[_Iterable[str]] = ..., shard: _Optional[int] = ..., shards: _Optional[int] = ..., examining: bool = ..., shelf: _Optional[str] = ...) -> None: ...
 
 class Function(_message.Message):
-    __slots__ = ("label", "target", "arguments", "output_type", "value")
+    __slots__ = ("label", "target", "arguments", "output_type", "value", "bundle", "parcel")
     LABEL_FIELD_NUMBER: _ClassVar[int]
     TARGET_FIELD_NUMBER: _ClassVar[int]
     ARGUMENTS_FIELD_NUMBER: _ClassVar[int]
     OUTPUT_TYPE_FIELD_NUMBER: _ClassVar[int]
     VALUE_FIELD_NUMBER: _ClassVar[int]
+    BUNDLE_FIELD_NUMBER: _ClassVar[int]
+    PARCEL_FIELD_NUMBER: _ClassVar[int]
     label: str
     target: str
     arguments: bytes
     output_type: bytes
     value: str
-    def __init__(self, label: _Optional[str] = ..., target: _Optional[str] = ..., arguments: _Optional[bytes] = ..., output_type: _Optional[bytes] = ..., value: _Optional[str] = ...) -> None: ...
+    bundle: str
+    parcel: int
+    def __init__(self, label: _Optional[str] = ..., target: _Optional[str] = ..., arguments: _Optional[bytes] = ..., output_type: _Optional[bytes] = ..., value: _Optional[str] = ..., bundle: _Optional[str] = ..., parcel: _Optional[int] = ...) -> None: ...
 
 class Call(_message.Message):
     __slots__ = ("name", "function", "columns", "reduce")

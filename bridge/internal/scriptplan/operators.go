@@ -1,6 +1,7 @@
 package scriptplan
 
 import (
+	"context"
 	"fmt"
 	"time"
 
@@ -26,13 +27,25 @@ func (b Builder) time(step Step) (spec operator.Spec) {
 	case step.Column != "":
 		spec = times.Column(step.Column)
 	default:
-		spec = passing("watermarks", func(*operator.Stateless) {})
+		spec = passing("watermarks", stampIfUntimed)
 	}
 	spec.Policy = nil
 	if marks := step.Watermarks; marks != nil {
 		spec.Policy = &watermark.Policy{Bound: marks.Bound, Idle: duration(marks.Idle), AtEnd: marks.AtEnd, MayMerge: true}
 	}
 	return spec
+}
+
+// stampIfUntimed gives rows the time 0, so that the end of their input is a watermark.
+func stampIfUntimed(stage *operator.Stateless) {
+	if stage.Out.Timed {
+		return
+	}
+	stage.Out.Timed = true
+	stage.Apply = func(batch flow.Batch) (flow.Batch, error) {
+		batch.Times = make([]int64, batch.Len())
+		return batch, nil
+	}
 }
 
 // passing returns an operator that leaves the columns as they are, and does what adjust adds.
@@ -59,7 +72,19 @@ func oneKey() operator.Spec {
 		}
 	})
 	spec.SetsKey = true
+	open := spec.Open
+	spec.Open = func(ctx context.Context, env operator.Env, in operator.Shape) (operator.Stage, error) {
+		stage, err := open(ctx, env, in)
+		return oneKeyStage{stage}, err
+	}
 	return spec
+}
+
+type oneKeyStage struct{ operator.Stage }
+
+// Derive implements operator.Deriver.
+func (oneKeyStage) Derive(_ operator.Lineage, out *operator.Lineage) {
+	out.KeyOrigins = []string{"one key"}
 }
 
 // notNone checks the results of a function that is declared to give text. A sink would take a null for a tombstone.

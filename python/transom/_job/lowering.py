@@ -185,6 +185,7 @@ class Lowering:
         assert node.function is not None
         flow, function = self._read_by_key(node.inputs[0]), replace(self._results(node, node.function), is_pure=False)
         if self.is_batch:
+            flow = flow if flow.is_timed else self._add("time", flow, watermarks={"at_end": True})
             last = {"assigner": "global", "keyed": True, "fires_at_end": True, "reduce": self._ship(function)}
             flow = self._add("results", self._add("window", flow, window=last, name=self._state_name(node)))
         else:

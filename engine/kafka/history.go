@@ -33,7 +33,7 @@ type specimen struct {
 func (p *parts) readHistory(ctx context.Context) (h *history, err error) {
 	h = &history{specimens: map[string]specimen{}}
 	// The offsets come first: a commit that they show was then made before there were revisions, or under one that is found.
-	if h.offsets, err = p.awaitOffsets(ctx); err != nil {
+	if h.offsets, err = p.awaitOffsets(ctx, p.group); err != nil {
 		return nil, err
 	}
 	if h.revision, err = p.loadRevision(ctx); err != nil {

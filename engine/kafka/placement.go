@@ -56,7 +56,7 @@ func (p *parts) place(ctx context.Context, c *crossing, key []arrow.Field) (plac
 }
 
 func (p *parts) surveyGroup(ctx context.Context, c *crossing, survey *cells.Survey) (cells.Placement, error) {
-	offsets, err := p.awaitOffsets(ctx)
+	offsets, err := p.awaitOffsets(ctx, p.group)
 	if err != nil {
 		return nil, err
 	}

@@ -19,6 +19,8 @@ const reportInterval = 5 * time.Second
 type progress struct {
 	mutex   sync.Mutex
 	readers []*reader
+	// warned keeps to one warning for all the commits that fail.
+	warned sync.Once
 }
 
 // positions has offsets by the source that has reached them.
@@ -53,7 +55,7 @@ func (p *progress) report(ctx context.Context, run func() error) error {
 	reporting.Go(func() {
 		var earlier positions // Its rows have had an interval to reach the outputs.
 		for sleep(running, reportInterval) == nil {
-			earlier.commit(running)
+			p.commit(running, earlier)
 			earlier = p.positions()
 		}
 	})
@@ -61,15 +63,17 @@ func (p *progress) report(ctx context.Context, run func() error) error {
 	cancel()
 	reporting.Wait()
 	if err == nil {
-		p.positions().commit(ctx)
+		p.commit(ctx, p.positions())
 	}
 	return err
 }
 
-func (all positions) commit(ctx context.Context) {
+func (p *progress) commit(ctx context.Context, all positions) {
 	for c, offsets := range all {
 		if err := c.commitOffsets(ctx, offsets); err != nil && ctx.Err() == nil {
-			c.warnOfOutage(fmt.Errorf("cannot commit the offsets of %s to the group %s: %w", c.topic, c.reading.ReportsTo, err))
+			p.warned.Do(func() {
+				c.logger.Warn(fmt.Sprintf("cannot commit the offsets of %s to the group %s: %v", c.topic, c.reading.ReportsTo, err))
+			})
 		}
 	}
 }
@@ -85,7 +89,7 @@ func (c *cluster) commitOffsets(ctx context.Context, offsets kadm.Offsets) error
 		return err
 	}
 	defer own.close()
-	before, err := own.fetchOffsets(ctx, c.reading.ReportsTo)
+	before, err := own.awaitOffsets(ctx, c.reading.ReportsTo)
 	if err != nil {
 		return err
 	}

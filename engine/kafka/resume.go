@@ -165,7 +165,7 @@ func (p *parts) retire(ctx context.Context, at anchor) error {
 
 // refuseUsedGroup is for a place that has no charter.
 func (p *parts) refuseUsedGroup(ctx context.Context) error {
-	offsets, err := p.awaitOffsets(ctx)
+	offsets, err := p.awaitOffsets(ctx, p.group)
 	if err != nil {
 		return err
 	}
@@ -179,9 +179,9 @@ func (p *parts) refuseUsedGroup(ctx context.Context) error {
 	return nil
 }
 
-func (p *parts) awaitOffsets(ctx context.Context) (offsets kadm.OffsetResponses, err error) {
-	err = retrying(ctx, p.logger, nil, func() error {
-		offsets, err = p.fetchOffsets(ctx, p.group)
+func (c *cluster) awaitOffsets(ctx context.Context, group string) (offsets kadm.OffsetResponses, err error) {
+	err = retrying(ctx, c.logger, nil, func() error {
+		offsets, err = c.fetchOffsets(ctx, group)
 		return err
 	})
 	return offsets, err

@@ -37,7 +37,11 @@ func (s start) String() string {
 // locate finds a position's offset in each partition. It also lists those that are read, for which the position has
 // none, and no strategy to make one. With mustExist, an offset that retention has deleted goes by the strategy too.
 func (t *topic) locate(ctx context.Context, at topics.Position, mustExist bool) (offsets []int64, unknown []int, _ error) {
-	known, err := t.knownOffsets(ctx, at)
+	var known map[int32]int64
+	err := retrying(ctx, t.logger, t.stop, func() (err error) { // A new cluster makes its coordinator when it is first asked.
+		known, err = t.knownOffsets(ctx, at)
+		return t.failed("find where to start or stop in "+t.topic, err)
+	})
 	for p, span := range t.spans {
 		offset, isKnown := known[int32(p)]
 		isDeleted := mustExist && offset < span.first
@@ -55,7 +59,7 @@ func (t *topic) locate(ctx context.Context, at topics.Position, mustExist bool) 
 		}
 		offsets = append(offsets, offset)
 	}
-	return offsets, unknown, t.failed("find where to start in "+t.topic, err)
+	return offsets, unknown, err
 }
 
 func (t *topic) knownOffsets(ctx context.Context, at topics.Position) (known map[int32]int64, err error) {

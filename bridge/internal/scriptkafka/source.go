@@ -23,6 +23,8 @@ type sourceSettings struct {
 	Start       position           `json:"start"`
 	Stop        *position          `json:"stop"`
 	Uncommitted bool               `json:"uncommitted"`
+	// SessionTimeout is in milliseconds, or 0 for the default.
+	SessionTimeout int64 `json:"session_timeout"`
 	// Checkpointing is set if the script has enabled that, even with no location.
 	Checkpointing bool `json:"checkpointing"`
 	// These say whether Flink would commit the group's offsets: with Checkpointing, and without.
@@ -68,6 +70,9 @@ func Source(settings []byte, asGroup bool) (engine.Source, error) {
 	options = append(options, kafka.Format(s.Format))
 	if asGroup {
 		options = append(options, kafka.Group(s.Group))
+	}
+	if asGroup && s.SessionTimeout > 0 {
+		options = append(options, kafka.SessionTimeout(time.Duration(s.SessionTimeout)*time.Millisecond))
 	}
 	var all []engine.Source
 	for _, topic := range s.Topics {

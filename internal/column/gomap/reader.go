@@ -38,6 +38,7 @@ func NewReader[T any](schema *arrow.Schema, positional bool) (*Reader[T], error)
 	r := &Reader[T]{fields: schema.Fields(), value: new(T)}
 	view := reflect.ValueOf(r.value).Elem()
 	names := columns.Names(schema)
+	visible := columns.Without(schema, columns.IsHidden)
 	var err error
 	switch t := view.Type(); {
 	case isStruct(t) && (len(names) != 1 || !takesOneColumn(t, schema.Field(0))):
@@ -48,6 +49,8 @@ func NewReader[T any](schema *arrow.Schema, positional bool) (*Reader[T], error)
 		r.bindings = []binding{{to: view}}
 	case slices.Contains([]reflect.Kind{reflect.Map, reflect.Slice, reflect.Array, reflect.Interface, reflect.Pointer}, t.Kind()):
 		r.whole = true
+	case len(visible) == 1:
+		r.bindings = []binding{{column: visible[0], to: view}}
 	default:
 		err = fmt.Errorf("the type %s takes one column, and there are %d, %q: name one with On, or use a struct", t, len(names), names)
 	}

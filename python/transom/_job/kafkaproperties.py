@@ -51,6 +51,14 @@ class Properties:
     def take_switch(self, name: str, default: bool) -> bool:
         return self.take_keyword(name, ("true", "false"), str(default).lower()) == "true"
 
+    def take_count(self, name: str) -> int:
+        """It is 0 if there is none."""
+        given = self.take(name, "0").strip()
+        if given.isdecimal():
+            return int(given)
+        verdicts.object_to(f"the Kafka property {name} must be a whole number")
+        return 0
+
     def take_keyword(self, name: str, keywords: tuple[str, ...], default: str) -> str:
         given = self.take(name, default).strip().lower()
         for keyword in keywords:

@@ -44,6 +44,7 @@ class _TopicSource(Source):
             "commits_with": self._commits_with,
             "commits_without": self._commits_without,
             "uncommitted": isolation == "read_uncommitted",
+            "session_timeout": properties.take_count("session.timeout.ms"),
             "creates": self._creates_topics,
             **properties.take_connection(),
         }

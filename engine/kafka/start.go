@@ -68,7 +68,11 @@ func (t *topic) knownOffsets(ctx context.Context, at topics.Position) (known map
 	if !at.Time.IsZero() {
 		timed, err = t.admin.ListOffsetsAfterMilli(ctx, at.Time.UnixMilli(), t.topic)
 	} else if at.Group != "" {
-		committed, err = t.admin.FetchOffsets(kadm.RequireStable(ctx), at.Group)
+		// A killed process of the job's own group may have left offsets pending, until this one joins and fences it.
+		if at.Group != t.group {
+			ctx = kadm.RequireStable(ctx)
+		}
+		committed, err = t.admin.FetchOffsets(ctx, at.Group)
 	}
 	if errors.Is(err, kerr.GroupIDNotFound) {
 		err = nil

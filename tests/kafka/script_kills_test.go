@@ -7,6 +7,9 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
 
 	"github.com/transom/transom/tests/internal/harness"
 )
@@ -107,4 +110,30 @@ func TestCopiesOfAScriptFormAGroup(t *testing.T) {
 			second.stop()
 		})
 	}
+}
+
+func TestAScriptStartsFromItsGroupThoughAKillLeftOffsetsPending(t *testing.T) {
+	if testing.Short() {
+		t.Skip()
+	}
+	t.Parallel()
+	in := lettered(t)
+	group := in.commit(2)
+	id := group + "-snapshot-source0-0" // That of the first partition's owner.
+	killed := in.client(kgo.TransactionalID(id), kgo.TransactionTimeout(5*time.Minute), kgo.MaxVersions(kversion.V3_6_0()))
+	producer, epoch, err := killed.ProducerID(t.Context())
+	require.NoError(t, err)
+	add := kmsg.AddOffsetsToTxnRequest{TransactionalID: id, ProducerID: producer, ProducerEpoch: epoch, Group: group}
+	_, err = add.RequestWith(t.Context(), killed)
+	require.NoError(t, err)
+	pending := kmsg.TxnOffsetCommitRequest{TransactionalID: id, ProducerID: producer, ProducerEpoch: epoch, Group: group, Generation: -1}
+	pending.Topics = []kmsg.TxnOffsetCommitRequestTopic{{Topic: in.name, Partitions: []kmsg.TxnOffsetCommitRequestTopicPartition{{Offset: 3}}}}
+	response, err := pending.RequestWith(t.Context(), killed)
+	require.NoError(t, err)
+	require.Zero(t, response.Topics[0].Partitions[0].ErrorCode)
+
+	f := scriptFolder(t, "read(source(names[0]).set_group_id(names[1]).set_starting_offsets(At.committed_offsets(Reset.LATEST))).print()")
+	p := start(f, "job", "--checkpoint=state", "job.py", brokers, in.name, group)
+	p.succeeds()
+	require.Contains(t, p.log(), "a2\na3\n")
 }

@@ -27,6 +27,8 @@ type Job struct {
 	Name   string
 	// Checkpoint is where it saves its state, or empty.
 	Checkpoint string
+	// Outputs counts its sinks.
+	Outputs int
 	// Endless is set if one of the script's own sources has no end, and OnlyPrints if standard output is its only output.
 	Endless, OnlyPrints bool
 
@@ -101,6 +103,7 @@ func (s *session) execute(ctx context.Context, job *submitted, plan scriptplan.P
 	if job.job, err = builder.Build(); err != nil {
 		return err
 	}
+	job.Outputs = len(plan.Connectors("sink"))
 	job.OnlyPrints = !slices.ContainsFunc(plan.Connectors("sink"), func(connector string) bool { return connector != "print" })
 	if !s.explains {
 		return s.runJob(ctx, job.Job)

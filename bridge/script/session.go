@@ -180,7 +180,10 @@ func (s *session) answer(ctx context.Context, line []byte) {
 	case "cancel":
 		s.jobs[asked.Job].cancel(errCancelled)
 	case "more":
-		s.jobs[asked.Job].wanted <- struct{}{}
+		select {
+		case s.jobs[asked.Job].wanted <- struct{}{}:
+		default: // A job that is stopping does not wait to be asked.
+		}
 	case "failed":
 		s.verdict = s.jobs[asked.Job].err
 	case "refused":

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/transom/transom/bridge/script"
@@ -25,6 +26,8 @@ type scriptCommand struct {
 	faultFlags
 	loadFlags
 	speedFlags
+
+	hasStoppedJob atomic.Bool
 }
 
 func (*scriptCommand) Help() string {
@@ -60,7 +63,11 @@ func (c *scriptCommand) Run(interrupted context.Context, given givenFlags) error
 		}
 		return err
 	}
-	return whole.Run(run.Impatient(context.WithoutCancel(interrupted)), append(options, engine.StopOn(interrupted.Done()))...)
+	err = whole.Run(run.Impatient(context.WithoutCancel(interrupted)), append(options, engine.StopOn(interrupted.Done()))...)
+	if err == nil && !c.hasStoppedJob.Load() {
+		return context.Cause(interrupted) // It may have cut the script's own work short.
+	}
+	return err
 }
 
 func (c *scriptCommand) runJob(ctx, interrupted context.Context, job script.Job, logger *slog.Logger) error {
@@ -90,9 +97,15 @@ func (c *scriptCommand) runJob(ctx, interrupted context.Context, job script.Job,
 		return err
 	}
 	ended := ending{stats: monitor.Stats(), took: time.Since(began), checkpoint: job.Checkpoint, wasStopped: interrupted.Err() != nil}
+	if ended.wasStopped {
+		c.hasStoppedJob.Store(true)
+	}
 	advice := ""
+	if job.Outputs > 1 {
+		advice = fmt.Sprintf("; those are the results of the first of %d outputs", job.Outputs)
+	}
 	if ended.stats.Late > 0 && ended.stats.Disorder > 0 {
-		advice = fmt.Sprintf("; rows were up to %s out of order", ended.stats.Disorder)
+		advice += fmt.Sprintf("; rows were up to %s out of order", ended.stats.Disorder)
 	}
 	ended.print(c.Profile, advice)
 	return nil

@@ -52,6 +52,19 @@ def usual() -> dict[str, Case]:
     return cases
 
 
+def scripts() -> dict[str, Case]:
+    def whole(job: str, rows: int, *flags: str) -> Case:
+        return Case([TRANSOM, "job", *flags, f"{job}_job.py", orders(rows)], rows, runs=5)
+
+    cases = {"script of ten rows": whole("orders", 10)}
+    for job in ("orders", "baskets"):
+        for workers in (1, 2):
+            flags = cases[f"{job} as flags, {workers}"] = usual_job(job, f"--parallelism={workers}")
+            script = whole(job, ORDER_ROWS, f"--parallelism={workers}")
+            cases[f"{job} as a script, {workers}"] = replace(script, like=flags)
+    return cases
+
+
 def fallback() -> dict[str, Case]:
     huge = readings(ROWS, huge=True)
     sums = windowed("tumbling", AVERAGE, NO_COMPILE, path=huge)
@@ -189,6 +202,7 @@ def timers() -> dict[str, Case]:
 def pieces() -> dict[str, dict[str, Case]]:
     return {
         "usual": usual(),
+        "scripts": scripts(),
         "fallback": fallback(),
         "built-ins": built_ins(),
         "compiled": compiled(),

@@ -71,6 +71,13 @@ SECTIONS = {
         faster("Baskets, against PyFlink", "baskets", "PyFlink, baskets", None),
         longer("Time when every order falls back, to `--no-compile`", "huge orders", "huge orders, --no-compile", 1.2),
     ],
+    "The usual job as a whole script": [
+        longer("Time of orders, to `transom run`, with one worker", "orders as a script, 1", "orders as flags, 1", 1.1),
+        longer("The same with two", "orders as a script, 2", "orders as flags, 2", 1.1),
+        longer("Time of baskets, with one worker", "baskets as a script, 1", "baskets as flags, 1", 1.1),
+        longer("The same with two", "baskets as a script, 2", "baskets as flags, 2", 1.1),
+        delay("A job of ten rows", "script of ten rows", 1500),
+    ],
     "A compiled aggregate": [
         faster("Tumbling, against DuckDB's built-in", "tumbling, compiled", "DuckDB", 1),
         to_built_in("sessions", "session"),

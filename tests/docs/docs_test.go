@@ -25,6 +25,7 @@ func TestExamples(t *testing.T) {
 		"sketch":      `"visitors":(49|50)\d\d,"visits":36000}\n.*"visitors":(9[89]|10[01])\d\d,`,
 		"avgtemp":     `^(.* \[{\+I attic 20} {\+I cellar 11} {-U attic 20} {\+U attic 21.5}\]\n){4}$`,
 		"enrich":      `^order 1: 40.00 EUR\norder 2: 23.00 EUR\norder 3: 45.00 EUR\norder 4: no rate for JPY\n$`,
+		"analyst":     `^minute 0: oslo sold for 30.00 EUR\nminute 0: rome sold for 4.50 EUR\nminute 1: rome sold for 8.00 EUR\n$`,
 		"weightedavg": `(?s)"mean":16.5.*"mean":13.0.*"mean":20.0.*"mean":19.2`,
 	} {
 		f := &harness.Folder{T: t, Path: harness.Root()}

@@ -63,7 +63,10 @@ func (b Builder) formsGroup() bool {
 			topics = append(topics, step.Settings)
 		}
 	}
-	return b.Checkpoints && scriptkafka.Group(topics)
+	isOutOfReach := func(step Step) bool {
+		return step.Kind == "sink" && (step.Connector == "file" || step.Connector == "kafka" && !scriptkafka.Reaches(topics[0], step.Settings))
+	}
+	return b.Checkpoints && scriptkafka.Group(topics) && !slices.ContainsFunc(b.Plan.Steps, isOutOfReach)
 }
 
 func (b Builder) sink(step Step) (engine.Sink, error) {
@@ -75,7 +78,7 @@ func (b Builder) sink(step Step) (engine.Sink, error) {
 	case "collect":
 		return b.Collect, nil
 	case "discard":
-		return engine.EachRecord(func(arrow.Record) error { return nil }), nil
+		return stream{engine.EachRecord(func(arrow.Record) error { return nil })}, nil
 	}
 	settings, err := step.ownSettings()
 	switch {
@@ -89,7 +92,7 @@ func (b Builder) sink(step Step) (engine.Sink, error) {
 
 // printer writes each value as a line. It keeps nothing in a checkpoint.
 func printer(stdout io.Writer, prefix string) engine.Sink {
-	return engine.EachRecord(func(record arrow.Record) error {
+	return stream{engine.EachRecord(func(record arrow.Record) error {
 		var lines []byte
 		for row := range int(record.NumRows()) {
 			lines = append(lines, prefix...)
@@ -101,8 +104,14 @@ func printer(stdout io.Writer, prefix string) engine.Sink {
 			return fmt.Errorf("cannot print to standard output: %w", outputs.ErrReaderGone)
 		}
 		return err
-	})
+	})}
 }
+
+// A stream is a sink that may come and go between the runs of a job.
+type stream struct{ engine.Sink }
+
+// Target implements ability.Targeter.
+func (stream) Target() (string, bool) { return "", false }
 
 // borrow takes the name of the option that lends such a thing.
 func borrow[T any](option string, lent map[string]T, name string) (T, error) {

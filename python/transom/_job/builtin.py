@@ -64,7 +64,9 @@ def _text(value: Any) -> str | None:
 
 def _row_fields() -> dict[TypeInformation, Convert]:
     """Java converts a collection, and has other rules than those for a function's results."""
-    fields: dict[TypeInformation, Convert] = {kind: partial(_or_none, kind, int, converter(kind)) for kind in INTEGER_BITS}
+    fields: dict[TypeInformation, Convert] = {
+        kind: partial(_or_none, kind, int, converter(kind)) for kind in INTEGER_BITS
+    }
     return fields | {
         Types.STRING(): _text,
         Types.BOOLEAN(): partial(_or_none, Types.BOOLEAN(), bool, bool),
@@ -76,7 +78,9 @@ def _row_fields() -> dict[TypeInformation, Convert]:
 def _or_none(declared: TypeInformation, kind: type, convert: Convert, value: Any) -> Any:
     if isinstance(value, kind):
         return convert(value)
-    verdicts.warn(f"the collection has a {type(value).__name__} in a field of the type {declared}; as in PyFlink, it is None")
+    verdicts.warn(
+        f"as in PyFlink, the collection's {type(value).__name__} values are None in a field of the type {declared}"
+    )
     return None
 
 

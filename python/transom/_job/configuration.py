@@ -40,7 +40,7 @@ class CheckpointingMode(Enum):
 
 
 class Configuration(WithoutJava):
-    def __init__(self, other: Configuration | None = None) -> None:
+    def __init__(self, other: Configuration | None = None, j_configuration: object = None) -> None:
         self._values: dict[str, Any] = {} if other is None else dict(other._values)
 
     def _set(self, key: str, value: Any) -> Configuration:
@@ -81,7 +81,9 @@ class Configuration(WithoutJava):
         target_dict.update(self.to_dict())
 
     def to_dict(self) -> dict[str, str]:
-        return {key: str(value).lower() if isinstance(value, bool) else str(value) for key, value in self._values.items()}
+        return {
+            key: str(value).lower() if isinstance(value, bool) else str(value) for key, value in self._values.items()
+        }
 
 
 class _Settings(WithoutJava):

@@ -4,29 +4,26 @@ from __future__ import annotations
 
 import ctypes
 import datetime
-import reprlib
 from collections.abc import Callable, Mapping
 from decimal import Decimal, InvalidOperation
 from functools import partial
 from typing import Any
 
 from transom import _typeinfo as kinds
+from transom._describing import printable
 from transom._typeinfo import TypeInformation, Types
-from transom.row import Row
+from transom.row import Row, RowKind, row_maker
 from transom.time import Instant
 
 Convert = Callable[[Any], Any]
 
+_LONGEST_SHOWN = 200
 INTEGER_BITS = {Types.BYTE(): 8, Types.SHORT(): 16, Types.INT(): 32, Types.LONG(): 64, Types.BIG_INT(): 64}
 
 
 def converter(declared: TypeInformation, scalars: Mapping[TypeInformation, Convert] | None = None) -> Convert:
     """`scalars` replaces the conversions of some types, at any depth. A value that does not fit is a TypeError."""
-    if scalars and declared in scalars:
-        return scalars[declared]
-    if is_pickled(declared):
-        return unchanged
-    return partial(_checked, declared, _conversion(declared, partial(converter, scalars=scalars)))
+    return unchanged if is_pickled(declared) else partial(_checked, declared, _conversion(declared, scalars or {}))
 
 
 def is_pickled(declared: TypeInformation) -> bool:
@@ -41,18 +38,12 @@ def to_float32(number: float) -> float:
     return ctypes.c_float(number).value
 
 
-class Misfit(TypeError):
-    pass
-
-
 def _checked(declared: TypeInformation, convert: Convert, value: Any) -> Any:
     try:
         return convert(value)
-    except Misfit:
-        raise
     except (TypeError, ValueError, OverflowError, LookupError, AttributeError, InvalidOperation):
-        pass
-    raise Misfit(f"{reprlib.repr(value)} does not fit the declared type {_name(declared)}; correct one of the two")
+        text = printable(repr(value), _LONGEST_SHOWN)
+        raise TypeError(f"{text} does not fit the declared type {_name(declared)}; correct one of the two") from None
 
 
 def _name(declared: TypeInformation) -> str:
@@ -64,9 +55,12 @@ def _name(declared: TypeInformation) -> str:
     return repr(declared) if isinstance(declared, kinds.BasicTypeInfo) else type(declared).__name__[: -len("TypeInfo")]
 
 
-def _conversion(declared: TypeInformation, of: Callable[[TypeInformation], Convert]) -> Convert:
+def _conversion(declared: TypeInformation, scalars: Mapping[TypeInformation, Convert]) -> Convert:
+    of = partial(_conversion, scalars=scalars)
+    if declared in scalars:
+        return scalars[declared]
     if isinstance(declared, kinds.RowTypeInfo):
-        return partial(_row, declared.get_field_names(), [of(each) for each in declared.get_field_types()])
+        return _RowConversion(declared.get_field_names(), [of(each) for each in declared.get_field_types()])
     if isinstance(declared, kinds.TupleTypeInfo):
         return partial(_tuple, [of(each) for each in declared.get_field_types()])
     if declared == Types.PRIMITIVE_ARRAY(Types.BYTE()):
@@ -80,16 +74,24 @@ def _conversion(declared: TypeInformation, of: Callable[[TypeInformation], Conve
     return _SCALARS.get(declared, unchanged)
 
 
-def _row(names: list[str], fields: list[Convert], value: Any) -> Row:
-    if isinstance(value, Row):
-        values = value.get_fields_by_names(names)
-    else:
-        values = [value.get(name) for name in names] if isinstance(value, dict) else _sequence(value)
-    row = Row(*[None if values[at] is None else convert(values[at]) for at, convert in enumerate(fields)])
-    row.set_field_names(names)
-    if isinstance(value, Row):
-        row.set_row_kind(value.get_row_kind())
-    return row
+class _RowConversion:
+    def __init__(self, names: list[str], fields: list[Convert]) -> None:
+        self._names, self._fields, self._make = names, list(enumerate(fields)), row_maker(names)
+
+    def __call__(self, value: Any) -> Row:
+        values = self._values_of(value)
+        row = self._make([None if values[at] is None else convert(values[at]) for at, convert in self._fields])
+        if isinstance(value, Row) and value._row_kind is not RowKind.INSERT:
+            row.set_row_kind(value._row_kind)
+        return row
+
+    def _values_of(self, value: Any) -> Any:
+        if isinstance(value, Row):
+            return value._values if value._names() in (None, self._names) else value.get_fields_by_names(self._names)
+        return [value.get(name) for name in self._names] if isinstance(value, dict) else _sequence(value)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _RowConversion, (self._names, [convert for _, convert in self._fields])
 
 
 def _tuple(fields: list[Convert], value: Any) -> tuple[Any, ...]:
@@ -112,7 +114,7 @@ def _map(convert_key: Convert, convert: Convert, entries: Any) -> dict[Any, Any]
 
 
 def _integer(limit: int, value: Any) -> int:
-    number = int(_number(value))
+    number = value if type(value) is int else int(_number(value))
     if not -limit <= number < limit:
         raise OverflowError
     return number
@@ -125,7 +127,7 @@ def _number(value: Any) -> Any:
 
 
 def _double(value: Any) -> float:
-    return float(_number(value))
+    return value if type(value) is float else float(_number(value))
 
 
 def _boolean(value: Any) -> bool:

@@ -56,7 +56,7 @@ def _await_jobs() -> None:
             job.result()
 
 
-def _conclude(run: session.Session, error: BaseException | None) -> object:
+def _conclude(run: session.Session, error: BaseException | None) -> str | int | None:
     """Tell the host what only it can report, and return the exit status."""
     if isinstance(error, jobs.JobFailed):
         run.channel.send("failed", job=error.job.number)

@@ -120,7 +120,11 @@ class StreamExecutionEnvironment(unsupported.WithoutJava):
 
     def get_execution_plan(self) -> str:
         nodes = [
-            {"id": node.number, "type": node.name or node.kind, "predecessors": [{"id": each.number} for each in node.inputs]}
+            {
+                "id": node.number,
+                "type": node.name or node.kind,
+                "predecessors": [{"id": each.number} for each in node.inputs],
+            }
             for node in needed_by(self._pending)
         ]
         return json.dumps({"nodes": nodes}, indent=2)
@@ -142,9 +146,21 @@ class StreamExecutionEnvironment(unsupported.WithoutJava):
         """There is nothing to free."""
 
 
-_IGNORED = """
-    add_classpaths add_default_kryo_serializer add_jars enable_changelog_state_backend register_cached_file
-    register_slot_sharing_group register_type register_type_with_kryo_serializer set_buffer_timeout
-    set_default_local_parallelism set_default_savepoint_directory set_max_parallelism set_python_executable
-    set_python_requirements set_restart_strategy set_stream_time_characteristic
-""".split()
+_IGNORED = [
+    "add_classpaths",
+    "add_default_kryo_serializer",
+    "add_jars",
+    "enable_changelog_state_backend",
+    "register_cached_file",
+    "register_slot_sharing_group",
+    "register_type",
+    "register_type_with_kryo_serializer",
+    "set_buffer_timeout",
+    "set_default_local_parallelism",
+    "set_default_savepoint_directory",
+    "set_max_parallelism",
+    "set_python_executable",
+    "set_python_requirements",
+    "set_restart_strategy",
+    "set_stream_time_characteristic",
+]

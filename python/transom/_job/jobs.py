@@ -53,9 +53,8 @@ class Job:
         self._end: dict[str, Any] | None = None
         # The script has been told how it ended.
         self.is_reported = False
-        mailboxes = session.current().mailboxes
-        mailboxes.append(self._mailbox)
-        self.number = mailboxes.index(self._mailbox)
+        self.number = len(started)
+        session.current().mailboxes.append(self._mailbox)
         started.append(self)
 
     def _tell(self, kind: str) -> None:

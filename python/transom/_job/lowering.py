@@ -44,7 +44,7 @@ class Lowering:
     def __init__(self, ends: list[Node], settings: Settings, folder: Path) -> None:
         self.steps: list[dict[str, Any]] = []
         self.parcels: list[Parcel] = []
-        self._chains, self._folder = settings.chains, folder
+        self._chains, self._checkpoints, self._folder = settings.chains, settings.interval > 0, folder
         read = {each for node in needed_by(ends) for each in node.inputs}
         unread = [end for end in ends if end not in read and end.kind != "sink"]
         self._nodes = needed_by(ends + [_discarding(end) for end in unread])
@@ -56,7 +56,9 @@ class Lowering:
         self.is_endless = bool(endless)
         self.is_batch = settings.mode == "BATCH" or (settings.mode == "AUTOMATIC" and not endless)
         if self.is_batch and endless:
-            verdicts.object_to("batch mode needs a bounded source; give this one an end, or use streaming mode", endless[0].place)
+            verdicts.object_to(
+                "batch mode needs a bounded source; give this one an end, or use streaming mode", endless[0].place
+            )
         self._names = Counter(node.name for node in self._nodes)
         self._flows: dict[Node, Flow] = {}
         # The step whose side outputs a node has.
@@ -83,7 +85,9 @@ class Lowering:
         if not (flow.is_converted or is_pickled(node.type)):
             label = f"{node.place.partition(':')[0]}:the declared type[line {node.place.rpartition(':')[2]}]"
             conversion = pack_own(label, converter(node.type), twin=self._write_twin(node.type))
-            flow = self._flows[node] = replace(self._add("map", flow, function=conversion), has_objects=True, is_converted=True)
+            flow = self._flows[node] = replace(
+                self._add("map", flow, function=conversion), has_objects=True, is_converted=True
+            )
         return flow
 
     def _write_twin(self, declared: TypeInformation) -> str:
@@ -120,7 +124,8 @@ class Lowering:
 
     def _source(self, node: Node) -> Flow:
         reading: Reading = node.details["reading"]
-        flow = self._add("source", connector=reading.connector, settings=reading.settings, name=self._state_name(node))
+        settings = reading.settings | ({"checkpointing": self._checkpoints} if reading.connector == "kafka" else {})
+        flow = self._add("source", connector=reading.connector, settings=settings, name=self._state_name(node))
         flow = replace(flow, has_objects=False, is_converted=True)
         if reading.time_column:
             watermarks = self._watermarks(node.details["strategy"]) if self._needs_watermarks(node) else None
@@ -183,7 +188,7 @@ class Lowering:
 
     def _reduce(self, node: Node) -> Flow:
         assert node.function is not None
-        flow, function = self._read_by_key(node.inputs[0]), replace(self._results(node, node.function), is_pure=False)
+        flow, function = self._read_by_key(node.inputs[0]), self._results(node, node.function)
         if self.is_batch:
             flow = flow if flow.is_timed else self._add("time", flow, watermarks={"at_end": True})
             last = {"assigner": "global", "keyed": True, "fires_at_end": True, "reduce": self._ship(function)}
@@ -205,14 +210,18 @@ class Lowering:
         flow = self._add("window", flow, window=shipped, name=self._state_name(node))
         flow = self._operators[node] = replace(flow, is_timed=flow.is_timed or bool(settings["time"]))
         flow = self._add("results", flow)
-        return replace(flow, has_objects=False, is_converted=False) if last == "lent" else self._made_by(settings[last], flow)
+        return (
+            replace(flow, has_objects=False, is_converted=False)
+            if last == "lent"
+            else self._made_by(settings[last], flow)
+        )
 
     def _side_output(self, node: Node) -> Flow:
         (source,), tag = node.inputs, node.details["tag"]
         if source.details.get("late_tag") == tag:
             return replace(self._add("late", self._operators[source]), is_converted=False)
         if source not in self._operators or source.function is None:
-            advice = "call get_side_output on the result of the function that yields to it, or of the window that is given it"
+            advice = "ask the result of the function that yields to it, or of the window that is given it"
             verdicts.object_to(f"nothing here can write to the side output {tag!r}; {advice}", node.place)
             return self._flows[source]
         flow = self._add("side_output", self._operators[source], tag=tag)
@@ -232,14 +241,20 @@ class Lowering:
         writing: Writing = node.details["writing"]
         (source,) = node.inputs
         # PyFlink prints a Row with a Python function.
-        is_function = writing.connector == "discard" or (writing.connector == "print" and isinstance(source.type, RowTypeInfo))
+        is_function = writing.connector == "discard" or (
+            writing.connector == "print" and isinstance(source.type, RowTypeInfo)
+        )
         flow = self._read_in_chain(node) if is_function else self._read(source)
         if writing.encode is not None or flow.has_objects:
             encode = writing.encode or unchanged
-            flow = self._add("map", flow, function=pack_own(f"for {writing.connector}", encode, result_type=writing.type))
+            flow = self._add(
+                "map", flow, function=pack_own(f"for {writing.connector}", encode, result_type=writing.type)
+            )
         elif source.kind != "source":
             flow = self._add("not_none", flow, place=source.place)
-        return self._add("sink", flow, connector=writing.connector, settings=writing.settings, name=self._state_name(node))
+        return self._add(
+            "sink", flow, connector=writing.connector, settings=writing.settings, name=self._state_name(node)
+        )
 
 
 def _discarding(end: Node) -> Node:

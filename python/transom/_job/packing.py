@@ -21,7 +21,9 @@ from transom._standin import StandIn
 from transom.functions import Function, overrides
 
 # A dataclass knows these by identity, which older releases of cloudpickle lose.
-_SINGLETONS = {id(getattr(dataclasses, name)): name for name in ("MISSING", "_FIELD", "_FIELD_CLASSVAR", "_FIELD_INITVAR")}
+_SINGLETONS = {
+    id(getattr(dataclasses, name)): name for name in ("MISSING", "_FIELD", "_FIELD_CLASSVAR", "_FIELD_INITVAR")
+}
 _OF_EVERY_CLASS = ("__dict__", "__weakref__", "_abc_impl")
 
 

@@ -95,8 +95,8 @@ def java_double(number: float) -> str:
     if number == 0 or 1e-3 <= abs(number) < 1e7:
         return repr(number)
     shortest = Decimal(repr(number))
-    first, *rest = "".join(map(str, shortest.as_tuple().digits)).rstrip("0")
-    return f"{'-' * (number < 0)}{first}.{''.join(rest) or 0}E{shortest.adjusted()}"
+    digits = "".join(map(str, shortest.as_tuple().digits)).rstrip("0")
+    return f"{'-' * (number < 0)}{digits[0]}.{digits[1:] or 0}E{shortest.adjusted()}"
 
 
 def java_float(number: float) -> str:

@@ -64,7 +64,9 @@ def _take_location(given: dict[str, str]) -> str:
     if parts.scheme in ("", "file"):
         return location and _local_path(location)
     if parts.scheme not in ("s3", "s3a", "s3p"):
-        verdicts.refuse(f"a checkpoint location in {parts.scheme}", f"give a folder or s3://, here or with {_settings.CHECKPOINT}")
+        verdicts.refuse(
+            f"a checkpoint location in {parts.scheme}", f"give a folder or s3://, here or with {_settings.CHECKPOINT}"
+        )
         return ""
     if "s3.secret-key" in given and "AWS_SECRET_ACCESS_KEY" not in os.environ:
         verdicts.refuse("s3.secret-key", "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY where Transom starts")

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from transom._job import builtin, unsupported, verdicts
+from transom._job.configuration import ExecutionConfig
 from transom._job.connector import Sink
 from transom._job.graph import Node
-from transom._job.jobs import CloseableIterator
+from transom._job.jobs import CloseableIterator, Job
 from transom._job.packing import pack, pack_own
 from transom._job.parcel import Parcel
 from transom._job.rolling import REDUCTIONS
@@ -21,13 +22,19 @@ from transom._typeinfo import TupleTypeInfo, TypeInformation, Types
 from transom.functions import OutputTag, overrides
 from transom.window import CountSlidingWindowAssigner, CountTumblingWindowAssigner
 
-if TYPE_CHECKING:
-    from transom._job.configuration import ExecutionConfig
-    from transom._job.environment import StreamExecutionEnvironment
-
 __all__ = ["ConnectedStreams", "DataStream", "DataStreamSink", "KeyedStream"]
 
 _Self = TypeVar("_Self", bound="_Operator")
+
+
+class Environment(Protocol):
+    """What a stream needs of its StreamExecutionEnvironment."""
+
+    _pending: list[Node]
+
+    def get_config(self) -> ExecutionConfig: ...
+
+    def _submit(self, name: str | None, *, collects: bool = False) -> Job: ...
 
 
 def declared(output_type: Any) -> TypeInformation:
@@ -41,7 +48,7 @@ def declared(output_type: Any) -> TypeInformation:
 
 
 class _Operator(unsupported.WithoutJava):
-    def __init__(self, environment: StreamExecutionEnvironment, node: Node) -> None:
+    def __init__(self, environment: Environment, node: Node) -> None:
         self._environment, self._node = environment, node
 
     def name(self: _Self, name: str) -> _Self:
@@ -91,7 +98,7 @@ class DataStream(_Operator):
     def get_type(self) -> TypeInformation:
         return self._node.type
 
-    def get_execution_environment(self) -> StreamExecutionEnvironment:
+    def get_execution_environment(self) -> Environment:
         return self._environment
 
     def get_execution_config(self) -> ExecutionConfig:
@@ -129,7 +136,7 @@ class DataStream(_Operator):
         node = Node("time", [self._node], self._node.type, function, {"strategy": watermark_strategy})
         return DataStream(self._environment, node)
 
-    def window_all(self, window_assigner: Any) -> WindowedStream:
+    def window_all(self, window_assigner: Any) -> WindowedStream[DataStream]:
         return WindowedStream(self, window_assigner, is_keyed=False)
 
     def union(self, *streams: DataStream) -> DataStream:
@@ -193,6 +200,11 @@ class DataStream(_Operator):
         return self._to(builtin.Print(sink_identifier))
 
     def execute_and_collect(self, job_execution_name: str | None = None, limit: int | None = None) -> Iterable[Any]:
+        left_out, self._environment._pending = self._environment._pending, []
+        for sink in (node for node in left_out if node.kind == "sink"):
+            verdicts.warn(
+                f"as in PyFlink, execute_and_collect runs only its own stream, and drops the sink at {sink.place}"
+            )
         self._to(builtin.Collect())
         values = CloseableIterator(self._environment._submit(job_execution_name, collects=True))
         if limit is None:
@@ -222,8 +234,9 @@ class KeyedStream(DataStream):
         return self._then("reduce", self._node.type, pack(func, "reduce"))
 
     def _roll(self, name: str, position: int | str) -> DataStream:
-        label = f"{name}({position})"
-        return self._then("reduce", self._node.type, pack_own(label, partial(*REDUCTIONS[name], position), "reduce"))
+        reduce, compare = REDUCTIONS[name]
+        function = partial(reduce, compare, position)
+        return self._then("reduce", self._node.type, pack_own(f"{name}({position})", function, "reduce", is_pure=False))
 
     def sum(self, position_to_sum: int | str = 0) -> DataStream:
         return self._roll("sum", position_to_sum)
@@ -243,10 +256,10 @@ class KeyedStream(DataStream):
     def key_by(self, key_selector: Any, key_type: Any = None) -> KeyedStream:
         return DataStream(self._environment, self._node.inputs[0]).key_by(key_selector, key_type)
 
-    def window(self, window_assigner: Any) -> WindowedStream:
+    def window(self, window_assigner: Any) -> WindowedStream[DataStream]:
         return WindowedStream(self, window_assigner, is_keyed=True)
 
-    def count_window(self, size: int, slide: int = 0) -> WindowedStream:
+    def count_window(self, size: int, slide: int = 0) -> WindowedStream[DataStream]:
         return self.window(CountSlidingWindowAssigner(size, slide) if slide else CountTumblingWindowAssigner(size))
 
     def print(self, sink_identifier: str | None = None) -> DataStreamSink:

@@ -7,6 +7,7 @@ import os
 import pickle
 import sys
 import tempfile
+import threading
 from pathlib import Path
 
 from transom._job import session, verdicts
@@ -16,6 +17,9 @@ from transom._job.lowering import Lowering
 from transom._job.packing import pack_classes
 from transom._job.parcel import Bundle, Parcel
 from transom._job.settings import Settings
+
+# The host takes jobs in the order of their numbers.
+_numbering = threading.Lock()
 
 
 def submit(ends: list[Node], settings: Settings, *, collects: bool) -> Job:
@@ -43,8 +47,9 @@ def submit(ends: list[Node], settings: Settings, *, collects: bool) -> Job:
         "warnings": verdicts.take_warnings(),
     }
     sys.stdout.flush()
-    job = Job(collects=collects)
-    run.channel.send("skip" if verdicts.refusals() else "submit", job=job.number, plan=plan)
+    with _numbering:
+        job = Job(collects=collects)
+        run.channel.send("skip" if verdicts.refusals() else "submit", job=job.number, plan=plan)
     return job
 
 

@@ -73,5 +73,12 @@ def _row(declared: kinds.RowTypeInfo) -> str:
         fields = zip(names, values, declared.get_field_types())
         return ", ".join(f"{name}=None if {got} is None else {_converted(kind, got)}" for name, got, kind in fields)
 
-    has_no_names = f"value == Row({', '.join(by_place)})"
-    return f"return Row({made_of(by_place)}) if {has_no_names} else Row({made_of(by_name)})"
+    # A Row holds its names if it has any, and otherwise its values.
+    lines = [
+        f"if {names[0]!r} in value:",
+        f"    return Row({made_of(by_name)})",
+        "if value[0] in value and not isinstance(value, str):",
+        f"    return Row({made_of(by_place)})",
+        "raise TypeError",
+    ]
+    return "\n    ".join(lines)

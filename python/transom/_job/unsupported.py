@@ -10,8 +10,12 @@ from transom._standin import StandIn
 
 GATEWAY = "there is no JVM, so use the Python API"
 JOIN = "connect the two keyed streams, and match their rows in a KeyedCoProcessFunction"
-BROADCAST = "key both streams and connect them to a KeyedCoProcessFunction, or give a CoProcessFunction the rules in self"
-CONNECTOR = "use KafkaSource, KafkaSink, FileSource or FileSink, or have a Go program lend the script a source or a sink"
+BROADCAST = (
+    "key both streams and connect them to a KeyedCoProcessFunction, or give a CoProcessFunction the rules in self"
+)
+CONNECTOR = (
+    "use KafkaSource, KafkaSink, FileSource or FileSink, or have a Go program lend the script a source or a sink"
+)
 EVICTOR = "leave the rows out in a ProcessWindowFunction"
 
 # The first pattern that is found in a dotted name has its advice.
@@ -23,7 +27,7 @@ _ADVICE = {
     r"Async": "make the call in a MapFunction, and raise the parallelism",
     r"\.formats\.|Avro|Parquet|Orc": "use strings, JSON rows or CSV, or decode bytes in a map",
     r"\.connectors\.|Source|Sink|Consumer|Producer": CONNECTOR,
-    r"": "docs/pyflink.md lists what is",
+    r"": "the manual's page docs/pyflink.md lists what runs",
 }
 _CHANGES_NO_ANSWER = re.compile(
     r"\.(RestartStrateg\w+|\w*StateBackend|PredefinedOptions|SlotSharingGroup|MemorySize|TimeCharacteristic"

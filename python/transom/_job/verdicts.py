@@ -9,6 +9,8 @@ from types import FrameType
 from typing import Any, TypeVar
 
 _OWN_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
+# That of a dataclass's constructor.
+_GENERATED = "<string>"
 _Self = TypeVar("_Self")
 
 # All are ordered sets.
@@ -20,7 +22,7 @@ _warnings: dict[str, None] = {}
 def place() -> str:
     """The line of the user's that is running, as in "job.py:12"."""
     frame: FrameType | None = sys._getframe()
-    while frame is not None and frame.f_code.co_filename.startswith(_OWN_FOLDER):
+    while frame is not None and frame.f_code.co_filename.startswith((_OWN_FOLDER, _GENERATED)):
         frame = frame.f_back
     return "the script" if frame is None else f"{os.path.basename(frame.f_code.co_filename)}:{frame.f_lineno}"
 

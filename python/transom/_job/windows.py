@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol, TypeVar
 
 from transom import window as windows
+from transom._base import Generic
 from transom._job import unsupported, verdicts
 from transom._job.packing import pack
 from transom._job.parcel import Parcel
@@ -13,64 +14,74 @@ from transom._typeinfo import TypeInformation
 from transom.functions import OutputTag
 from transom.lent import LentAggregate
 
-if TYPE_CHECKING:
-    from transom._job.environment import StreamExecutionEnvironment
-    from transom._job.streams import DataStream
-
 __all__ = ["AllWindowedStream", "WindowedStream"]
 
+_Stream = TypeVar("_Stream", covariant=True)
 
-class WindowedStream(unsupported.WithoutJava):
+
+class _Input(Protocol[_Stream]):
+    def get_execution_environment(self) -> Any: ...
+
+    def get_type(self) -> TypeInformation: ...
+
+    def _then(self, kind: str, output_type: Any, function: Parcel | None = None, **details: Any) -> _Stream: ...
+
+
+class WindowedStream(unsupported.WithoutJava, Generic[_Stream]):
     """Its settings are those of the host's step, with parcels for the functions."""
 
-    def __init__(self, stream: DataStream, assigner: Any, *, is_keyed: bool) -> None:
+    def __init__(self, stream: _Input[_Stream], assigner: Any, *, is_keyed: bool) -> None:
         self._stream, self._late_tag = stream, ""
         self._settings: dict[str, Any] = {"keyed": is_keyed, **_describe_assigner(assigner)}
         self._trigger: dict[str, Any] = {}
 
-    def get_execution_environment(self) -> StreamExecutionEnvironment:
+    def get_execution_environment(self) -> Any:
         return self._stream.get_execution_environment()
 
     def get_input_type(self) -> TypeInformation:
         return self._stream.get_type()
 
-    def trigger(self, trigger: Any) -> WindowedStream:
+    def trigger(self, trigger: Any) -> WindowedStream[_Stream]:
         self._trigger = _describe_trigger(trigger, self._settings["time"])
         return self
 
-    def allowed_lateness(self, time_ms: int) -> WindowedStream:
+    def allowed_lateness(self, time_ms: int) -> WindowedStream[_Stream]:
         if self._settings["time"] == "event":
             self._settings["lateness"] = int(time_ms)
         return self
 
-    def side_output_late_data(self, output_tag: OutputTag) -> WindowedStream:
+    def side_output_late_data(self, output_tag: OutputTag) -> WindowedStream[_Stream]:
         self._late_tag = output_tag.tag_id
         return self
 
-    def evictor(self, evictor: Any) -> WindowedStream:
+    def evictor(self, evictor: Any) -> WindowedStream[_Stream]:
         if not isinstance(evictor, StandIn):
             verdicts.refuse("an evictor", unsupported.EVICTOR)
         return self
 
-    def reduce(self, reduce_function: Any, window_function: Any = None, output_type: Any = None) -> DataStream:
+    def reduce(self, reduce_function: Any, window_function: Any = None, output_type: Any = None) -> _Stream:
         if window_function is None and output_type is None:
             output_type = self.get_input_type()
         return self._compute({"reduce": pack(reduce_function, "reduce")}, window_function, output_type)
 
     def aggregate(
-        self, aggregate_function: Any, window_function: Any = None, accumulator_type: Any = None, output_type: Any = None
-    ) -> DataStream:
+        self,
+        aggregate_function: Any,
+        window_function: Any = None,
+        accumulator_type: Any = None,
+        output_type: Any = None,
+    ) -> _Stream:
         if isinstance(aggregate_function, LentAggregate):
             return self._compute({"lent": aggregate_function.name}, window_function, output_type)
         return self._compute({"aggregate": pack(aggregate_function, "add")}, window_function, output_type)
 
-    def apply(self, window_function: Any, output_type: Any = None) -> DataStream:
+    def apply(self, window_function: Any, output_type: Any = None) -> _Stream:
         return self._compute({}, window_function, output_type)
 
-    def process(self, process_window_function: Any, output_type: Any = None) -> DataStream:
+    def process(self, process_window_function: Any, output_type: Any = None) -> _Stream:
         return self._compute({}, process_window_function, output_type)
 
-    def _compute(self, fold: dict[str, Parcel | str], window_function: Any, output_type: Any) -> DataStream:
+    def _compute(self, fold: dict[str, Parcel | str], window_function: Any, output_type: Any) -> _Stream:
         function = None if window_function is None else pack(window_function, "process", "apply")
         settings = self._settings | self._trigger | fold
         return self._stream._then("window", output_type, function, settings=settings, late_tag=self._late_tag)

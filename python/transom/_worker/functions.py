@@ -39,7 +39,6 @@ from transom.state import KeyedStore
 from transom.table import DeclaredFunction, FunctionContext
 from transom.types import Types
 
-
 _PURE = Effects(
     changes_state=False,
     acts=False,

@@ -69,6 +69,8 @@ def _fill_once(fill: Callable[[type, Any], Any], made: type, state: Any) -> None
     if made not in _filled:
         _filled.add(made)
         fill(made, state)
+        if made.__module__ == "__main__" and made.__qualname__.isidentifier():
+            vars(sys.modules["__main__"]).setdefault(made.__qualname__, made)
 
 
 def load_twin(path: str) -> Any:

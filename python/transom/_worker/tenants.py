@@ -15,9 +15,9 @@ from contextlib import suppress
 from types import FrameType
 
 from transom._loading.survey import is_users
+from transom._tracebacks import is_plumbing
 from transom._worker import status
 from transom._worker import worker_pb2 as pb
-from transom._tracebacks import is_plumbing
 from transom._worker.session import Session
 from transom._worker.world import World, forget_cached
 

@@ -9,12 +9,12 @@ from typing import Any
 
 import pyarrow as pa
 
+from transom._tracebacks import user_traceback
 from transom._worker import status
 from transom._worker import worker_pb2 as pb
 from transom._worker.accumulators import Accumulators
 from transom._worker.columns import ObjectBatch, uint32s
 from transom._worker.failures import blame, forget_traceback, reason
-from transom._tracebacks import user_traceback
 from transom._worker.operations import (
     ADD,
     ADOPT,

@@ -50,7 +50,7 @@ type speedFlags struct {
 	Metrics     string `group:"Speed" placeholder:"ADDR" help:"Serve Prometheus metrics at PORT on the loopback, or at HOST:PORT."`
 }
 
-func (f speedFlags) check() error {
+func (f speedFlags) checkSpeed() error {
 	if f.BatchSize != nil && *f.BatchSize < 1 || f.Parallelism != nil && *f.Parallelism < 1 {
 		return usage("--batch-size and --parallelism must be at least 1")
 	}
@@ -92,7 +92,7 @@ func (f jobFlags) newJob(console *console, given givenFlags) (*job, error) {
 	if f.OutOfOrder < 0 || f.IdleTimeout < 0 || f.MaxAhead < 0 {
 		return nil, usage("--out-of-order, --idle-timeout and --max-ahead cannot be negative")
 	}
-	if err := f.speedFlags.check(); err != nil {
+	if err := f.checkSpeed(); err != nil {
 		return nil, err
 	}
 	options, err := f.options()

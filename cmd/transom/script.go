@@ -39,7 +39,7 @@ func (*scriptCommand) Help() string {
 }
 
 func (c *scriptCommand) Run(interrupted context.Context, given givenFlags) error {
-	if err := c.speedFlags.check(); err != nil {
+	if err := c.checkSpeed(); err != nil {
 		return err
 	}
 	if c.Rejected != "" {

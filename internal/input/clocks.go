@@ -32,6 +32,9 @@ func Restamp(ctx context.Context, clock *watermark.Clock, counters *stats.Counte
 			return nil
 		}
 		wasIdle = isIdle
+		if !isIdle {
+			clock.AllSilent(0)
+		}
 		return out.Signal(ctx, flow.Idleness(isIdle))
 	}
 	return in.Each(ctx, func(batch flow.Batch) error {
@@ -40,7 +43,7 @@ func Restamp(ctx context.Context, clock *watermark.Clock, counters *stats.Counte
 			if err := noteIdleness(false); err != nil {
 				return err
 			}
-			batch = clock.Stamp(0, batch)
+			batch = clock.Stamp(clock.Splits[batch.Origin.Split], batch)
 			counters.NoteDisorder(clock.Disorder)
 		}
 		return out.Send(ctx, batch)
@@ -74,7 +77,7 @@ func marksBefore(signal flow.Signal, clock *watermark.Clock) flow.Batch {
 		return endOfTime()
 	case flow.Silence:
 		if clock.Ticks() {
-			clock.Silent(0, time.Duration(signal))
+			clock.AllSilent(time.Duration(signal))
 			return flow.Batch{Marks: clock.Idled()}
 		}
 	}

@@ -1,10 +1,10 @@
 package run
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/transom/transom/internal/input"
+	"github.com/transom/transom/internal/input/watermark"
 	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/plan"
 )
@@ -56,15 +56,25 @@ func (w *wiring) seatSources() {
 	}
 }
 
+// clockOfSplits is for a node that gives times to a merged stream, and tells its splits apart.
+func (r *run) clockOfSplits(node *plan.Node) *watermark.Clock {
+	clock := watermark.NewClock(*node.Policy, 0, r.Now)
+	clock.Splits = map[string]int{}
+	count := 0
+	for _, root := range node.Roots() {
+		for _, split := range r.sourceOf(root).Splits() {
+			clock.Splits[split.Name()] = count
+			clock.Add()
+			count++
+		}
+	}
+	return clock
+}
+
 // warnOfOneWatermark is for a node that gives times to a stream that is merged already.
 func (r *run) warnOfOneWatermark(node *plan.Node) {
 	isLive := func(root *plan.Node) bool { return r.sourceOf(root).IsLive() }
 	roots := node.Roots()
-	splits := len(r.sourceOf(node).Splits())
-	if node.Policy.MayMerge && !node.Policy.AtEnd && len(roots) == 1 && splits > 1 {
-		r.Logger.Warn(fmt.Sprintf("the source's %d files or partitions share one watermark, so the rows of one that is behind may be late; "+
-			"assign the timestamps before the stream branches or meets a process function", splits))
-	}
 	if len(roots) > 1 && !node.Policy.Processing && !node.Policy.AtEnd && node.FollowsUntimedUnion() && !slices.ContainsFunc(roots, isLive) {
 		r.Logger.Warn("EventTime follows a Union, so its inputs are read one after another under one watermark, and the later ones may be late; " +
 			"call EventTime on each input instead")

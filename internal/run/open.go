@@ -130,7 +130,9 @@ func (r *run) makeClocks(context.Context) error {
 		switch splits := len(from.Splits()); {
 		case node == plan.MergePoint(from.node):
 			r.clocks[node] = from.NewClock(*node.Policy, r.checkpointer.succession().Before(node) != nil)
-		case !node.Policy.Processing && !node.Policy.MayMerge && splits > 1 && node.SharesSplits():
+		case node.Policy.FindsSplits:
+			r.clocks[node] = r.clockOfSplits(node)
+		case !node.Policy.Processing && splits > 1 && node.SharesSplits():
 			return fmt.Errorf("the source has %d splits, each with its own watermark, so EventTime must come once, before the stream feeds a second output", splits)
 		default:
 			r.warnOfOneWatermark(node)

@@ -58,6 +58,18 @@ _STARRED = """
     BucketAssigner CsvBulkWriters CsvReaderFormat CsvRowDeserializationSchema CsvRowSerializationSchema CsvSchema
     KafkaOffsetResetStrategy KafkaTopicPartition NumberSequenceSource OutputFileConfig RollingPolicy Semantic
     StreamFormat StreamingFileSink
+    AvroBulkWriters AvroInputFormat AvroParquetReaders AvroParquetWriters AvroRowDeserializationSchema
+    AvroRowSerializationSchema AvroSchema BulkFormat BulkWriterFactory CassandraCommitter CassandraFailureHandler
+    CassandraSink CloseableIterator ClusterBuilder ConsistencyLevel CsvSchemaBuilder Elasticsearch6SinkBuilder
+    Elasticsearch7SinkBuilder ElasticsearchEmitter ElasticsearchSink FileCompactStrategy FileCompactor
+    FileEnumeratorProvider FileSourceBuilder FileSplitAssignerProvider FlinkKinesisConsumer FlushBackoffType
+    GenericRecordAvroTypeInfo HybridSource HybridSourceBuilder JdbcConnectionOptions JdbcExecutionOptions JdbcSink
+    KafkaRecordSerializationSchemaBuilder KafkaSinkBuilder KafkaSourceBuilder KafkaTopicSelector
+    KinesisDeserializationSchema KinesisFirehoseSink KinesisFirehoseSinkBuilder KinesisShardAssigner KinesisStreamsSink
+    KinesisStreamsSinkBuilder MapperOptions MessageDelayer OrcBulkWriters ParquetBulkWriters
+    ParquetColumnarRowInputFormat PartitionKeyGenerator PulsarSink PulsarSinkBuilder PulsarSource PulsarSourceBuilder
+    RMQConnectionConfig RMQSink RMQSource RangeGenerator Sink Source StartCursor StopCursor TopicRoutingMode
+    WatermarkTracker
     TablePipeline TableResult TableSchema TimeWindowSerializer TypeSerializer UserDefinedType WindowGroupedTable
 """
 

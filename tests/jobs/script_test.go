@@ -101,6 +101,8 @@ env.set_restart_strategy(RestartStrategies.no_restart())
 env.set_state_backend(HashMapStateBackend())
 env.enable_checkpointing(1000, CheckpointingMode.EXACTLY_ONCE)
 env.get_checkpoint_config().set_checkpoint_timeout(5)
+assert env.get_checkpoint_config().get_checkpoint_timeout() == 5 and env.get_config().get_auto_watermark_interval() == 200
+assert not hasattr(env.get_checkpoint_config(), "set_checkpoint_storage_dri")
 numbers.map(str).slot_sharing_group("a").print().slot_sharing_group("b")
 env.execute()
 `)
@@ -184,4 +186,14 @@ env.execute()
 	outcome := f.Shell("transom job job.py | head -n 4").OK()
 	assert.Equal(t, "[1, 2]\nRUNNING\nCANCELED\n1\n", outcome.Stdout)
 	assert.Empty(t, outcome.Stderr)
+}
+
+func TestNoInputOfAUnionMakesAnotherLate(t *testing.T) {
+	f := withScript(t, timedRows+`
+one = env.from_collection([("a", 1), ("a", 5000)])
+other = env.from_collection([("a", 2), ("a", 5001)])
+timed(one.union(other)).window(TumblingEventTimeWindows.of(Time.seconds(1))).reduce(lambda a, b: (a[0], a[1] + b[1])).print()
+env.execute()
+`)
+	assert.Equal(t, "('a', 3)\n('a', 10001)\n", f.Transom("job", "job.py").OK().Stdout)
 }

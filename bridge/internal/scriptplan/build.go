@@ -11,8 +11,10 @@ import (
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/engine/transform"
 	"github.com/transom/transom/internal/operator"
+	"github.com/transom/transom/internal/operator/process"
 	"github.com/transom/transom/internal/operator/windowing"
 	"github.com/transom/transom/internal/plan"
+	"github.com/transom/transom/internal/processing"
 )
 
 // Loans are what a Go program lends to a script, by name.
@@ -73,11 +75,7 @@ func (b Builder) stream(step Step, inputs []engine.Stream) (engine.Stream, error
 	case "union":
 		return inputs[0].Union(inputs[1:]...), nil
 	case "process":
-		function := b.Python.Process(step.Function.Label, b.option(step.Function))
-		if len(inputs) == 2 {
-			return inputs[0].Connect(inputs[1]).Process(function).Named(step.Name).Stream, nil
-		}
-		return inputs[0].Process(function).Named(step.Name).Stream, nil
+		return b.process(step, inputs).Named(step.Name), nil
 	}
 	return b.follow(step, inputs[0])
 }
@@ -92,8 +90,6 @@ func (b Builder) follow(step Step, in engine.Stream) (engine.Stream, error) {
 		return in.Filter(b.rowFunction(step)), nil
 	case "key":
 		return in.KeyByFunc(b.rowFunction(step)), nil
-	case "one_key":
-		return then(in, oneKey()), nil
 	case "time":
 		return then(in, b.time(step)), nil
 	case "reduce":
@@ -108,6 +104,15 @@ func (b Builder) follow(step Step, in engine.Stream) (engine.Stream, error) {
 		return then(in, notNone(step.Place)), nil
 	}
 	return in, fmt.Errorf("the script's plan has a step of the unknown kind %q", step.Kind)
+}
+
+func (b Builder) process(step Step, inputs []engine.Stream) engine.Stream {
+	function := processing.Spec(b.Python.Process(step.Function.Label, b.option(step.Function)))
+	spec := process.Process{Spec: function, Role: processing.Process, IsConnected: len(inputs) == 2, HasNoKey: !step.Keyed}.Operator()
+	if len(inputs) == 2 {
+		return engine.Stream(plan.Join(spec, plan.Handle(inputs[0]), plan.Handle(inputs[1])))
+	}
+	return then(inputs[0], spec)
 }
 
 func (b Builder) option(function *Function) bridge.FunctionOption {

@@ -1,13 +1,10 @@
 package scriptplan
 
 import (
-	"context"
 	"fmt"
 	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/apache/arrow/go/v17/arrow/array"
-	"github.com/apache/arrow/go/v17/arrow/memory"
 
 	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/internal/flow"
@@ -31,7 +28,7 @@ func (b Builder) time(step Step) (spec operator.Spec) {
 	}
 	spec.Policy = nil
 	if marks := step.Watermarks; marks != nil {
-		spec.Policy = &watermark.Policy{Bound: marks.Bound, Idle: duration(marks.Idle), AtEnd: marks.AtEnd, MayMerge: true}
+		spec.Policy = &watermark.Policy{Bound: marks.Bound, Idle: duration(marks.Idle), Patience: duration(marks.Patience), AtEnd: marks.AtEnd, FindsSplits: true}
 	}
 	return spec
 }
@@ -57,34 +54,6 @@ func passing(name string, adjust func(*operator.Stateless)) operator.Spec {
 	})
 	spec.KeepsColumns = true
 	return spec
-}
-
-// oneKey gives all rows the same key.
-func oneKey() operator.Spec {
-	spec := passing("one key for all rows", func(stage *operator.Stateless) {
-		keys := arrow.NewSchema([]arrow.Field{columns.Field("key", arrow.PrimitiveTypes.Int64)}, nil)
-		stage.Out.Keys = keys
-		stage.Apply = func(batch flow.Batch) (flow.Batch, error) {
-			zeros := array.NewInt64Builder(memory.DefaultAllocator)
-			zeros.AppendValues(make([]int64, batch.Len()), nil)
-			batch.Keys = columns.Record(columns.Names(keys), []arrow.Array{zeros.NewArray()}, batch.Len())
-			return batch, nil
-		}
-	})
-	spec.SetsKey = true
-	open := spec.Open
-	spec.Open = func(ctx context.Context, env operator.Env, in operator.Shape) (operator.Stage, error) {
-		stage, err := open(ctx, env, in)
-		return oneKeyStage{stage}, err
-	}
-	return spec
-}
-
-type oneKeyStage struct{ operator.Stage }
-
-// Derive implements operator.Deriver.
-func (oneKeyStage) Derive(_ operator.Lineage, out *operator.Lineage) {
-	out.KeyOrigins = []string{"one key"}
 }
 
 // notNone checks the results of a function that is declared to give text. A sink would take a null for a tombstone.

@@ -29,6 +29,8 @@ type Step struct {
 	Function *Function
 	// TakesRows is set for a function of a stream with columns of its own.
 	TakesRows bool `json:"takes_rows"`
+	// Keyed is for a process function.
+	Keyed     bool
 	Connector string
 	// Settings are the connector's. They may hold a secret.
 	Settings json.RawMessage
@@ -49,8 +51,8 @@ type Function struct {
 
 // Watermarks is a watermark.Policy.
 type Watermarks struct {
-	Bound, Idle int64
-	AtEnd       bool `json:"at_end"`
+	Bound, Idle, Patience int64
+	AtEnd                 bool `json:"at_end"`
 }
 
 // A Window has one of Aggregate, Reduce and Lent, or a Function, or both.

@@ -20,12 +20,15 @@ type Policy struct {
 	Idle time.Duration
 	// Processing gives each row the time of the clock.
 	Processing bool
-	// MayMerge allows one watermark for all of a source's splits, where they cannot each have their own.
-	MayMerge bool
+	// FindsSplits keeps a watermark for each split even after they have merged, by the origins of the rows.
+	// One that has ended then goes on holding the others back.
+	FindsSplits bool
+	// Patience, unless it is zero, is how long a split that has no rows waiting may hold the others back.
+	Patience time.Duration
 }
 
 // Ticks reports whether the watermark can advance with no row.
-func (p Policy) Ticks() bool { return p.Idle > 0 || p.Processing }
+func (p Policy) Ticks() bool { return p.Idle > 0 || p.Processing || p.Patience > 0 }
 
 // IsIdleAfter reports whether a stream that has been silent for so long holds no other back.
 func (p Policy) IsIdleAfter(silence time.Duration) bool { return p.Idle > 0 && silence >= p.Idle }
@@ -37,6 +40,8 @@ type Clock struct {
 	Current int64
 	// Disorder is the furthest that a row has been behind the greatest time of its split.
 	Disorder int64
+	// Splits is set for a policy that finds them, and numbers them by name.
+	Splits map[string]int
 	// Unseen, which may be nil, returns a time before which no row that is still to come was accepted, by any split but one.
 	Unseen func(except int) int64
 
@@ -46,6 +51,9 @@ type Clock struct {
 	// driftFrom is the watermark as it was when every split fell idle, if isDrifting.
 	driftFrom  int64
 	isDrifting bool
+	// lead is the greatest time of any split as it was at leadAt.
+	lead   int64
+	leadAt time.Time
 }
 
 type splitClock struct {
@@ -56,7 +64,7 @@ type splitClock struct {
 
 // NewClock returns the clock of splits that have had no row.
 func NewClock(policy Policy, splits int, now func() time.Time) *Clock {
-	c := &Clock{Policy: policy, now: now, Current: window.MinTime}
+	c := &Clock{Policy: policy, now: now, Current: window.MinTime, lead: window.MinTime}
 	for range splits {
 		c.Add()
 	}
@@ -129,6 +137,7 @@ func (c *Clock) End(split int) {
 // Idled returns the mark, if any, that follows from the time of day and from the calls to Silent and End.
 // The end of time is left to the caller, since a split that had ended at a checkpoint may have grown.
 func (c *Clock) Idled() []flow.Mark {
+	c.catchUp()
 	var next int64
 	switch {
 	case c.Processing:
@@ -145,6 +154,28 @@ func (c *Clock) Idled() []flow.Mark {
 	}
 	c.Current = next
 	return []flow.Mark{{Time: next}}
+}
+
+// catchUp gives the silent splits the time that the foremost had some Patience ago.
+func (c *Clock) catchUp() {
+	if c.Patience == 0 || c.now().Sub(c.leadAt) < c.Patience {
+		return
+	}
+	former := c.lead
+	c.leadAt = c.now()
+	for split := range c.splits {
+		if own := &c.splits[split]; own.silence > 0 && own.Observe(former) {
+			c.publish(split)
+		}
+		c.lead = max(c.lead, c.Greatest(split))
+	}
+}
+
+// AllSilent is Silent for every split.
+func (c *Clock) AllSilent(silence time.Duration) {
+	for split := range c.splits {
+		c.Silent(split, silence)
+	}
 }
 
 // drift advances the watermark by the time for which every open split has been idle.

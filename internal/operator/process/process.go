@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/memory"
 
 	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/internal/column/dynamic"
@@ -30,6 +32,8 @@ type Process struct {
 	Columns []string
 	// IsConnected is set if there are two inputs.
 	IsConnected bool
+	// HasNoKey makes all rows share their state, and so one shard and one partition of a Kafka group.
+	HasNoKey bool
 	// AsResults gives the key columns and the column "result", in place of the values' own columns.
 	AsResults bool
 }
@@ -44,6 +48,9 @@ func (p Process) Operator() operator.Spec {
 	if p.IsConnected {
 		kind = "connected " + string(p.Role)
 	}
+	if p.HasNoKey {
+		kind = "unkeyed " + strings.TrimPrefix(kind, "keyed ")
+	}
 	hasTimers := p.Role == processing.Process
 	var detail string
 	if declarer, declares := function.(processing.Declarer); declares {
@@ -52,7 +59,7 @@ func (p Process) Operator() operator.Spec {
 	return operator.Spec{
 		Detail: detail,
 		Name:   strings.TrimSpace(kind + " function " + operator.FunctionName(function)), Functions: []any{function}, Open: p.open,
-		Keyed: true, KeepsKey: true, PassesRows: !hasTimers,
+		Keyed: !p.HasNoKey, KeepsKey: !p.HasNoKey, PassesRows: !hasTimers,
 		AwaitsTime: hasTimers, AwaitsClock: hasTimers, Lenient: operator.IsLenient(function) && p.Role != processing.Filter,
 	}
 }
@@ -65,7 +72,9 @@ func (p Process) open(ctx context.Context, env operator.Env, _ operator.Shape) (
 		Rejects:    env.Reject != nil && (p.Role != processing.Process || env.DropsFailedWindows),
 		Host:       env.Host, Durable: env.Durable, Chained: env.Chained, Lenient: env.Lenient, Shards: env.Shards(p.Spec.Runtime()),
 	}
-	if s.keys, err = commonKey(env.Inputs); err != nil {
+	if p.HasNoKey {
+		s.keys = oneKey(0).Schema()
+	} else if s.keys, err = commonKey(env.Inputs); err != nil {
 		return nil, fmt.Errorf("%s: %w", plan.Function, err)
 	}
 	plan.Keys = s.keys
@@ -99,6 +108,13 @@ func (p Process) open(ctx context.Context, env operator.Env, _ operator.Shape) (
 	s.store = keyed.NewSingle[keyState](keyed.Config{Keys: s.keys, Shards: len(s.shards), Durable: env.Durable})
 	s.Bind(s.store, s)
 	return s, nil
+}
+
+// oneKey returns the same key for so many rows.
+func oneKey(rows int) arrow.Record {
+	zeros := array.NewInt64Builder(memory.DefaultAllocator)
+	zeros.AppendValues(make([]int64, rows), nil)
+	return columns.Record([]string{"key"}, []arrow.Array{zeros.NewArray()}, rows)
 }
 
 // commonKey returns the key of the inputs that have columns, with the names that the first gives it.
@@ -156,6 +172,9 @@ func (s *stage) describeOutputs() (err error) {
 			values = s.shards[0].Field()
 		}
 		shape := operator.Shape{Schema: columns.SpreadField(values), Keys: s.keys, Timed: s.isTimed}
+		if s.HasNoKey {
+			shape.Keys = nil
+		}
 		switch {
 		case s.Role == processing.Filter:
 			shape = s.Env.Inputs[0]

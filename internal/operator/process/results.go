@@ -89,7 +89,9 @@ func (s *stage) batchOf(r *round, q sequence, values aggregate.Rows) (flow.Batch
 		return batch, nil
 	}
 	calls := columns.Gather(q.calls, values.Firings)
-	batch.Keys = s.keysOf(calls...)
+	if !s.HasNoKey {
+		batch.Keys = s.keysOf(calls...)
+	}
 	if s.isTimed {
 		batch.Times = make([]int64, count)
 		for i, c := range calls {

@@ -74,7 +74,7 @@ func (s *stage) openRestored(ctx context.Context, ids []keyed.ID) error {
 }
 
 func (s *stage) Layout(in operator.Lineage, _ []bool) operator.Layout {
-	if in.Keys == nil { // The first of two inputs has ended with no columns.
+	if s.HasNoKey || in.Keys == nil { // The first of two inputs may have ended with no columns.
 		return nil
 	}
 	return operator.Layout{operator.KeyPart: operator.StreamKey(in)}

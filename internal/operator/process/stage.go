@@ -109,6 +109,9 @@ func (s *stage) start(ctx context.Context, batch flow.Batch, isLast bool) (err e
 			return batch.Origin.Locate(err)
 		}
 		step.Args = operator.WithAbsent(step.Args, batch, s.Spec.Function())
+		if s.HasNoKey {
+			batch.Keys = oneKey(batch.Len())
+		}
 		if batch.Keys, err = s.inCommonForm(batch.Keys); err != nil {
 			return err
 		}

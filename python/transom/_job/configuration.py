@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from enum import Enum
-from typing import Any
+from functools import partial
+from typing import Any, ClassVar
 
 from transom._job import verdicts
 from transom._job.unsupported import WithoutJava
 from transom._standin import StandIn
+from transom.time import Duration
 
 __all__ = [
     "CheckpointConfig",
@@ -26,6 +28,7 @@ PARALLELISM = "parallelism.default"
 INTERVAL = "execution.checkpointing.interval"
 LOCATION = "execution.checkpointing.dir"
 CHAINING = "python.operator-chaining.enabled"
+_DEFAULT_PARALLELISM = -1
 
 
 class RuntimeExecutionMode(Enum):
@@ -86,26 +89,57 @@ class Configuration(WithoutJava):
         }
 
 
-class _Settings(WithoutJava):
-    """Any setter that it lacks changes no answer."""
+class IgnoredSettings(WithoutJava):
+    """Has the accessors of the settings that change no answer. A getter gives what was set, or else Flink's default."""
+
+    # By the names that follow "get_" and "set_".
+    _defaults: ClassVar[dict[str, Any]] = {}
+    # Its other methods that change nothing.
+    _switches: ClassVar[str] = ""
+
+    def __getattr__(self, name: str) -> Any:
+        verb, _, setting = name.partition("_")
+        if verb in ("get", "is") and setting in self._defaults:
+            return lambda: vars(self).get(f"_{setting}", self._defaults[setting])
+        if verb == "set" and setting in self._defaults:
+            return partial(self._remember, setting)
+        if name in self._switches.split():
+            return verdicts.ignored(name).__get__(self)
+        return super().__getattr__(name)
+
+    def _remember(self, setting: str, *args: Any, **kwargs: Any) -> Any:
+        verdicts.ignore(f"set_{setting}")
+        vars(self)[f"_{setting}"] = next(iter([*args, *kwargs.values()]), True)
+        return self
+
+
+class ExecutionConfig(IgnoredSettings):
+    _defaults: ClassVar[dict[str, Any]] = {
+        "auto_watermark_interval": 200,
+        "default_input_dependency_constraint": None,
+        "execution_mode": None,
+        "latency_tracking_interval": 0,
+        "max_parallelism": -1,
+        "object_reuse_enabled": False,
+        "restart_strategy": None,
+        "task_cancellation_interval": 30_000,
+        "task_cancellation_timeout": 180_000,
+        "use_snapshot_compression": False,
+    }
+    _switches = """
+        add_default_kryo_serializer disable_auto_generated_uids disable_closure_cleaner disable_force_avro
+        disable_force_kryo disable_generic_types disable_object_reuse enable_auto_generated_uids enable_closure_cleaner
+        enable_force_avro enable_force_kryo enable_generic_types enable_object_reuse register_kryo_type
+        register_pojo_type register_type_with_kryo_serializer
+    """
 
     def __init__(self, configuration: Configuration) -> None:
         self._configuration = configuration
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith(("set_", "enable_", "disable_", "register_", "add_")):
-            return verdicts.ignored(name).__get__(self)
-        if name.startswith(("get_", "is_", "has_")):
-            return lambda: None
-        return super().__getattr__(name)
-
-
-class ExecutionConfig(_Settings):
-    def __init__(self, configuration: Configuration) -> None:
-        super().__init__(configuration)
         self._parameters: dict[str, str] = {}
 
     def set_parallelism(self, parallelism: int) -> ExecutionConfig:
+        if parallelism < 1 and parallelism != _DEFAULT_PARALLELISM:
+            raise ValueError(f"the parallelism is {parallelism}; it must be at least 1")
         self._configuration.set_integer(PARALLELISM, parallelism)
         return self
 
@@ -120,7 +154,29 @@ class ExecutionConfig(_Settings):
         return dict(self._parameters)
 
 
-class CheckpointConfig(_Settings):
+class CheckpointConfig(IgnoredSettings):
+    _defaults: ClassVar[dict[str, Any]] = {
+        "aligned_checkpoint_timeout": Duration(0),
+        "alignment_timeout": Duration(0),
+        "checkpoint_timeout": 600_000,
+        "checkpointing_consistency_mode": CheckpointingMode.EXACTLY_ONCE,
+        "checkpointing_mode": CheckpointingMode.EXACTLY_ONCE,
+        "externalized_checkpoint_cleanup": None,
+        "externalized_checkpoint_retention": None,
+        "externalized_checkpoints_enabled": False,
+        "fail_on_checkpointing_errors": True,
+        "force_unaligned_checkpoints": False,
+        "max_concurrent_checkpoints": 1,
+        "min_pause_between_checkpoints": 0,
+        "prefer_checkpoint_for_recovery": False,
+        "tolerable_checkpoint_failure_number": 0,
+        "unaligned_checkpoints_enabled": False,
+    }
+    _switches = "disable_unaligned_checkpoints enable_externalized_checkpoints enable_unaligned_checkpoints"
+
+    def __init__(self, configuration: Configuration) -> None:
+        self._configuration = configuration
+
     def is_checkpointing_enabled(self) -> bool:
         return self._configuration.contains_key(INTERVAL)
 
@@ -141,7 +197,9 @@ class CheckpointConfig(_Settings):
         return self if path is None or isinstance(path, StandIn) else self.set_checkpoint_storage_dir(path)
 
 
-class FileSystemCheckpointStorage(_Settings):
+class FileSystemCheckpointStorage(IgnoredSettings):
+    _switches = "set_db_storage_paths set_number_of_transfering_threads set_options set_predefined_options"
+
     def __init__(self, checkpoint_path: str | None = None, *args: Any, **kwargs: Any) -> None:
         self._path = checkpoint_path or kwargs.get("checkpoint_directory_uri") or kwargs.get("checkpoint_data_uri")
 

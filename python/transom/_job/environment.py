@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, ClassVar
 
 from transom._job import builtin, configuration, unsupported, verdicts
 from transom._job.configuration import CheckpointConfig, Configuration, ExecutionConfig, RuntimeExecutionMode
@@ -21,10 +21,27 @@ from transom._standin import StandIn
 __all__ = ["StreamExecutionEnvironment"]
 
 
-class StreamExecutionEnvironment(unsupported.WithoutJava):
+class StreamExecutionEnvironment(configuration.IgnoredSettings):
+    _defaults: ClassVar[dict[str, Any]] = {
+        "buffer_timeout": 100,
+        "checkpointing_consistency_mode": configuration.CheckpointingMode.EXACTLY_ONCE,
+        "checkpointing_mode": configuration.CheckpointingMode.EXACTLY_ONCE,
+        "default_local_parallelism": os.cpu_count(),
+        "default_savepoint_directory": None,
+        "max_parallelism": -1,
+        "restart_strategy": None,
+        "stream_time_characteristic": None,
+        "unaligned_checkpoints_enabled": False,
+    }
+    _switches = """
+        add_classpaths add_default_kryo_serializer add_jars enable_changelog_state_backend register_cached_file
+        register_slot_sharing_group register_type register_type_with_kryo_serializer set_python_executable
+        set_python_requirements
+    """
+
     def __init__(self) -> None:
         self._configuration = Configuration()
-        self._config = ExecutionConfig(self._configuration)
+        self._config, self._checkpoints = ExecutionConfig(self._configuration), CheckpointConfig(self._configuration)
         # The operators and sinks since the last job. As in Flink, the next one runs them all.
         self._pending: list[Node] = []
 
@@ -42,7 +59,7 @@ class StreamExecutionEnvironment(unsupported.WithoutJava):
         return self._config
 
     def get_checkpoint_config(self) -> CheckpointConfig:
-        return CheckpointConfig(self._configuration)
+        return self._checkpoints
 
     def set_parallelism(self, parallelism: int) -> StreamExecutionEnvironment:
         self._config.set_parallelism(parallelism)
@@ -79,12 +96,6 @@ class StreamExecutionEnvironment(unsupported.WithoutJava):
 
     def add_python_archive(self, archive_path: str, target_dir: str | None = None) -> None:
         verdicts.refuse("add_python_archive", "unpack it in the folder where the job runs")
-
-    def __getattr__(self, name: str) -> Any:
-        """Its other settings change no answer."""
-        if name in _IGNORED:
-            return verdicts.ignored(name).__get__(self)
-        return getattr(self._config, name) if name.startswith(("get_", "is_")) else super().__getattr__(name)
 
     def from_source(
         self, source: Any, watermark_strategy: WatermarkStrategy, source_name: str, type_info: Any = None
@@ -144,23 +155,3 @@ class StreamExecutionEnvironment(unsupported.WithoutJava):
 
     def close(self) -> None:
         """There is nothing to free."""
-
-
-_IGNORED = [
-    "add_classpaths",
-    "add_default_kryo_serializer",
-    "add_jars",
-    "enable_changelog_state_backend",
-    "register_cached_file",
-    "register_slot_sharing_group",
-    "register_type",
-    "register_type_with_kryo_serializer",
-    "set_buffer_timeout",
-    "set_default_local_parallelism",
-    "set_default_savepoint_directory",
-    "set_max_parallelism",
-    "set_python_executable",
-    "set_python_requirements",
-    "set_restart_strategy",
-    "set_stream_time_characteristic",
-]

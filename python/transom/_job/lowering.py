@@ -25,6 +25,9 @@ from transom._job.twins import twin_source
 from transom._job.watermarks import WatermarkStrategy
 from transom._typeinfo import RowTypeInfo, TypeInformation, Types
 
+# After the source, Flink has one watermark for all partitions. So a silent one holds the others back only briefly.
+_PATIENCE_MILLIS = 1000
+
 
 @dataclass(frozen=True)
 class Flow:
@@ -110,7 +113,7 @@ class Lowering:
         if not (self.is_batch and flow.is_timed):
             return flow
         in_order = Parcel("in time order", pickle.dumps(InTimeOrder()), ("process_element",))
-        return self._add("process", flow, function=in_order)
+        return self._add("process", flow, function=in_order, keyed=True)
 
     def _results(self, node: Node, function: Parcel) -> Parcel:
         """Text that goes only to sinks is a column at once, and needs no further function."""
@@ -143,23 +146,23 @@ class Lowering:
         waiting, seen = [node], {node}
         while waiting:
             readers = [each for each in self._readers[waiting.pop()] if each.kind != "time" and each not in seen]
-            if any(each.kind in ("process", "window") for each in readers):
+            if any(each.kind in ("process", "window", "reduce", "side_output") for each in readers):
                 return True
             seen.update(readers)
             waiting += readers
         return False
 
-    def _watermarks(self, strategy: WatermarkStrategy) -> dict[str, Any]:
+    def _watermarks(self, strategy: WatermarkStrategy, patience: int = 0) -> dict[str, Any]:
         if self.is_batch or strategy._bound is None:
             return {"at_end": True}
         is_live = self.is_endless or any(step.get("connector") == "lent" for step in self.steps)
-        return {"bound": strategy._bound, "idle": strategy._idle if is_live else 0}
+        return {"bound": strategy._bound} | ({"idle": strategy._idle, "patience": patience} if is_live else {})
 
     def _time(self, node: Node) -> Flow:
         flow = self._read_in_chain(node)
         if node.function is None and not flow.is_timed:
             return flow
-        watermarks = self._watermarks(node.details["strategy"])
+        watermarks = self._watermarks(node.details["strategy"], _PATIENCE_MILLIS)
         return replace(self._add("time", flow, function=node.function, watermarks=watermarks), is_timed=True)
 
     def _key(self, node: Node) -> Flow:
@@ -174,15 +177,14 @@ class Lowering:
         return flow if method == "filter" else self._made_by(function, flow)
 
     def _process(self, node: Node) -> Flow:
-        """Streams with no key get one for all their rows, and so one instance of the function."""
         assert node.function is not None
-        if all(each.kind == "key" for each in node.inputs):
+        is_keyed = all(each.kind == "key" for each in node.inputs)
+        if is_keyed:
             inputs = [self._read_by_key(each) for each in node.inputs]
         else:
             inputs = [self._read_in_chain(node)] if len(node.inputs) == 1 else list(map(self._read, node.inputs))
-            inputs = [self._add("one_key", each) for each in inputs]
         function = self._results(node, node.function)
-        flow = self._add("process", *inputs, function=function, name=self._state_name(node))
+        flow = self._add("process", *inputs, function=function, keyed=is_keyed, name=self._state_name(node))
         flow = self._operators[node] = replace(flow, is_timed=any(each.is_timed for each in inputs))
         return self._made_by(function, flow)
 

@@ -43,7 +43,7 @@ def declared(output_type: Any) -> TypeInformation:
     if isinstance(output_type, list):
         return Types.ROW(output_type)
     if not isinstance(output_type, (TypeInformation, StandIn)):
-        raise TypeError(f"{output_type!r} is not a type; make one with Types, as in Types.STRING()")
+        raise TypeError(f"a {type(output_type).__name__} is not a type; make one by a call, as in Types.STRING()")
     return output_type if isinstance(output_type, TypeInformation) else Types.PICKLED_BYTE_ARRAY()
 
 

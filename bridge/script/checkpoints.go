@@ -15,13 +15,28 @@ import (
 	"github.com/transom/transom/internal/advice/setting"
 )
 
+// seat numbers a job among those that take checkpoints, from 1, or gives 0. One that is tried again after a failure keeps its number.
+func (s *session) seat(job *submitted, plan scriptplan.Plan) int {
+	if cmp.Or(s.given.Checkpoints.Place, plan.Location) == "" || slices.Contains(plan.Connectors("sink"), "collect") {
+		return 0
+	}
+	job.outline = plan.Outline()
+	at := slices.IndexFunc(s.seated, func(earlier *submitted) bool { return earlier.hasFailed && earlier.outline == job.outline })
+	if at < 0 {
+		s.seated = append(s.seated, job)
+		return len(s.seated)
+	}
+	s.seated[at] = job
+	return at + 1
+}
+
 // placeCheckpoints adds the options for a job's checkpoints. What it returns ends their use.
-func (s *session) placeCheckpoints(ctx context.Context, job *Job, plan scriptplan.Plan) (closeBucket func() error, err error) {
+func (s *session) placeCheckpoints(ctx context.Context, job *submitted, plan scriptplan.Plan) (closeBucket func() error, err error) {
 	closeBucket = func() error { return nil }
 	given := s.given.Checkpoints
 	place := cmp.Or(given.Place, plan.Location)
 	switch {
-	case place != "" && slices.Contains(plan.Connectors("sink"), "collect"):
+	case place != "" && job.seat == 0:
 		s.logger.Warn("a job whose results the script collects takes no checkpoints, since a resumed one would give only the rest")
 		job.options = append(job.options, engine.Checkpoint(""))
 		return closeBucket, nil
@@ -41,8 +56,8 @@ func (s *session) placeCheckpoints(ctx context.Context, job *Job, plan scriptpla
 		closeBucket = opened.Close
 	}
 	folder := ""
-	if job.Number > 1 {
-		folder = fmt.Sprintf("job-%d", job.Number)
+	if job.seat > 1 {
+		folder = fmt.Sprintf("job-%d", job.seat)
 	}
 	job.options = append(job.options, engine.CheckpointEvery(cmp.Or(given.Every, time.Duration(plan.Interval)*time.Millisecond)))
 	if bucket == nil {

@@ -47,6 +47,10 @@ type submitted struct {
 	cancel context.CancelCauseFunc
 	// wanted has room for the driver's one request for more values.
 	wanted chan struct{}
+	// seat is its number among the jobs that take checkpoints. outline and hasFailed let a later job take that over.
+	seat      int
+	outline   string
+	hasFailed bool
 	// These are set when it has finished.
 	err         error
 	took        time.Duration
@@ -70,6 +74,7 @@ func (s *session) submit(ctx context.Context, asked request) {
 	ctx, job.cancel = context.WithCancelCause(ctx)
 	host := cmp.Or(s.warm, aggregate.NewHost())
 	s.warm = nil
+	job.seat = s.seat(job, asked.Plan)
 	s.jobs = append(s.jobs, job)
 	s.running++
 	go func() {
@@ -92,7 +97,7 @@ func (s *session) execute(ctx context.Context, job *submitted, plan scriptplan.P
 		s.logger.Warn(warning)
 	}
 	job.options = append(slices.Clone(s.options), engine.Logger(s.logger), engine.OnHost(host), engine.Parallelism(s.parallelism(plan)))
-	closeBucket, err := s.placeCheckpoints(ctx, &job.Job, plan)
+	closeBucket, err := s.placeCheckpoints(ctx, job, plan)
 	if err != nil {
 		return err
 	}

@@ -85,7 +85,7 @@ func EachJob(run func(ctx context.Context, job Job) error) Option {
 
 // Run runs the script, and waits for it and its jobs. No process or goroutine outlives it.
 //
-// The options apply to each job, and override the script's settings. A second job keeps its checkpoints under
+// The options apply to each job, and override the script's settings. The second that takes checkpoints keeps them under
 // job-2 in their location, and so on. If ctx ends, or engine.StopOn stops the jobs, the script gets a KeyboardInterrupt.
 //
 // The error is that of a job whose failure the script has not caught, or lists the calls that are not supported, or is an

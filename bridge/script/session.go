@@ -46,9 +46,10 @@ type session struct {
 	// warm has the workers that have started beside the driver, until a job takes it.
 	warm *aggregate.Host
 
-	jobs     []*submitted
-	running  int
-	finished chan *submitted
+	// seated has the latest job at each place for checkpoints.
+	jobs, seated []*submitted
+	running      int
+	finished     chan *submitted
 	// verdict is what the driver has said of its end.
 	verdict error
 }
@@ -97,7 +98,10 @@ func (s *session) run(ctx context.Context) (err error) {
 	}
 	defer closeInto(&err, s.driver.Close)
 	argv := append([]string{s.path}, s.args...)
-	s.driver.Send(message{"script": s.driver.Script, "argv": argv, "import_path": append([]string{}, s.driver.ImportPath...), "explains": s.explains})
+	s.driver.Send(message{
+		"script": s.driver.Script, "argv": argv, "import_path": append([]string{}, s.driver.ImportPath...),
+		"explains": s.explains, "has_location": s.given.Checkpoints.Taken(),
+	})
 	return s.serve(ctx, interrupted.Done())
 }
 
@@ -145,6 +149,7 @@ func (s *session) serve(ctx context.Context, interrupted <-chan struct{}) error 
 			return s.interrupt(ctx, nil)
 		case job := <-s.finished:
 			s.running--
+			job.hasFailed = job.err != nil
 			if s.isInterrupted(ctx) {
 				return s.interrupt(ctx, []*submitted{job})
 			}

@@ -14,6 +14,7 @@ import (
 	"github.com/transom/transom/bridge/script"
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/file"
+	"github.com/transom/transom/engine/kafka"
 	"github.com/transom/transom/internal/operator/sinks/outputs"
 	"github.com/transom/transom/internal/run"
 	"github.com/transom/transom/internal/terminal"
@@ -22,7 +23,7 @@ import (
 type scriptCommand struct {
 	Script []string `arg:"" passthrough:"partial" help:"The Python file, and then its own arguments. Transom's flags go before it."`
 
-	Rejected string `group:"Output" placeholder:"FILE" help:"Write bad rows here with the reason, and go on."`
+	Rejected string `group:"Output" placeholder:"FILE" help:"Write bad rows here, or to kafka://host:port/topic, with the reason, and go on."`
 	faultFlags
 	loadFlags
 	speedFlags
@@ -42,10 +43,8 @@ func (c *scriptCommand) Run(interrupted context.Context, given givenFlags) error
 	if err := c.checkSpeed(); err != nil {
 		return err
 	}
-	if c.Rejected != "" {
-		if err := file.CheckSink(c.Rejected); err != nil {
-			return usage("--rejected: %w", err)
-		}
+	if _, err := c.rejectOptions(1); err != nil {
+		return usage("--rejected: %w", err)
 	}
 	given.warn("on a script, whose state is named by uid and which runs whole", "name", "load")
 	options, err := c.faultOptions(interrupted, c.Rejected != "")
@@ -72,7 +71,8 @@ func (c *scriptCommand) Run(interrupted context.Context, given givenFlags) error
 
 func (c *scriptCommand) runJob(ctx, interrupted context.Context, job script.Job, logger *slog.Logger) error {
 	var monitor engine.Monitor
-	options := appendIf([]engine.RunOption{engine.Watch(&monitor)}, c.Rejected != "", engine.RejectTo(file.Sink(numbered(c.Rejected, job.Number))))
+	options, _ := c.rejectOptions(job.Number) // Run has checked the flag.
+	options = append(options, engine.Watch(&monitor))
 	// A signal stops a job that can resume, or that has no other end, and cancels any other.
 	if job.Checkpoint == "" && !job.Endless {
 		var cancel context.CancelCauseFunc
@@ -109,6 +109,21 @@ func (c *scriptCommand) runJob(ctx, interrupted context.Context, job script.Job,
 	}
 	ended.print(c.Profile, advice)
 	return nil
+}
+
+func (c *scriptCommand) rejectOptions(job int) ([]engine.RunOption, error) {
+	switch {
+	case c.Rejected == "":
+		return nil, nil
+	case !isTopic(c.Rejected):
+		return []engine.RunOption{engine.RejectTo(file.Sink(numbered(c.Rejected, job)))}, file.CheckSink(c.Rejected)
+	}
+	address, err := kafka.ParseAddress(c.Rejected)
+	if err != nil {
+		return nil, err
+	}
+	sink, err := address.Sink()
+	return []engine.RunOption{engine.RejectTo(sink)}, err
 }
 
 // numbered gives each job after the first a file of its own, as bad-2.csv for bad.csv.

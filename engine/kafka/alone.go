@@ -26,6 +26,10 @@ func runAlone(ctx context.Context, job run.Job, readsKafka bool) error {
 	starts := map[*settings][]int64{}
 	if !job.Checkpoints.Taken() {
 		read := &progress{}
+		if slices.ContainsFunc(job.Plan.Sources(), reportsProgress) {
+			job.Delivered = read.noteDelivered
+			job.Checkpoints.Every = deliveryInterval
+		}
 		return read.report(ctx, func() error {
 			return job.Run(withSession(ctx, session{stop: job.Stop, starts: starts, progress: read}))
 		})

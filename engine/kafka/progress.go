@@ -10,21 +10,47 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+
+	"github.com/transom/transom/internal/ability"
+	"github.com/transom/transom/internal/checkpoint"
+	"github.com/transom/transom/internal/plan"
 )
 
-// reportInterval is the default of Kafka's auto.commit.interval.ms.
-const reportInterval = 5 * time.Second
+const (
+	// reportInterval is the default of Kafka's auto.commit.interval.ms.
+	reportInterval = 5 * time.Second
+	// deliveryInterval is how often a run finds out which rows have reached its sinks.
+	deliveryInterval = time.Second
+)
 
-// progress commits how far a run with no checkpoints has read, as a consumer does by itself. A nil one does nothing.
+// progress commits how far a run with no checkpoints has come, as a consumer does by itself. A nil one does nothing.
 type progress struct {
 	mutex   sync.Mutex
 	readers []*reader
+	// delivered has the offset of each split's first row that has not reached the sinks, by its name.
+	delivered map[string]int64
 	// warned keeps to one warning for all the commits that fail.
 	warned sync.Once
 }
 
 // positions has offsets by the source that has reached them.
 type positions map[*cluster]kadm.Offsets
+
+func reportsProgress(node *plan.Node) bool {
+	found, isTopic := ability.Find[source](node.Source.Origin)
+	return isTopic && found.reading.ReportsTo != ""
+}
+
+func (p *progress) noteDelivered(splits []checkpoint.Split) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.delivered = map[string]int64{}
+	for _, split := range splits {
+		if other, isShared := p.delivered[split.Name]; !isShared || split.Next < other { // Two sources may read one partition.
+			p.delivered[split.Name] = split.Next
+		}
+	}
+}
 
 func (p *progress) follow(r *reader) {
 	if p == nil || r.reading.ReportsTo == "" {
@@ -40,9 +66,11 @@ func (p *progress) positions() positions {
 	defer p.mutex.Unlock()
 	all := positions{}
 	for _, r := range p.readers {
-		offsets := all[r.cluster]
-		offsets.AddOffset(r.topic, r.partition, r.Position(), -1)
-		all[r.cluster] = offsets
+		if next, isKnown := p.delivered[r.Name()]; isKnown {
+			offsets := all[r.cluster]
+			offsets.AddOffset(r.topic, r.partition, next, -1)
+			all[r.cluster] = offsets
+		}
 	}
 	return all
 }
@@ -53,7 +81,7 @@ func (p *progress) report(ctx context.Context, run func() error) error {
 	defer cancel()
 	var reporting sync.WaitGroup
 	reporting.Go(func() {
-		var earlier positions // Its rows have had an interval to reach the outputs.
+		var earlier positions // The sinks have had an interval to publish its rows.
 		for sleep(running, reportInterval) == nil {
 			p.commit(running, earlier)
 			earlier = p.positions()

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/transom/transom/internal/checkpoint"
 	"github.com/transom/transom/internal/flow"
 	"github.com/transom/transom/internal/input"
 )
@@ -28,6 +29,7 @@ func (c *coordinator) coordinate(ctx context.Context) error {
 		return err
 	}
 	if c.hasFinished() {
+		c.tellDelivered()
 		return nil
 	}
 	if err := c.checkpoint(ctx, stopped); err != nil {
@@ -58,9 +60,9 @@ func (c *coordinator) awaitMergers(ctx context.Context) error {
 		var committing <-chan error
 		if c.checkpointer != nil {
 			committing = c.checkpointer.committing
-			if changed.IsZero() && committing == nil {
-				moved = c.moved
-			}
+		}
+		if changed.IsZero() && committing == nil && (c.checkpointer != nil || c.Delivered != nil) {
+			moved = c.moved
 		}
 		var err error
 		select {
@@ -113,12 +115,28 @@ func (c *coordinator) checkpoint(ctx context.Context, why occasion) error {
 		}
 		defer c.Counters.Timer("checkpoint pauses")()
 		defer c.restAfter(time.Now())
-		if err := c.drain(ctx); err != nil || c.checkpointer == nil {
+		if err := c.drain(ctx); err != nil {
 			return err
 		}
 		flow.Unnudge(c.moved)
+		if c.checkpointer == nil {
+			c.tellDelivered()
+			return nil
+		}
 		return c.checkpointer.take(ctx, why)
 	})
+}
+
+// tellDelivered needs the mergers to be paused, or to have returned.
+func (c *coordinator) tellDelivered() {
+	if c.Delivered == nil {
+		return
+	}
+	var splits []checkpoint.Split
+	for _, o := range c.outlets {
+		splits = append(splits, o.merger.Record(false).Splits...)
+	}
+	c.Delivered(splits)
 }
 
 func (c *coordinator) restAfter(paused time.Time) {

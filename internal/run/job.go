@@ -51,6 +51,9 @@ type Settings struct {
 	Sinks []any
 	// Shared is for operator.Env.
 	Shared *sync.Mutex
+	// Delivered, if not nil, is for a run with no checkpoints. It hears how far the splits' rows have reached the sinks:
+	// each Checkpoints.Every, at a stop, and at the end.
+	Delivered func([]checkpoint.Split)
 	// Observe, if not nil, sees the splits whenever a run has opened them.
 	Observe func([]input.Split)
 

@@ -141,3 +141,20 @@ env.execute()
 	assert.NoDirExists(t, f.Path+"/unused")
 	assert.DirExists(t, f.Path+"/state/job-2")
 }
+
+func TestARetryResumesAndACollectionTakesNoPlace(t *testing.T) {
+	f := withScript(t, `
+import multiprocessing, os
+multiprocessing.get_context("fork").Process(target=time.sleep, args=[600], daemon=True).start()
+env.enable_checkpointing(100).get_checkpoint_config().set_checkpoint_storage_dir("hdfs:///overridden")
+list(numbers.execute_and_collect())
+for divisor in (0, 1):
+    numbers.map(lambda n: n // divisor).print()
+    try:
+        env.execute()
+    except Exception:
+        print("again")
+`)
+	assert.Equal(t, "again\n1\n2\n3\n", f.Transom("job", "--checkpoint=state", "job.py").OK().Stdout)
+	assert.NoDirExists(t, f.Path+"/state/job-2")
+}

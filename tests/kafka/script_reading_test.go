@@ -262,3 +262,34 @@ env.add_source(consumer).sink_to(sink(names[2]).build())`)
 	require.Equal(t, []string{"a", "b", "c", "d"}, out.values(4))
 	resumed.stop()
 }
+
+func TestAStopWithNoCheckpointsCommitsOnlyWhatWasPrinted(t *testing.T) {
+	if testing.Short() {
+		t.Skip()
+	}
+	t.Parallel()
+	in, group := newTopic(t, 1), newName()
+	in.put(0, slices.Repeat([]string{"<row>"}, 20_000)...)
+	f := scriptFolder(t, `
+import time
+properties = {"bootstrap.servers": brokers, "group.id": names[1], "auto.offset.reset": "earliest"}
+env.add_source(FlinkKafkaConsumer(names[0], SimpleStringSchema(), properties)).map(lambda row: time.sleep(0.002) or row).print()`)
+	p := start(f, "job", "--batch-size=50", "job.py", brokers, in.name, group)
+	p.says("<row>")
+	interrupt(p)
+	offsets, err := in.admin.FetchOffsets(t.Context(), group)
+	require.NoError(t, err)
+	require.EqualValues(t, strings.Count(p.log(), "<row>"), offsets[in.name][0].At)
+}
+
+func TestAGroupOfScriptsRejectsToATopic(t *testing.T) {
+	if testing.Short() {
+		t.Skip()
+	}
+	t.Parallel()
+	in, bad := newTopic(t, 1), newTopic(t, 1)
+	in.put(0, "1", "oops", "2")
+	f := scriptFolder(t, "read(source(names[0]).set_group_id(names[1])).map(int).print()")
+	require.Equal(t, "1\n2\n", f.Transom("job", "--checkpoint=state", "--rejected="+bad.url(), "job.py", brokers, in.name, newName()).OK().Stdout)
+	require.Contains(t, bad.values(1)[0], "oops")
+}

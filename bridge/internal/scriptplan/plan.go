@@ -1,7 +1,11 @@
 // Package scriptplan builds a job from the steps that a script's driver sends. Each stream has the one column "value".
 package scriptplan
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+)
 
 // A Plan is one job of a script. Its times are in milliseconds.
 type Plan struct {
@@ -80,4 +84,13 @@ func (p Plan) Connectors(kind string) (names []string) {
 		}
 	}
 	return names
+}
+
+// Outline is the same for two plans that the same code has built.
+func (p Plan) Outline() string {
+	var outline strings.Builder
+	for _, step := range p.Steps {
+		fmt.Fprintln(&outline, step.Kind, step.Inputs, step.Name, step.Connector, step.Function)
+	}
+	return p.Name + outline.String()
 }

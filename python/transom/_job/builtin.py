@@ -30,7 +30,7 @@ class NumberSequenceSource(Source):
     def _reading(self) -> Reading:
         if self.start > self.end:
             raise ValueError(f"a sequence's start, {self.start}, cannot be after its end, {self.end}")
-        return Reading("sequence", {"start": self.start, "end": self.end}, Types.LONG())
+        return Reading("sequence", {"start": int(self.start), "end": int(self.end)}, Types.LONG())
 
 
 class Collection(Source):

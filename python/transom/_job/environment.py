@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
-from transom._job import builtin, configuration, unsupported, verdicts
+from transom._job import builtin, configuration, session, unsupported, verdicts
 from transom._job.configuration import CheckpointConfig, Configuration, ExecutionConfig, RuntimeExecutionMode
 from transom._job.connector import Source
 from transom._job.graph import Node, needed_by
@@ -148,8 +148,8 @@ class StreamExecutionEnvironment(configuration.IgnoredSettings):
 
     def _submit(self, name: str | None, *, collects: bool = False) -> Job:
         ends, self._pending = self._pending, []
-        settings = read_settings(self._configuration)
-        settings.name = name or settings.name
+        settings = read_settings(self._configuration, has_location=session.current().start["has_location"])
+        settings.name = str(name or settings.name)
         settings.parameters |= self._config.get_global_job_parameters()
         return submit(ends, settings, collects=collects)
 

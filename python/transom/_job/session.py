@@ -28,8 +28,9 @@ class Session:
 
     def listen(self) -> None:
         """The host hears Ctrl-C too, and passes it on once the jobs have stopped."""
+        os.register_at_fork(after_in_child=_restore_signals)
         signal.signal(signal.SIGINT, self._on_interrupt)
-        signal.signal(signal.SIGTERM, lambda *_: None)
+        signal.signal(signal.SIGTERM, _ignore)
         threading.Thread(target=self._deliver, name="transom", daemon=True).start()
 
     def _on_interrupt(self, *_: object) -> None:
@@ -44,6 +45,18 @@ class Session:
             self.is_interrupted = True
             signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
         os._exit(1)
+
+
+def _ignore(*_: object) -> None:
+    """Unlike SIG_IGN, a handler does not pass to the programs that the script starts."""
+
+
+def _restore_signals() -> None:
+    """No host passes a signal on to a forked child."""
+    if signal.getsignal(signal.SIGTERM) is _ignore:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    if signal.getsignal(signal.SIGINT) == current()._on_interrupt:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 _current: list[Session] = []

@@ -34,7 +34,8 @@ class Settings:
     python_files: list[str]
 
 
-def read_settings(configuration: Configuration) -> Settings:
+def read_settings(configuration: Configuration, *, has_location: bool) -> Settings:
+    """`has_location` says that the host has its own place for checkpoints."""
     given = {_OTHER_NAMES.get(key, key): value for key, value in configuration.to_dict().items()}
     interval = max(milliseconds(given.pop(INTERVAL, "0")), 0)
     pairs = (pair.partition(":") for pair in given.pop("pipeline.global-job-parameters", "").strip("{}").split(","))
@@ -44,7 +45,7 @@ def read_settings(configuration: Configuration) -> Settings:
         parallelism=max(int(given.pop(PARALLELISM, "0")), 0),
         chains=given.pop(CHAINING, "true").lower() == "true",
         interval=interval,
-        location=_take_location(given) if interval else "",
+        location=_take_location(given) if interval and not has_location else "",
         parameters={name.strip(): value.strip() for name, colon, value in pairs if colon},
         python_files=[_local_path(path) for path in given.pop("python.files", "").split(",") if path],
     )

@@ -52,11 +52,11 @@ class _Operator(unsupported.WithoutJava):
         self._environment, self._node = environment, node
 
     def name(self: _Self, name: str) -> _Self:
-        self._node.name = name
+        self._node.name = str(name)
         return self
 
     def uid(self: _Self, uid: str) -> _Self:
-        self._node.uid = uid
+        self._node.uid = str(uid)
         return self
 
     def start_new_chain(self: _Self) -> _Self:

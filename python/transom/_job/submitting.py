@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import logging
 import os
 import pickle
@@ -47,6 +48,7 @@ def submit(ends: list[Node], settings: Settings, *, collects: bool) -> Job:
         "warnings": verdicts.take_warnings(),
     }
     sys.stdout.flush()
+    json.dumps(plan)  # A value that cannot be sent must fail before the job has a number.
     with _numbering:
         job = Job(collects=collects)
         run.channel.send("skip" if verdicts.refusals() else "submit", job=job.number, plan=plan)

@@ -83,9 +83,10 @@ func EachJob(run func(ctx context.Context, job Job) error) Option {
 	return func(s *Script) { s.runJob = run }
 }
 
-// Run runs the script, and waits for it and its jobs. No process or goroutine outlives it.
+// Run runs the script, and waits for it and its jobs. No process outlives it.
 //
-// The options apply to each job, and override the script's settings. The second that takes checkpoints keeps them under
+// The options apply to each job, and override the script's settings. Give those that two jobs cannot share, such as a file for
+// engine.RejectTo, through [EachJob]. The second that takes checkpoints keeps them under
 // job-2 in their location, and so on. If ctx ends, or engine.StopOn stops the jobs, the script gets a KeyboardInterrupt.
 //
 // The error is that of a job whose failure the script has not caught, or lists the calls that are not supported, or is an

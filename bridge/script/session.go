@@ -87,8 +87,11 @@ func (s *session) run(ctx context.Context) (err error) {
 	defer interrupt()
 	s.runtime.Warm(interrupted, s.warm, s.shardsToWarm())
 
-	stdio := s.stdio
-	stdio.Out = s.stdout.file
+	stdio, closeInput, err := driversStdio(s.stdio, s.stdout)
+	if err != nil {
+		return err
+	}
+	defer closeInto(&err, closeInput)
 	s.driver, err = s.runtime.Launch(interrupted, scripting.Launch{Script: s.path, Folder: group.Dir(), Stdio: stdio, Logger: s.logger})
 	if err != nil {
 		if interrupted.Err() != nil {

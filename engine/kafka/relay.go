@@ -68,7 +68,7 @@ func (p *parts) newGather(c *crossing) *repartition.Gather {
 		Now:         p.job.Now,
 		CommitEvery: p.job.Checkpoints.Every,
 	}
-	if c.cut.Next.AwaitsTime {
+	if c.cut.Next.AwaitsTime && !c.cut.AtEnd {
 		gather.Stall = &watermark.Stall{Idle: c.cut.Idle}
 	}
 	return gather

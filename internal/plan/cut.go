@@ -20,6 +20,8 @@ type Cut struct {
 	SourceKey []string
 	// Idle is the idle timeout of the step that gave the rows their times.
 	Idle time.Duration
+	// AtEnd is set if that step makes no watermark before the end of the input.
+	AtEnd bool
 	// HasNewTimes is set if that step lies after the previous cut.
 	HasNewTimes bool
 
@@ -81,10 +83,12 @@ func waysTo(node *Node) (ways []way) {
 func (c *Cut) findTimes(steps []*Node) {
 	if c.Previous != nil {
 		c.Idle = c.Previous.Idle
+		c.AtEnd = c.Previous.AtEnd
 	}
 	for _, step := range steps {
 		if step.Policy != nil {
 			c.Idle = step.Policy.Idle
+			c.AtEnd = step.Policy.AtEnd
 			c.HasNewTimes = true
 		}
 	}

@@ -5,6 +5,7 @@ package jobs_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -21,16 +22,19 @@ var shippedExamples = []string{
 	"windowing/tumbling_count_window", "windowing/tumbling_time_window",
 }
 
+// beamsLog is what Apache Beam says when it is imported. Some examples send the log to standard output.
+var beamsLog = regexp.MustCompile(`(?m)^(Using Any for unsupported type|No module named google).*\n`)
+
 func TestTheExamplesOfApacheFlinkPrintTheSameOnBoth(t *testing.T) {
 	python := harness.PythonWith(t, "apache-flink==2.1.0")
-	f := harness.NewFolder(t, "config.yaml", "parallelism.default: 1\n")
+	f := harness.NewFolder(t)
 	home := f.Exec(python, "-c", "import importlib.util as u; print(u.find_spec('pyflink').submodule_search_locations[0])").OK().Stdout
-	// With one subtask, Flink prints no number before a line.
-	f.Env = []string{"TZ=UTC", "FLINK_CONF_DIR=" + f.Path, "PATH=" + filepath.Dir(python) + ":" + os.Getenv("PATH"), "JAVA_TOOL_OPTIONS=-XX:ActiveProcessorCount=1"}
+	// With one CPU there is one subtask, which keeps the order of the rows and prints no number before them.
+	f.Env = []string{"TZ=UTC", "JAVA_TOOL_OPTIONS=-XX:ActiveProcessorCount=1", "PATH=" + filepath.Dir(python) + ":" + os.Getenv("PATH")}
 	for _, name := range shippedExamples {
 		script := filepath.Join(strings.TrimSpace(home), "examples", "datastream", name+".py")
-		flinks := sortedLines(f.Exec(python, script).OK().Stdout)
-		require.Greater(t, len(flinks), 2, name)
+		flinks := sortedLines(beamsLog.ReplaceAllString(f.Exec(python, script).OK().Stdout, ""))
+		require.Greater(t, len(flinks), 1, name)
 		assert.Equal(t, flinks, sortedLines(f.Transom("job", script).OK().Stdout), name)
 	}
 }

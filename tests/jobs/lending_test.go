@@ -3,6 +3,7 @@ package jobs_test
 import (
 	"bytes"
 	"context"
+	"strings"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -45,11 +46,11 @@ readings.map(lambda r: Row(r.sensor, units.kelvin(int(r.temp))), MEAN).sink_to(l
 readings.map(lambda r: {"name": r[0], "kelvin": 0}).sink_to(lent.sink("untyped"))
 readings.key_by(lambda r: r.sensor).count_window(2).aggregate(lent.aggregate("sum")).sink_to(lent.sink("sums"))
 env.add_source(lent.source("words")).map(str.upper).print()
-print(sys.argv[1:])
+print(sys.argv[1:], input(), file=sys.stderr)
 env.execute()
 print("done")
 `,
-		script.Args("-v"), script.Stdio(nil, &stdout, nil),
+		script.Args("-v"), script.Stdio(strings.NewReader("typed"), &stdout, &stdout),
 		script.Source("readings", engine.Slice([]reading{{"a", 1}, {"b", 5}, {"a", 2.5}})), script.Source("words", engine.Slice([]string{"x"})),
 		script.Aggregate("sum", aggregate.Sum("temp")),
 		script.Sink("typed", engine.Collect(&typed)), script.Sink("untyped", engine.Collect(&untyped)), script.Sink("sums", engine.Collect(&sums)))
@@ -57,7 +58,7 @@ print("done")
 	assert.Equal(t, []mean{{"a", 274}, {"b", 278}, {"a", 275}}, typed)
 	assert.Equal(t, []mean{{"a", 0}, {"b", 0}, {"a", 0}}, untyped)
 	assert.Equal(t, []float64{3.5}, sums)
-	assert.Equal(t, "['-v']\nX\ndone\n", stdout.String())
+	assert.Equal(t, "['-v'] typed\nX\ndone\n", stdout.String())
 }
 
 func TestALiveScriptFiresByTheClockAndStops(t *testing.T) {

@@ -79,6 +79,10 @@ class Enrich(MapFunction):
     def map(self, n):
         return n
 numbers.map(Enrich())
+def ticks(_):
+    while True:
+        yield time.time()
+numbers.flat_map(ticks)
 try:
     env.execute()
 except Exception:
@@ -88,7 +92,7 @@ except Exception:
 		outcome := f.Transom(args...)
 		outcome.Fails(1, "job.py:12: broadcast state is not supported; key both streams", "job.py:14: an evictor", "job.py:15: a join",
 			"job.py:16: JdbcSink.sink is not supported; use KafkaSource", "job.py:17: AsyncDataStream.unordered_wait", "job.py:18: get_gateway",
-			"job.py:19: this window needs event time", "job.py:25: Enrich cannot be pickled for the workers, since it holds self.cache, which holds the item 'lock'")
+			"job.py:29: a flat map that yields without end", "job.py:19: this window needs event time", "job.py:25: Enrich cannot be pickled for the workers, since it holds self.cache, which holds the item 'lock'")
 		assert.Empty(t, outcome.Stdout)
 		assert.NotContains(t, outcome.Stderr, "hunter2")
 	}

@@ -37,7 +37,7 @@ func stagedAt(hiddenPath, run string) (part stagedPart, isStaged bool) {
 
 // publish makes the new name outlast a crash, since the next checkpoint no longer knows the old one.
 func (p stagedPart) publish() error {
-	// In a group, the process that a partition has left may be publishing the same part.
+	// The run before a crash may have published it.
 	if err := os.Rename(p.hiddenPath(), p.path); err != nil && !exists(p.path) {
 		return err
 	}

@@ -37,5 +37,5 @@ func (s *Stall) explanation() string {
 	if s.Idle > 0 {
 		return fmt.Sprintf("it gives no later time, or has not yet been silent for %s", s.Idle)
 	}
-	return fmt.Sprintf("if it may be silent, set %s", setting.IdleTimeout)
+	return fmt.Sprintf("if it may be silent, set %s, or with_idleness in a script", setting.IdleTimeout)
 }

@@ -99,8 +99,7 @@ func (s *openSink) call(work func() error) error {
 	return panics.Guard(work)
 }
 
-// write needs no guard of its own, since each stage's goroutine has one.
-// write takes nil for the times of rows that have none.
+// write takes nil for the times of rows that have none. It needs no guard of its own, since each stage's goroutine has one.
 func (s *openSink) write(ctx context.Context, record arrow.Record, times []int64) error {
 	if s.shared != nil {
 		s.shared.Lock()

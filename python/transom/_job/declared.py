@@ -151,7 +151,7 @@ def _time(value: Any) -> datetime.time:
 
 
 def _timestamp(value: Any) -> datetime.datetime:
-    return datetime.datetime.combine(value.date(), value.time())
+    return datetime.datetime.combine(value.date(), _time(value))
 
 
 def _instant(value: Any) -> Instant:

@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from transom import _pyflink, _standin
 from transom._job import environment, jobs, session, verdicts  # noqa: F401 (The script's folder may hide what it imports.)
-from transom._job.names import find_builder
+from transom._job.names import find_builder, provide_py4j_errors
 from transom._tracebacks import user_traceback
 
 # Its globals would go with the last reference.
@@ -23,6 +23,7 @@ def drive(folder: str) -> NoReturn:
     run = session.begin(folder)
     _pyflink.install()
     _pyflink.build_jobs_with(find_builder)
+    provide_py4j_errors()
     run.listen()
     try:
         with _standin.lenient():
@@ -63,6 +64,10 @@ def _conclude(run: session.Session, error: BaseException | None) -> str | int | 
     elif isinstance(error, Exception):
         text = user_traceback(error) or "".join(traceback.format_exception_only(type(error), error))
         sys.stderr.write(text)
+        if run.start["explains"] and jobs.started:
+            sys.stderr.write(
+                "The script's jobs were only explained, and gave no results. Its later calls were not checked.\n"
+            )
     if verdicts.refusals():
         run.channel.send("refused", refusals=verdicts.refusals())
     if isinstance(error, SystemExit):

@@ -71,9 +71,11 @@ class Lowering:
 
     def _add(self, kind: str, *inputs: Flow, **settings: Any) -> Flow:
         """The flow is like that of the first input."""
-        step = {name: self._ship(value) if isinstance(value, Parcel) else value for name, value in settings.items()}
-        self.steps.append({"kind": kind, "inputs": [each.step for each in inputs], **step})
+        self.steps.append({"kind": kind, "inputs": [each.step for each in inputs], **self._shipped(settings)})
         return replace(inputs[0] if inputs else Flow(0), step=len(self.steps) - 1)
+
+    def _shipped(self, settings: dict[str, Any]) -> dict[str, Any]:
+        return {name: self._ship(value) if isinstance(value, Parcel) else value for name, value in settings.items()}
 
     def _ship(self, parcel: Parcel) -> dict[str, Any]:
         self.parcels.append(parcel)
@@ -115,10 +117,13 @@ class Lowering:
         in_order = Parcel("in time order", pickle.dumps(InTimeOrder()), ("process_element",))
         return self._add("process", flow, function=in_order, keyed=True)
 
-    def _results(self, node: Node, function: Parcel) -> Parcel:
-        """Text that goes only to sinks is a column at once, and needs no further function."""
+    def _prepared(self, node: Node, function: Parcel) -> Parcel:
+        """Ready a node's function. Text that goes only to sinks is a column at once, and needs no further function."""
         is_text = node.type == Types.STRING() and function.methods != ("filter",)
         takes_text = all(each.kind == "sink" and each.details["writing"].encode is None for each in self._readers[node])
+        key_type = node.inputs[0].details["type"] if node.inputs[0].kind == "key" else None
+        if isinstance(key_type, RowTypeInfo):
+            function = replace(function, convert_key=converter(key_type))
         return replace(function, result_type=node.type) if is_text and takes_text else function
 
     def _made_by(self, function: Parcel, flow: Flow) -> Flow:
@@ -172,7 +177,7 @@ class Lowering:
         if any(reader.kind == "side_output" for reader in self._readers[node]):
             return self._process(node)
         assert node.function is not None
-        function, (method,) = self._results(node, node.function), node.function.methods
+        function, (method,) = self._prepared(node, node.function), node.function.methods
         flow = self._add(method, self._read_in_chain(node), function=function)
         return flow if method == "filter" else self._made_by(function, flow)
 
@@ -183,14 +188,14 @@ class Lowering:
             inputs = [self._read_by_key(each) for each in node.inputs]
         else:
             inputs = [self._read_in_chain(node)] if len(node.inputs) == 1 else list(map(self._read, node.inputs))
-        function = self._results(node, node.function)
+        function = self._prepared(node, node.function)
         flow = self._add("process", *inputs, function=function, keyed=is_keyed, name=self._state_name(node))
         flow = self._operators[node] = replace(flow, is_timed=any(each.is_timed for each in inputs))
         return self._made_by(function, flow)
 
     def _reduce(self, node: Node) -> Flow:
         assert node.function is not None
-        flow, function = self._read_by_key(node.inputs[0]), self._results(node, node.function)
+        flow, function = self._read_by_key(node.inputs[0]), self._prepared(node, node.function)
         if self.is_batch:
             flow = flow if flow.is_timed else self._add("time", flow, watermarks={"at_end": True})
             last = {"assigner": "global", "keyed": True, "fires_at_end": True, "reduce": self._ship(function)}
@@ -207,9 +212,8 @@ class Lowering:
             verdicts.object_to(f"this window needs event time, and its rows have none; {advice}", node.place)
         last = next(role for role in ("function", "aggregate", "reduce", "lent") if role in settings)
         if last != "lent":
-            settings[last] = self._results(node, settings[last])
-        shipped = {name: self._ship(value) if isinstance(value, Parcel) else value for name, value in settings.items()}
-        flow = self._add("window", flow, window=shipped, name=self._state_name(node))
+            settings[last] = self._prepared(node, settings[last])
+        flow = self._add("window", flow, window=self._shipped(settings), name=self._state_name(node))
         flow = self._operators[node] = replace(flow, is_timed=flow.is_timed or bool(settings["time"]))
         flow = self._add("results", flow)
         return (

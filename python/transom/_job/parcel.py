@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from transom._typeinfo import TypeInformation
 
@@ -18,6 +20,8 @@ class Parcel:
     methods: tuple[str, ...]
     # That of its column. With none, the values stay objects.
     result_type: TypeInformation | None = None
+    # It gives a process or window function's keys the form of their declared type.
+    convert_key: Callable[[Any], Any] | None = None
     # It is Transom's own, and has no effect.
     is_pure: bool = False
     # A file whose function `twin` gives the same values or else raises, for the compiler to read in its place.

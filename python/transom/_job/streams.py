@@ -10,6 +10,7 @@ from typing import Any, Protocol, TypeVar
 from transom._job import builtin, unsupported, verdicts
 from transom._job.configuration import ExecutionConfig
 from transom._job.connector import Sink
+from transom._job.endless import never_ends
 from transom._job.graph import Node
 from transom._job.jobs import CloseableIterator, Job
 from transom._job.packing import pack, pack_own
@@ -111,6 +112,9 @@ class DataStream(_Operator):
         return self._call("map", func, output_type)
 
     def flat_map(self, func: Any, output_type: Any = None) -> DataStream:
+        if never_ends(func):
+            advice = "a row's results go on only when they are all there, so read a topic or a watched folder"
+            verdicts.refuse("a flat map that yields without end", advice)
         return self._call("flat_map", func, output_type)
 
     def filter(self, func: Any) -> DataStream:
@@ -127,7 +131,7 @@ class DataStream(_Operator):
         return self._then("call", kept, pack_own("project", partial(builtin.project, field_indexes)))
 
     def key_by(self, key_selector: Any, key_type: Any = None) -> KeyedStream:
-        node = Node("key", [self._node], self._node.type, pack(key_selector, "get_key"))
+        node = Node("key", [self._node], self._node.type, pack(key_selector, "get_key"), {"type": declared(key_type)})
         return KeyedStream(self._environment, node)
 
     def assign_timestamps_and_watermarks(self, watermark_strategy: WatermarkStrategy) -> DataStream:
@@ -272,7 +276,9 @@ class ConnectedStreams:
         self.stream1, self.stream2 = stream1, stream2
 
     def key_by(self, key_selector1: Any, key_selector2: Any, key_type: Any = None) -> ConnectedStreams:
-        return ConnectedStreams(self.stream1.key_by(key_selector1), self.stream2.key_by(key_selector2))
+        return ConnectedStreams(
+            self.stream1.key_by(key_selector1, key_type), self.stream2.key_by(key_selector2, key_type)
+        )
 
     def _call(self, method: str, func: Any, output_type: Any) -> DataStream:
         inputs = [self.stream1._node, self.stream2._node]

@@ -6,7 +6,7 @@ import ast
 import inspect
 import json
 import typing
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -171,6 +171,15 @@ class UserFunction:
         if hint is None:
             return ResultColumn(None, chained=chained)
         return AnnotatedColumn(hint, self.label, chained=chained, lenient=lenient)
+
+    def keys(self, columns: Sequence[Iterable[Any]]) -> Iterable[Any]:
+        """What it gets for the keys in some columns."""
+        keys = columns[0] if len(columns) == 1 else zip(*columns)
+        convert = self.parcel and self.parcel.convert_key
+        if not convert:
+            return keys
+        with calling(self.label, "taking its key"):
+            return list(map(convert, keys))
 
     def check_state(self) -> None:
         name = None if self._store is None else self._store._misfit()

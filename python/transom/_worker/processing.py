@@ -76,7 +76,7 @@ class Processing:
         for slot in calls.freed:
             context.free(slot)
         columns = values_of(with_floats(read_batch(calls.keys), self._request.float_keys))
-        context.open(calls.opened, columns[0] if len(columns) == 1 else zip(*columns))
+        context.open(calls.opened, self._function.keys(columns))
         context.now, context.watermarks, context.passed = step.now, array.array("q", calls.watermarks).tolist(), 0
         if not calls.portion_count:
             self._portions = None
@@ -90,7 +90,8 @@ class Processing:
         calls, context = step.calls, self._context
         method, store, timers = self._methods[calls.input], context.store, context.by_watermark
         call, values, watermarks = method.call, method.values(read_batch(step.args)), context.watermarks
-        times: Iterable[int | None] = array.array("q", calls.times) if calls.times else itertools.repeat(None)
+        no_time = None if self._function.parcel is None else LEAST_TIME  # A script gets what PyFlink gives.
+        times: Iterable[int | None] = array.array("q", calls.times) if calls.times else itertools.repeat(no_time)
         first_order, rows = calls.first_order, uint32s(calls.rows)
         label, is_traced = self._function.label, status.tracing
         for number, (slot, row_time, passed, row) in enumerate(zip(slots, times, uint32s(calls.passed), rows)):

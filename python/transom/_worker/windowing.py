@@ -62,7 +62,7 @@ class WindowCall(ProcessWindowFunction.Context):
         self._key_ids = list(step.firings.key_ids)
         self._starts, self._ends = list(step.firings.starts), list(step.firings.ends)
         columns = values_of(with_floats(read_batch(step.firings.keys), self._float_keys))
-        self._key_values = list(columns[0] if len(columns) == 1 else zip(*columns))
+        self._key_values = list(self.function.keys(columns))
         for output in (self.main, *self.sides.values()):
             output.reset()
         emptied = self._keys.expire()

@@ -6,7 +6,10 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"reflect"
 	"sync"
+
+	"github.com/transom/transom/bridge/internal/process"
 )
 
 // An output is the standard output of a script and its jobs. All write to one file, which keeps their lines in order.
@@ -49,6 +52,28 @@ func (o *output) Close() error {
 		return nil
 	}
 	return errors.Join(o.file.Close(), <-o.copied)
+}
+
+// driversStdio gives a file as the input, since a process that only describes the interpreter must not use it up.
+// Nothing waits for a read of the input that is under way.
+func driversStdio(given process.Stdio, stdout *output) (stdio process.Stdio, closeInput func() error, err error) {
+	stdio = process.Stdio{In: given.In, Out: stdout.file, Err: given.Err}
+	if given.Err != nil && reflect.ValueOf(given.Err).Comparable() && given.Err == given.Out {
+		stdio.Err = stdout.file
+	}
+	if _, isFile := given.In.(*os.File); isFile || given.In == nil {
+		return stdio, func() error { return nil }, nil
+	}
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return stdio, nil, err
+	}
+	go func() {
+		_, _ = io.Copy(writer, given.In) // A script need not read it all.
+		_ = writer.Close()
+	}()
+	stdio.In = reader
+	return stdio, reader.Close, nil
 }
 
 // A printRedirect takes what the workers print out of the log.

@@ -79,10 +79,6 @@ class Enrich(MapFunction):
     def map(self, n):
         return n
 numbers.map(Enrich())
-def ticks(_):
-    while True:
-        yield time.time()
-numbers.flat_map(ticks)
 try:
     env.execute()
 except Exception:
@@ -92,7 +88,7 @@ except Exception:
 		outcome := f.Transom(args...)
 		outcome.Fails(1, "job.py:12: broadcast state is not supported; key both streams", "job.py:14: an evictor", "job.py:15: a join",
 			"job.py:16: JdbcSink.sink is not supported; use KafkaSource", "job.py:17: AsyncDataStream.unordered_wait", "job.py:18: get_gateway",
-			"job.py:29: a flat map that yields without end", "job.py:19: this window needs event time", "job.py:25: Enrich cannot be pickled for the workers, since it holds self.cache, which holds the item 'lock'")
+			"job.py:19: this window needs event time", "job.py:25: Enrich cannot be pickled for the workers, since it holds self.cache, which holds the item 'lock'")
 		assert.Empty(t, outcome.Stdout)
 		assert.NotContains(t, outcome.Stderr, "hunter2")
 	}
@@ -200,4 +196,18 @@ timed(one.union(other)).window(TumblingEventTimeWindows.of(Time.seconds(1))).red
 env.execute()
 `)
 	assert.Equal(t, "('a', 3)\n('a', 10001)\n", f.Transom("job", "job.py").OK().Stdout)
+}
+
+func TestAFunctionWithAParallelismOfOneSeesEveryRow(t *testing.T) {
+	f := withScript(t, `
+class Count(MapFunction):
+    seen = 0
+    def map(self, n):
+        self.seen += 1
+        return self.seen
+env.set_parallelism(2)
+env.from_sequence(1, 1000).map(Count()).set_parallelism(1).filter(lambda seen: seen == 1000).print()
+env.execute()
+`)
+	assert.Equal(t, "1000\n", f.Transom("job", "--batch-size=10", "job.py").OK().Stdout)
 }

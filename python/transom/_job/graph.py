@@ -27,6 +27,8 @@ class Node:
     # PyFlink would serialise the values on their way in, or out, even if a Python function is at the other end.
     starts_chain: bool = False
     ends_chain: bool = False
+    # Its function must have one instance.
+    is_alone: bool = False
     place: str = field(default_factory=verdicts.place)
     number: int = field(default_factory=_numbers.__next__)
 

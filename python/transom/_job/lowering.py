@@ -62,6 +62,7 @@ class Lowering:
             verdicts.object_to(
                 "batch mode needs a bounded source; give this one an end, or use streaming mode", endless[0].place
             )
+        self.parallelism = 1 if any(node.is_alone for node in self._nodes) else settings.parallelism
         self._names = Counter(node.name for node in self._nodes)
         self._flows: dict[Node, Flow] = {}
         # The step whose side outputs a node has.

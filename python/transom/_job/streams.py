@@ -10,7 +10,6 @@ from typing import Any, Protocol, TypeVar
 from transom._job import builtin, unsupported, verdicts
 from transom._job.configuration import ExecutionConfig
 from transom._job.connector import Sink
-from transom._job.endless import never_ends
 from transom._job.graph import Node
 from transom._job.jobs import CloseableIterator, Job
 from transom._job.packing import pack, pack_own
@@ -68,11 +67,19 @@ class _Operator(unsupported.WithoutJava):
         self._node.starts_chain = self._node.ends_chain = True
         return self
 
-    force_non_parallel = verdicts.ignored("force_non_parallel")
+    def set_parallelism(self: _Self, parallelism: int) -> _Self:
+        """Only a function that must be alone matters, since it may keep state in `self`."""
+        self._node.is_alone = parallelism == 1 and self._node.function is not None
+        if not self._node.is_alone:
+            verdicts.ignore("an operator's set_parallelism")
+        return self
+
+    def force_non_parallel(self: _Self) -> _Self:
+        return self.set_parallelism(1)
+
     set_buffer_timeout = verdicts.ignored("set_buffer_timeout")
     set_description = verdicts.ignored("set_description")
     set_max_parallelism = verdicts.ignored("set_max_parallelism")
-    set_parallelism = verdicts.ignored("an operator's set_parallelism")
     set_uid_hash = verdicts.ignored("set_uid_hash")
     slot_sharing_group = verdicts.ignored("slot_sharing_group")
 
@@ -112,9 +119,6 @@ class DataStream(_Operator):
         return self._call("map", func, output_type)
 
     def flat_map(self, func: Any, output_type: Any = None) -> DataStream:
-        if never_ends(func):
-            advice = "a row's results go on only when they are all there, so read a topic or a watched folder"
-            verdicts.refuse("a flat map that yields without end", advice)
         return self._call("flat_map", func, output_type)
 
     def filter(self, func: Any) -> DataStream:

@@ -40,7 +40,7 @@ def submit(ends: list[Node], settings: Settings, *, collects: bool) -> Job:
         "steps": lowering.steps,
         "bundle": str(bundle),
         "endless": lowering.is_endless,
-        "parallelism": settings.parallelism,
+        "parallelism": lowering.parallelism,
         # As in Flink, a batch job takes no checkpoints.
         "interval": 0 if lowering.is_batch else settings.interval,
         "location": "" if lowering.is_batch else settings.location,

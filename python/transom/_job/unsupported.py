@@ -22,6 +22,7 @@ EVICTOR = "leave the rows out in a ProcessWindowFunction"
 _ADVICE = {
     r"^pyflink\.table|TableEnvironment": "use the DataStream API, or give the query to transom sql",
     r"gateway|java_utils": GATEWAY,
+    r"SimpleStringEncoder": "use Encoder.simple_string_encoder()",
     r"Evictor": EVICTOR,
     r"Broadcast": BROADCAST,
     r"Async": "make the call in a MapFunction, and raise the parallelism",

@@ -211,3 +211,17 @@ env.execute()
 `)
 	assert.Equal(t, "1000\n", f.Transom("job", "--batch-size=10", "job.py").OK().Stdout)
 }
+
+func TestOneInstanceOfAFunctionGetsAllTheRowsOfAKey(t *testing.T) {
+	f := withScript(t, `
+seen = set()
+def is_new(n):
+    return n not in seen and not seen.add(n)
+env.set_parallelism(2)
+keyed = env.from_sequence(1, 100).map(lambda n: n % 3).key_by(lambda n: n)
+keyed.filter(is_new).key_by(lambda n: n).map(lambda n: str(6 // n), Types.STRING()).print()
+env.execute()
+`)
+	assert.Equal(t, "6\n3\n", f.Transom("job", "--batch-size=10", "--rejected=bad.csv", "job.py").OK().Stdout)
+	assert.Equal(t, 1, strings.Count(f.Read("bad.csv"), "ZeroDivisionError"))
+}

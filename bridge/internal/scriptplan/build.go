@@ -108,7 +108,7 @@ func (b Builder) follow(step Step, in engine.Stream) (engine.Stream, error) {
 
 func (b Builder) process(step Step, inputs []engine.Stream) engine.Stream {
 	function := processing.Spec(b.Python.Process(step.Function.Label, b.option(step.Function)))
-	spec := process.Process{Spec: function, Role: processing.Process, IsConnected: len(inputs) == 2, HasNoKey: !step.Keyed}.Operator()
+	spec := process.Process{Spec: function, Role: step.Role, IsConnected: len(inputs) == 2, HasNoKey: !step.Keyed}.Operator()
 	if len(inputs) == 2 {
 		return engine.Stream(plan.Join(spec, plan.Handle(inputs[0]), plan.Handle(inputs[1])))
 	}

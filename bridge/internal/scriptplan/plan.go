@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+
+	"github.com/transom/transom/internal/processing"
 )
 
 // A Plan is one job of a script. Its times are in milliseconds.
@@ -33,7 +35,8 @@ type Step struct {
 	Function *Function
 	// TakesRows is set for a function of a stream with columns of its own.
 	TakesRows bool `json:"takes_rows"`
-	// Keyed is for a process function.
+	// Role and Keyed are for a process function.
+	Role      processing.Role
 	Keyed     bool
 	Connector string
 	// Settings are the connector's. They may hold a secret.

@@ -116,7 +116,7 @@ class Lowering:
         if not (self.is_batch and flow.is_timed):
             return flow
         in_order = Parcel("in time order", pickle.dumps(InTimeOrder()), ("process_element",))
-        return self._add("process", flow, function=in_order, keyed=True)
+        return self._add("process", flow, function=in_order, role="process", keyed=True)
 
     def _prepared(self, node: Node, function: Parcel) -> Parcel:
         """Ready a node's function. Text that goes only to sinks is a column at once, and needs no further function."""
@@ -174,8 +174,11 @@ class Lowering:
     def _key(self, node: Node) -> Flow:
         return self._add("key", self._read_in_chain(node), function=node.function)
 
+    def _has_side_outputs(self, node: Node) -> bool:
+        return any(reader.kind == "side_output" for reader in self._readers[node])
+
     def _call(self, node: Node) -> Flow:
-        if any(reader.kind == "side_output" for reader in self._readers[node]):
+        if self._has_side_outputs(node):
             return self._process(node)
         assert node.function is not None
         function, (method,) = self._prepared(node, node.function), node.function.methods
@@ -190,9 +193,11 @@ class Lowering:
         else:
             inputs = [self._read_in_chain(node)] if len(node.inputs) == 1 else list(map(self._read, node.inputs))
         function = self._prepared(node, node.function)
-        flow = self._add("process", *inputs, function=function, keyed=is_keyed, name=self._state_name(node))
+        is_plain = function.methods[0] in ("map", "flat_map", "filter") and not self._has_side_outputs(node)
+        role = function.methods[0] if is_plain else "process"
+        flow = self._add("process", *inputs, function=function, role=role, keyed=is_keyed, name=self._state_name(node))
         flow = self._operators[node] = replace(flow, is_timed=any(each.is_timed for each in inputs))
-        return self._made_by(function, flow)
+        return flow if role == "filter" else self._made_by(function, flow)
 
     def _reduce(self, node: Node) -> Flow:
         assert node.function is not None

@@ -19,7 +19,7 @@ from transom._job.watermarks import WatermarkStrategy
 from transom._job.windows import WindowedStream
 from transom._standin import StandIn
 from transom._typeinfo import TupleTypeInfo, TypeInformation, Types
-from transom.functions import OutputTag, overrides
+from transom.functions import OutputTag
 from transom.window import CountSlidingWindowAssigner, CountTumblingWindowAssigner
 
 __all__ = ["ConnectedStreams", "DataStream", "DataStreamSink", "KeyedStream"]
@@ -179,7 +179,10 @@ class DataStream(_Operator):
         return self._repartition("cache")
 
     def partition_custom(self, partitioner: Any, key_selector: Any) -> DataStream:
-        return self._repartition("partition_custom")
+        """With one worker, any rows that it would put together are."""
+        stream = self.union()
+        stream._node.is_alone = True
+        return stream
 
     def broadcast(self, *descriptors: Any, **named: Any) -> DataStream:
         if descriptors or named:
@@ -235,8 +238,8 @@ class RefusedStream(DataStream):
 
 class KeyedStream(DataStream):
     def _call(self, method: str, func: Any, output_type: Any) -> DataStream:
-        """A function with an `open` may ask for keyed state there."""
-        return self._then("process" if overrides(func, "open") else "call", output_type, pack(func, method))
+        """One instance gets all the rows of a key, and may keep keyed state."""
+        return self._then("process", output_type, pack(func, method))
 
     def reduce(self, func: Any) -> DataStream:
         return self._then("reduce", self._node.type, pack(func, "reduce"))

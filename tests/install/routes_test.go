@@ -64,7 +64,7 @@ func TestTheOldestAndNewestVersions(t *testing.T) {
 	for variable, packages := range map[string]string{"OLDEST_PYTHON": "'pyarrow==14.*' 'numpy<2' 'pandas==2.1.*' 'grpcio==1.62.*' 'protobuf==4.25.*' 'cloudpickle==2.0.*'", "NEWEST_PYTHON": "pyarrow numpy grpcio protobuf cloudpickle"} {
 		f := newFolder(t)
 		t.Log(variable, os.Getenv(variable), f.Shell(`"${`+variable+`:-python3}" -m venv env; env/bin/pip install -q `+packages+`; env/bin/pip freeze`).OK().Stdout)
-		f.Shell(`export TRANSOM_PYTHON="$PWD/env/bin/python"; cd "$ROOT"; TRANSOM_TEST_FULL= go test -count 1 ./tests/pipeline ./tests/habits`).OK()
+		f.Shell(`export TRANSOM_PYTHON="$PWD/env/bin/python"; cd "$ROOT"; TRANSOM_TEST_FULL= go test -count 1 ./tests/pipeline ./tests/habits ./tests/jobs`).OK()
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/transom/transom/internal/testenv"
 	"github.com/transom/transom/tests/internal/harness"
 )
 
@@ -162,6 +163,9 @@ def main(factor):
     env.execute()
 main(2)
 `)
+	if testenv.Full { // This release of cloudpickle drops the names of files.
+		f.Env = []string{"TRANSOM_PYTHON=" + harness.PythonWith(t, "cloudpickle>=3.1.3")}
+	}
 	outcome := f.Transom("job", "--profile", "job.py").OK()
 	assert.Equal(t, strings.Repeat("{'total': 1001000.0}\n", 3), outcome.Stdout)
 	assert.Regexp(t, ` 0.00%  job.py:Sum\n(.*\n)* +0.00%  job.py:the declared type`, outcome.Stderr)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import dataclasses
 import inspect
 import io
+import marshal
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any
 
 import cloudpickle
@@ -29,6 +30,8 @@ _OF_EVERY_CLASS = ("__dict__", "__weakref__", "_abc_impl")
 
 class _Pickler(cloudpickle.CloudPickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, CodeType):  # Newer releases drop its file's name, by which its source is found.
+            return marshal.loads, (marshal.dumps(value),)
         name = _SINGLETONS.get(id(value))
         return super().reducer_override(value) if name is None else (getattr, (dataclasses, name))
 

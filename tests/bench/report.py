@@ -44,6 +44,8 @@ minute and formats the result, each step in Python and with default settings. [O
 keeps a few numbers. [Baskets](../tests/bench/baskets_job.py) has a dataclass, a library call, a set and a list. The
 plain loop calls the same functions with no engine, no watermarks and no [shortcut](row-functions.md) in `json.loads`.
 The orders that fall back are {HUGE_ORDER_ROWS:,} with quantities past 64 bits.
+As a whole script, the same files run under `transom job`. A piece is measured on its own, so compare times
+only within one.
 
 **The other lines** take each sensor's mean from {ROWS:,} readings in CSV, on 1,000 keys, 10,000 to the second and up to
 500 ms out of order. Tumbling windows last 5 s, sliding ones 10 s every second, and sessions have a gap of 300 ms. Many

@@ -29,7 +29,9 @@ func newTotalling(t *testing.T, script, group string) totalling {
 	source, err := os.ReadFile(filepath.Join("testdata", "scripts", script))
 	require.NoError(t, err)
 	calls, _ := drawCalls(3000)
-	f, in, out := newFolder(t, script, string(source)), newTopic(t, totallingPartitions), newTopic(t, 1)
+	f, in := newFolder(t, script, string(source)), newTopic(t, totallingPartitions)
+	// KafkaSink gives each result its event time, which is older than the default retention.
+	out := topicAt(t, brokers, newName()).create(1, map[string]*string{"retention.ms": new("-1")})
 	args := []string{"job", script, brokers, in.name, out.name, group, newBucket()}
 	return totalling{f, in, out, args, feeder(in, totallingPartitions, calls), wantedTotals(calls)}
 }

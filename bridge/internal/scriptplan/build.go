@@ -10,6 +10,7 @@ import (
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/aggregate"
 	"github.com/transom/transom/engine/transform"
+	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/internal/operator"
 	"github.com/transom/transom/internal/operator/process"
 	"github.com/transom/transom/internal/operator/windowing"
@@ -93,11 +94,11 @@ func (b Builder) follow(step Step, in engine.Stream) (engine.Stream, error) {
 	case "time":
 		return then(in, b.time(step)), nil
 	case "reduce":
-		return in.Reduce(b.Python.Reduce(step.Function.Label, b.option(step.Function)).As(valueColumn)).Named(step.Name), nil
+		return in.Reduce(b.Python.Reduce(step.Function.Label, b.option(step.Function)).As(columns.Value)).Named(step.Name), nil
 	case "results":
 		return then(in, lastColumn()), nil
 	case "late":
-		return port(in, windowing.LatePort).Select(valueColumn), nil
+		return port(in, windowing.LatePort).Select(columns.Value), nil
 	case "side_output":
 		return then(port(in, windowing.SidePort+step.Tag), lastColumn()), nil
 	case "not_none":

@@ -13,8 +13,6 @@ import (
 	"github.com/transom/transom/internal/operator/row"
 )
 
-const valueColumn = "value"
-
 // time gives rows the times of a function or a column, or leaves them those that they have.
 func (b Builder) time(step Step) (spec operator.Spec) {
 	times := row.Time{Unit: time.Millisecond}
@@ -74,10 +72,10 @@ func lastColumn() operator.Spec {
 		last := in.Schema.NumFields() - 1
 		field := in.Schema.Field(last)
 		reads := columns.Refs{{Column: last, Field: field}}
-		field.Name = valueColumn
+		field.Name = columns.Value
 		in.Schema = arrow.NewSchema([]arrow.Field{field}, nil)
 		return &operator.Stateless{Out: in, Reads: reads, Apply: func(batch flow.Batch) (flow.Batch, error) {
-			batch.Record = columns.Record([]string{valueColumn}, []arrow.Array{batch.Record.Column(last)}, batch.Len())
+			batch.Record = columns.Record([]string{columns.Value}, []arrow.Array{batch.Record.Column(last)}, batch.Len())
 			return batch, nil
 		}}, nil
 	})

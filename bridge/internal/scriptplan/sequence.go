@@ -13,7 +13,7 @@ import (
 	"github.com/transom/transom/internal/column/columns"
 )
 
-var sequenceSchema = arrow.NewSchema([]arrow.Field{columns.Field(valueColumn, arrow.PrimitiveTypes.Int64)}, nil)
+var sequenceSchema = arrow.NewSchema([]arrow.Field{columns.Field(columns.Value, arrow.PrimitiveTypes.Int64)}, nil)
 
 // A sequence is a source of whole numbers. It includes both ends.
 type sequence struct{ start, end int64 }

@@ -3,6 +3,7 @@ package scriptplan
 import (
 	"github.com/transom/transom/engine"
 	"github.com/transom/transom/engine/aggregate"
+	"github.com/transom/transom/internal/column/columns"
 	"github.com/transom/transom/window"
 )
 
@@ -46,9 +47,9 @@ func (b Builder) folds(w Window) (_ []aggregate.Spec, err error) {
 		return nil, nil
 	}
 	if w.Gap != nil && w.Lent == nil {
-		fold = fold.On(valueColumn)
+		fold = fold.On(columns.Value)
 	}
-	return []aggregate.Spec{fold.As(valueColumn)}, nil
+	return []aggregate.Spec{fold.As(columns.Value)}, nil
 }
 
 func (w Window) assigner() window.Assigner {
